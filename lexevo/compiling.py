@@ -1,0 +1,26 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@cache
+def _kernel_sources_digest() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    kernels = [source for source in sources if b"@compiled" in source or b"llvmlite" in source]
+    return hashlib.sha256(b"".join(kernels)).hexdigest()[:10]
+
+
+def compiled(function: Function) -> Function:
+    """Compile with Numba, cached on disk and free of the interpreter lock."""
+    # Numba notices an edit only in the function's own file. It names its cache after the function,
+    # so this also retires code that inlined an edited rule from another file.
+    function.__qualname__ += f"_{_kernel_sources_digest()}"
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

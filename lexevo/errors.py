@@ -1,0 +1,17 @@
+"""The error that wrong input raises."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A setting, file or argument is wrong. The message names the cause."""
+
+
+def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
+    """The error for a name that is not among `choices`, with the likeliest meant."""
+    names = [str(choice) for choice in choices]
+    closest = get_close_matches(str(name), names, n=1)
+    hint = f" Did you mean {closest[0]!r}?" if closest else ""
+    listed = ", ".join(names[:60]) + (", …" if len(names) > 60 else "")
+    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {listed or '(none)'}.")

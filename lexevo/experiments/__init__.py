@@ -1,0 +1,1 @@
+"""Scenarios, runs, sweeps, results on disk, summaries and theory."""

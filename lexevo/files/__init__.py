@@ -1,0 +1,1 @@
+"""The one way in from, and out to, users' files."""

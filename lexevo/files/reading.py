@@ -1,0 +1,161 @@
+"""Text and tables from files as people save them."""
+
+import csv
+import gzip
+import io
+import re
+import tomllib
+import unicodedata
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from lexevo.errors import InputError
+
+FilePath = str | PathLike[str]
+
+MAX_CHARACTERS = 1_000_000_000
+WHITESPACE = " "
+_SEPARATORS = ("\t", ";", ",", "|")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+def read_text(path: FilePath) -> str:
+    """A UTF-8 file, gzipped or not, with `\\n` line ends and composed accents."""
+    opener: Callable[..., Any] = gzip.open if Path(path).suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read(MAX_CHARACTERS + 1)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8 (or CSV UTF-8).") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."
+        ) from None
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"{path} is over the limit of {MAX_CHARACTERS:,} characters.")
+    return unicodedata.normalize("NFC", text)
+
+
+def read_toml(path: FilePath) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+
+
+def column_key(name: object) -> str:
+    """A header without the differences that carry no meaning: case, spaces, hyphens."""
+    return re.sub(r"[\s_-]+", "_", str(name).strip()).casefold()
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The non-empty rows of a table, as trimmed text without trailing empty cells."""
+
+    source: str
+    rows: list[list[str]]
+    lines: list[int]
+    separator: str | None = None
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.source}, line {self.lines[row]}: {problem}")
+
+    def number(self, row: int, cell: str) -> float:
+        """The value of a cell of `row`, written with a decimal point or a decimal comma."""
+        if not is_number(cell) or abs(value := float(cell.replace(",", "."))) == float("inf"):
+            raise self.error(row, f"{cell!r} is not a number.")
+        if self.separator != ";" and _THOUSANDS_OR_DECIMAL.fullmatch(cell):
+            raise self.error(
+                row, f"the comma in {cell!r} may mark thousands or decimals. Write it without one."
+            )
+        return value
+
+    def find_header(self, names: Iterable[str]) -> int | None:
+        """The row that holds most of these column keys, below any title, if one holds any."""
+        wanted = set(names)
+        found = [len(wanted.intersection(map(column_key, row))) for row in self.rows[:20]]
+        return found.index(max(found)) if any(found) else None
+
+
+def read_sheet(path: FilePath, *, whitespace: bool = False, comments: str = "") -> Sheet:
+    """Read a delimited text file, or the first sheet of a workbook.
+
+    With `whitespace`, runs of spaces may separate cells. Lines that start with one of the
+    characters in `comments` are left out.
+    """
+    if Path(path).suffix.lower() in _WORKBOOKS:
+        return _tidy(path, enumerate(_workbook_rows(path), 1), None)
+    text = read_text(path)
+    if comments:
+        text = re.sub(rf"(?m)^[ \t]*[{re.escape(comments)}].*", "", text)
+    if declared := re.match(r"sep=(.)\n", text):
+        separator, text = declared[1], text[declared.end() - 1 :]
+    else:
+        separator = find_separator(text, whitespace=whitespace)
+    if separator == WHITESPACE:
+        text = text.replace("\t", " ")
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        return _tidy(path, ((reader.line_num, row) for row in reader), separator)
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}. Is a quote open?") from None
+
+
+def find_separator(text: str, *, whitespace: bool = False) -> str:
+    """The separator that splits the most lines, and splits them most evenly."""
+    sample = list(islice(filter(str.strip, text[:1_000_000].split("\n")), 200))
+
+    def fit(separator: str) -> tuple[int, int]:
+        lines = (line.strip(f" \t{separator}")[:100_000] for line in sample)
+        rows = (
+            next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines
+        )
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        return widths.total(), max(widths.values(), default=0)
+
+    best = max(_SEPARATORS, key=fit)
+    return WHITESPACE if whitespace and fit(WHITESPACE)[0] > 2 * fit(best)[0] else best
+
+
+def _workbook_rows(path: FilePath) -> list[list[str]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        sheet = CalamineWorkbook.from_path(str(path)).get_sheet_by_index(0)
+        cells = sheet.to_python(skip_empty_area=False)
+    except (CalamineError, OSError) as error:
+        raise InputError(f"Cannot read {path}: {error}.") from None
+    return [[_cell_text(cell) for cell in row] for row in cells]
+
+
+def _cell_text(cell: object) -> str:
+    text = str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    return unicodedata.normalize("NFC", text)
+
+
+def _tidy(
+    path: FilePath, numbered: Iterable[tuple[int, list[str]]], separator: str | None
+) -> Sheet:
+    rows, lines = [], []
+    for line, row in numbered:
+        cells = list(map(str.strip, row))
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            rows.append(cells)
+            lines.append(line)
+    if not rows:
+        raise InputError(f"{path} is empty.")
+    return Sheet(str(path), rows, lines, separator)

@@ -1,0 +1,1 @@
+"""What speakers speak: word classes, constraints and the source of coinages."""

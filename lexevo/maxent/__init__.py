@@ -1,0 +1,1 @@
+"""MaxEnt grammars and their learners."""

@@ -1,0 +1,142 @@
+"""A MaxEnt grammar: constraint weights over a table of word classes."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lexevo.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class ClassTable:
+    """Word classes by constraints. A class's mass is its share of the possible words."""
+
+    classes: tuple[str, ...]
+    constraints: tuple[str, ...]
+    violations: Floats
+    masses: Floats
+
+    def columns(self, constraints: Iterable[str]) -> list[int]:
+        """The position of each named constraint."""
+        names = list(constraints)
+        for name in names:
+            if name not in self.constraints:
+                raise unknown("constraint", name, self.constraints)
+        return [self.constraints.index(name) for name in names]
+
+    def select(self, constraints: Iterable[str]) -> "ClassTable":
+        """The same classes, seen through some of the constraints."""
+        names = tuple(constraints)
+        violations = np.ascontiguousarray(self.violations[:, self.columns(names)])
+        return ClassTable(self.classes, names, violations, self.masses)
+
+    def scores(self, weights: Floats) -> Floats:
+        """h of each class, for one row of weights or many."""
+        return np.einsum("...j,kj->...k", weights, self.violations)
+
+    def log_probabilities(self, weights: Floats) -> Floats:
+        """ln P of each class, for one row of weights or many."""
+        with np.errstate(divide="ignore"):
+            logits = np.log(self.masses) - self.scores(weights)
+        logits -= logits.max(axis=-1, keepdims=True)
+        return logits - np.log(np.exp(logits).sum(axis=-1, keepdims=True))
+
+
+class Weights(Mapping[str, float]):
+    """Weights by constraint name. Assignments go through to the array underneath."""
+
+    def __init__(self, constraints: tuple[str, ...], values: Floats) -> None:
+        self._constraints = constraints
+        self._values = values
+
+    def _position(self, name: str) -> int:
+        if name not in self._constraints:
+            raise KeyError(*unknown("constraint", name, self._constraints).args)
+        return self._constraints.index(name)
+
+    def __getitem__(self, name: str) -> float:
+        return float(self._values[self._position(name)])
+
+    def __setitem__(self, name: str, weight: float) -> None:
+        if not np.isfinite(weight):
+            raise InputError(f"The weight of {name} must be finite, not {weight}.")
+        self._values[self._position(name)] = weight
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._constraints)
+
+    def __len__(self) -> int:
+        return len(self._constraints)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self._values, dtype=dtype)
+
+    def __repr__(self) -> str:
+        return "{" + ", ".join(f"{name!r}: {weight:.3f}" for name, weight in self.items()) + "}"
+
+
+class Grammar:
+    """A weight for each constraint of a table. A float64 array of weights is shared, not copied.
+
+    >>> grammar.weights["*pp"] = 4.0
+    >>> grammar.probabilities["pp"]
+    """
+
+    def __init__(self, table: ClassTable, weights: Floats | None = None) -> None:
+        self.table = table
+        count = len(table.constraints)
+        self._weights = np.zeros(count) if weights is None else np.asarray(weights, np.float64)
+
+    @property
+    def weights(self) -> Weights:
+        """The live weights. Assign a mapping to change some, or a sequence to change all."""
+        return Weights(self.table.constraints, self._weights)
+
+    @weights.setter
+    def weights(self, new: Mapping[str, float] | ArrayLike) -> None:
+        if not hasattr(new, "items"):
+            values = np.asarray(new, np.float64)
+            if values.shape != self._weights.shape:
+                raise InputError(f"Give one weight for each of {', '.join(self.weights)}.")
+            new = dict(zip(self.table.constraints, values, strict=True))
+        for name, weight in new.items():
+            self.weights[name] = weight
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """h of each class: the weighted sum of its violations."""
+        return self._by_class(self.table.scores(self._weights))
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        """P of each class, in proportion to its mass times e^(−h)."""
+        return self._by_class(np.exp(self.table.log_probabilities(self._weights)))
+
+    def log_likelihood(self, counts: ArrayLike) -> float:
+        """The log probability of words with these class counts, without any prior's penalty."""
+        words = np.asarray(counts, np.float64)
+        heard = words > 0
+        return float(words[heard] @ self.table.log_probabilities(self._weights)[heard])
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Each constraint's weight, as a copy."""
+        import pandas as pd
+
+        return pd.DataFrame({"constraint": self.table.constraints, "weight": self._weights.copy()})
+
+    def _by_class(self, values: Floats) -> dict[str, float]:
+        return dict(zip(self.table.classes, values.tolist(), strict=True))
+
+    def __repr__(self) -> str:
+        return f"Grammar({self.weights!r})"
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(index=False, float_format="{:.3f}".format)

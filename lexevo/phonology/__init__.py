@@ -1,0 +1,1 @@
+"""Segments, patterns, word lists and the Monte Carlo test."""

@@ -1,0 +1,16 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Real data sets that cannot be redistributed with the project."""
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the reference data sets are not in ../shared/data")
+    return folder
