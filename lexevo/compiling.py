@@ -12,8 +12,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @cache
-def _kernel_sources_digest() -> str:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+def _kernel_sources_digest(folder: Path) -> str:
+    """Kernels call other kernels only from their own folder and from this one."""
+    paths = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+    sources = (path.read_bytes() for path in paths)
     kernels = [source for source in sources if b"@compiled" in source or b"llvmlite" in source]
     return hashlib.sha256(b"".join(kernels)).hexdigest()[:10]
 
@@ -22,5 +24,7 @@ def compiled(function: Function) -> Function:
     """Compile with Numba, cached on disk and free of the interpreter lock."""
     # Numba notices an edit only in the function's own file. It names its cache after the function,
     # so this also retires code that inlined an edited rule from another file.
-    function.__qualname__ += f"_{_kernel_sources_digest()}"
+    function.__qualname__ += (
+        f"_{_kernel_sources_digest(Path(function.__code__.co_filename).parent)}"
+    )
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

@@ -53,14 +53,15 @@ class ClassTable:
 class Weights(Mapping[str, float]):
     """Weights by constraint name. Assignments go through to the array underneath."""
 
-    def __init__(self, constraints: tuple[str, ...], values: Floats) -> None:
+    def __init__(self, constraints: tuple[str, ...], values: Floats, columns: list[int]) -> None:
         self._constraints = constraints
         self._values = values
+        self._columns = columns
 
     def _position(self, name: str) -> int:
         if name not in self._constraints:
             raise KeyError(*unknown("constraint", name, self._constraints).args)
-        return self._constraints.index(name)
+        return self._columns[self._constraints.index(name)]
 
     def __getitem__(self, name: str) -> float:
         return float(self._values[self._position(name)])
@@ -77,28 +78,37 @@ class Weights(Mapping[str, float]):
         return len(self._constraints)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
-        return np.array(self._values, dtype=dtype)
+        return np.array(self._values[self._columns], dtype=dtype)
 
     def __repr__(self) -> str:
         return "{" + ", ".join(f"{name!r}: {weight:.3f}" for name, weight in self.items()) + "}"
 
 
 class Grammar:
-    """A weight for each constraint of a table. A float64 array of weights is shared, not copied.
+    """A weight for each constraint of a table.
+
+    A float64 array of weights is shared, not copied. `columns` picks the table's from a longer one.
 
     >>> grammar.weights["*pp"] = 4.0
     >>> grammar.probabilities["pp"]
     """
 
-    def __init__(self, table: ClassTable, weights: Floats | None = None) -> None:
+    def __init__(
+        self, table: ClassTable, weights: Floats | None = None, columns: list[int] | None = None
+    ) -> None:
         self.table = table
         count = len(table.constraints)
-        self._weights = np.zeros(count) if weights is None else np.asarray(weights, np.float64)
+        self._store = np.zeros(count) if weights is None else np.asarray(weights, np.float64)
+        self._columns = list(range(count)) if columns is None else columns
+
+    @property
+    def _weights(self) -> Floats:
+        return self._store[self._columns]
 
     @property
     def weights(self) -> Weights:
         """The live weights. Assign a mapping to change some, or a sequence to change all."""
-        return Weights(self.table.constraints, self._weights)
+        return Weights(self.table.constraints, self._store, self._columns)
 
     @weights.setter
     def weights(self, new: Mapping[str, float] | ArrayLike) -> None:
@@ -130,7 +140,7 @@ class Grammar:
         """Each constraint's weight, as a copy."""
         import pandas as pd
 
-        return pd.DataFrame({"constraint": self.table.constraints, "weight": self._weights.copy()})
+        return pd.DataFrame({"constraint": self.table.constraints, "weight": self._weights})
 
     def _by_class(self, values: Floats) -> dict[str, float]:
         return dict(zip(self.table.classes, values.tolist(), strict=True))

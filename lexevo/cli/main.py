@@ -1,0 +1,25 @@
+"""The `lexevo` command. Each subcommand imports its heavy libraries only when it runs."""
+
+import sys
+
+import typer
+
+from lexevo.cli import learn, montecarlo
+from lexevo.errors import InputError
+
+app = typer.Typer(
+    help="Simulate how MaxEnt grammars shape a lexicon, and test real compounds for a leak.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (learn.learn, learn.score, montecarlo.montecarlo):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        print(f"lexevo: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,223 @@
+"""Stochastic gradient ascent, with one learner in each vector lane.
+
+The kernel is compiled for the table at hand, so a zero in the table costs nothing. It works in
+float32, with weights in bits (base 2) to spare a multiplication in every exponential.
+"""
+
+import hashlib
+import json
+import math
+import operator
+from collections.abc import Callable, Sequence
+from functools import cache, reduce
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from lexevo.compiling import compiled
+from lexevo.maxent.lanes import BITS, FLOAT, Lanes, Rows, State, in_pairs, repeat
+from lexevo.randomness import draw
+
+_BITS_PER_NAT = 1 / math.log(2)
+# On [-1/2, 1/2], 2^−f is in proportion to the product of these f² + af + b, to within 3e-6.
+_HALVING_FACTORS = ((-0.7988616, 13.0946812), (-5.0441129, 7.9797298))
+# Adding this rounds a float32 of size under 2²² to a whole number, left in the low bits.
+_ROUNDER = 1.5 * 2**23
+_EXPONENT_OF_ONE = 127
+
+
+class Rule(NamedTuple):
+    """What a kernel is compiled for."""
+
+    violations: Sequence[Sequence[float]]
+    masses: Sequence[float]
+    decay_always: bool
+    nonnegative: bool
+    has_means: bool
+    lanes: int
+
+
+def _next_uniform(generator: list[Lanes]) -> tuple[Lanes, list[Lanes]]:
+    """One step of xoshiro128+: a number in (0, 1), and the generator's next state."""
+    a, b, c, d = generator
+    one_to_two = (((a + d) >> 9) | 0x3F800000).view(FLOAT)
+    c, d = c ^ a, d ^ b
+    return one_to_two - (1 - 2**-24), [a ^ d, b ^ c, c ^ (b << 9), d.rotate_left(11)]
+
+
+def _cost(row: Sequence[float], rarity: float, weights: list[Lanes]) -> Lanes:
+    terms = [weight * count for weight, count in zip(weights, row, strict=True) if count]
+    if rarity or not terms:
+        terms.insert(0, weights[0].constant(rarity))
+    return in_pairs(operator.add, terms)
+
+
+def _cumulative_odds(rule: Rule, weights: list[Lanes]) -> list[Lanes]:
+    """Running sums over the classes of mass × 2^−score, on a scale that cannot overflow."""
+    costs = {
+        index: _cost(row, math.log2(max(rule.masses) / mass), weights)
+        for index, (row, mass) in enumerate(zip(rule.violations, rule.masses, strict=True))
+        if mass
+    }
+    rounded = {index: cost + _ROUNDER for index, cost in costs.items()}
+    negligible = in_pairs(Lanes.at_most, list(rounded.values())) + _EXPONENT_OF_ONE
+    sums = [negligible.constant(-0.0)]
+    for index in range(len(rule.masses)):
+        if index not in costs:
+            sums.append(sums[-1])
+            continue
+        exponent = negligible.view(BITS) - rounded[index].at_most(negligible).view(BITS)
+        rest = costs[index] - (rounded[index] - _ROUNDER)
+        first, second = ((rest + a).times_plus(rest, b) for a, b in _HALVING_FACTORS)
+        sums.append(sums[-1] + first * second * (exponent << 23).view(FLOAT))
+    return sums[1:]
+
+
+def _draw_class(cumulative: list[Lanes], chance: Lanes) -> list[Lanes]:
+    """For each class but the last, whether the class drawn is that one or an earlier one."""
+    point = chance * cumulative[-1]
+    return [point < bound for bound in cumulative[:-1]]
+
+
+def _gradient_step(
+    column: Sequence[float], heard: list[Lanes], said: list[Lanes], plasticity: Lanes
+) -> tuple[Lanes, Lanes]:
+    """Where the two words differ on a constraint, and there plasticity × that difference."""
+    changes = [index for index, (a, b) in enumerate(pairwise(column)) if a != b]
+    if not changes:
+        return plasticity < 0, plasticity
+    if len(set(column)) == 2:
+        # With two values, the parity of the changes passed says which one a word has.
+        gap = plasticity * (column[changes[-1]] - column[-1])
+        heard_other = reduce(operator.xor, (heard[index] for index in changes))
+        differ = reduce(operator.xor, (heard[index] ^ said[index] for index in changes))
+        return differ, heard_other.choose(-gap, gap)
+
+    def violations(word: list[Lanes]) -> Lanes:
+        count = plasticity.constant(column[-1])
+        for index in reversed(changes):
+            count = word[index].choose(count.constant(column[index]), count)
+        return count
+
+    difference = violations(said) - violations(heard)
+    return difference.differs(0), difference * plasticity
+
+
+def _learn_one_word(rule: Rule, rates: list[Lanes]) -> Callable[..., State]:
+    plasticity, decays, pulls = rates[0], rates[1::2], rates[2::2]
+
+    def step(weights: list[Lanes], unheard: list[Lanes], generator: list[Lanes]) -> State:
+        # Drawing from the words not yet heard is the same as reading through a shuffled list.
+        chance, generator = _next_uniform(generator)
+        heard = _draw_class(unheard, chance)
+        fewer = [drawn.choose(left - 1, left) for drawn, left in zip(heard, unheard, strict=False)]
+        chance, generator = _next_uniform(generator)
+        said = _draw_class(_cumulative_odds(rule, weights), chance)
+        updated = []
+        for index, weight in enumerate(weights):
+            column = [row[index] for row in rule.violations]
+            differ, change = _gradient_step(column, heard, said, plasticity)
+            decayed = weight.times_plus(-decays[index], weight)
+            if rule.has_means:
+                decayed += pulls[index]
+            weight = differ.choose(decayed + change, decayed if rule.decay_always else weight)
+            updated.append(weight.at_least(0) if rule.nonnegative else weight)
+        return [updated, [*fewer, unheard[-1] - 1], generator]
+
+    return step
+
+
+@intrinsic(prefer_literal=True)
+def _present(  # type: ignore[no-untyped-def]
+    typing, rule_text, words, rates, weights, cumulative_counts, generator
+):
+    """Present every word once, in random order, updating the weights and the generator."""
+    rule = Rule(*json.loads(rule_text.literal_value))
+    constraints = len(rule.violations[0])
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        rates, weights, counts, generator = (
+            Rows(context, builder, kind, array, rule.lanes)
+            for kind, array in zip(signature.args[2:], values[2:], strict=True)
+        )
+        step = _learn_one_word(rule, rates.load(1 + 2 * constraints))
+        start = [weights.load(constraints), counts.load(len(rule.masses)), generator.load(4)]
+        learned, _, advanced = repeat(builder, values[1], step, start)
+        weights.store(learned)
+        generator.store(advanced)
+
+    return types.void(rule_text, words, rates, weights, cumulative_counts, generator), emit
+
+
+@compiled
+def _seat_learners(
+    counts: np.ndarray, keys: np.ndarray, first: int, cumulative: np.ndarray, generator: np.ndarray
+) -> int:
+    """Fill the lanes from `first` on, with learners who hear equally many words. Say how many."""
+    seated = 0
+    for lane in range(cumulative.shape[1]):
+        if first + seated < len(keys) and counts[first + seated].sum() == counts[first].sum():
+            seated += 1
+        learner, total = first + seated - 1, 0
+        for index in range(counts.shape[1]):
+            total += counts[learner, index]
+            cumulative[index, lane] = total
+        for part in range(4):
+            generator[part, lane] = draw(keys[learner], part) >> np.uint64(32)
+    return seated
+
+
+@compiled
+def _set_rates(
+    rates: np.ndarray, plasticity: float, decay: float, prior: np.ndarray, words: int
+) -> None:
+    for lane in range(rates.shape[1]):
+        rates[0, lane] = plasticity * _BITS_PER_NAT
+        for index in range(len(prior)):
+            mean, sigma = prior[index, 0], prior[index, 1]
+            own_decay = plasticity / (2 * sigma**2 * words) if sigma else decay
+            rates[1 + 2 * index, lane] = own_decay * prior[index, 2]
+            rates[2 + 2 * index, lane] = own_decay * prior[index, 2] * mean * _BITS_PER_NAT
+
+
+@cache
+def kernel(rule: Rule) -> Callable[..., float]:
+    """`train(counts, keys, schedule, prior, out)`, which returns the size of the largest weight.
+
+    `schedule` has β and α for each pass. `prior` has μ, σ (0 to use α) and a factor on the decay
+    for each constraint. A learner's weights depend only on its own counts and key.
+    """
+    rule_text, lanes = json.dumps(rule), rule.lanes
+
+    def train(
+        counts: np.ndarray,
+        keys: np.ndarray,
+        schedule: np.ndarray,
+        prior: np.ndarray,
+        out: np.ndarray,
+    ) -> float:
+        rates = np.empty((1 + 2 * len(prior), lanes), np.float32)
+        cumulative = np.empty((counts.shape[1], lanes), np.float32)
+        generator = np.empty((4, lanes), np.uint32)
+        first, largest = np.int64(0), 0.0
+        while first < len(keys):
+            seated = _seat_learners(counts, keys, first, cumulative, generator)
+            words = int(cumulative[-1, 0])
+            weights = np.zeros((len(prior), lanes), np.float32)
+            for turn in range(len(schedule)):
+                _set_rates(rates, schedule[turn, 0], schedule[turn, 1], prior, words)
+                _present(rule_text, words, rates, weights, cumulative, generator)
+            for lane in range(seated):
+                for index in range(len(prior)):
+                    weight = weights[index, lane] / _BITS_PER_NAT
+                    out[first + lane, index] = weight
+                    largest = max(largest, abs(weight)) if math.isfinite(weight) else math.inf
+            first += seated
+        return largest
+
+    # A cache file of its own, so that processes compiling different tables cannot swap them.
+    train.__qualname__ = f"train_{hashlib.sha256(rule_text.encode()).hexdigest()[:16]}"
+    return compiled(train)

@@ -1,0 +1,68 @@
+"""Counter-based random streams.
+
+A stream is a 64-bit key, derived from the seed and from what it decides (a phase, a generation, a
+speaker or concept). Results therefore do not depend on threads, batching or order of work.
+"""
+
+import hashlib
+import secrets
+
+import numpy as np
+
+from lexevo.compiling import compiled
+from lexevo.errors import InputError
+
+Key = np.uint64
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+def resolve_seed(seed: object) -> int:
+    """The seed to record for a run: the one given, or one drawn now."""
+    if seed is None:
+        return secrets.randbits(48)
+    if isinstance(seed, np.random.Generator | np.random.BitGenerator | np.random.SeedSequence):
+        return int(np.random.default_rng(seed).integers(2**48))
+    if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"A seed must be a whole number, zero or more, not {seed!r}.")
+    return int(seed)
+
+
+def stream(*names: str | int) -> Key:
+    """The key of the stream with these names, such as (seed, "coinage", generation)."""
+    digest = hashlib.blake2b(repr(names).encode(), digest_size=8).digest()
+    return np.uint64(int.from_bytes(digest, "little"))
+
+
+def generator(*names: str | int) -> np.random.Generator:
+    return np.random.default_rng(int(stream(*names)))
+
+
+@compiled
+def draw(key: Key, position: int) -> Key:
+    """The 64 bits at a position of a stream (SplitMix64). They also serve as a substream's key."""
+    bits = np.uint64(key) + np.uint64(position + 1) * _GOLDEN
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@compiled
+def uniform(bits: Key) -> float:
+    """A number in [0, 1)."""
+    return np.int64(bits >> np.uint64(11)) * 2.0**-53
+
+
+@compiled
+def below(bits: Key, limit: int) -> np.uint64:
+    """A whole number in [0, limit), for a limit under 2³², from all 64 bits."""
+    half, size = np.uint64(32), np.uint64(limit)
+    return ((bits >> half) * size + (((bits & np.uint64(0xFFFFFFFF)) * size) >> half)) >> half
+
+
+@compiled
+def substreams(key: Key, indices: np.ndarray) -> np.ndarray:
+    keys = np.empty(len(indices), np.uint64)
+    for i in range(len(indices)):
+        keys[i] = draw(key, indices[i])
+    return keys

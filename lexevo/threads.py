@@ -1,0 +1,45 @@
+"""Share compiled work among threads."""
+
+import math
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+# Waking a thread takes tens of microseconds, so a share must be worth much more than that.
+_NANOSECONDS_WORTH_A_THREAD = 120_000
+# Ctrl-C is noticed only between calls of compiled code.
+_NANOSECONDS_OF_ONE_CALL = 300_000_000
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool for each process, because a forked child inherits no threads."""
+    return ThreadPoolExecutor(available_cores(), thread_name_prefix="lexevo")
+
+
+def in_shares(
+    work: Callable[[int, int], Result], items: int, *, threads: int, nanoseconds: float
+) -> list[Result]:
+    """Call `work(start, stop)` on shares of `range(items)`, which take about this long in all."""
+    if nanoseconds < 2 * _NANOSECONDS_WORTH_A_THREAD or items <= 1:
+        return [work(0, items)]
+    threads = min(threads, int(nanoseconds / _NANOSECONDS_WORTH_A_THREAD))
+    shares = min(items, threads * math.ceil(nanoseconds / threads / _NANOSECONDS_OF_ONE_CALL))
+    bounds = list(pairwise(items * share // shares for share in range(shares + 1)))
+    results = []
+    for first in range(0, shares, threads):
+        own, *rest = bounds[first : first + threads]
+        others = [_pool(os.getpid()).submit(work, *share) for share in rest]
+        results += [work(*own), *(other.result() for other in others)]
+    return results
