@@ -90,7 +90,7 @@ def _newton(
         words = 0.0
         for k in range(classes):
             words += counts[row, k]
-        settled = False
+        settled, tried = False, -1
         for _ in range(_MAX_STEPS):
             top = 0
             for k in range(classes):
@@ -108,7 +108,7 @@ def _newton(
 
             # Summing residuals against the likeliest class keeps rounding errors out of the
             # directions that only the prior holds, where a large σ would magnify them.
-            active = 0
+            active, trial = 0, -1
             for j in range(size):
                 slope, rounding = precision[j] * (weights[row, j] - mu[j]), 0.0
                 for k in range(classes):
@@ -116,7 +116,11 @@ def _newton(
                     slope += (counts[row, k] - scale * odds[k]) * contrast
                     rounding += 1e-13 * counts[row, k] * abs(contrast)
                 gradient[j] = slope
-                if weights[row, j] > lower or slope < rounding:
+                held = weights[row, j] <= lower and slope >= -rounding
+                # Where rounding hides the slope's sign, free one weight at a time and see.
+                if held and settled and slope < rounding and trial < 0 and j > tried:
+                    held, trial = False, j
+                if not held:
                     free[active] = j
                     active += 1
 
@@ -201,6 +205,8 @@ def _newton(
                 weights[row, free[a]] = lower if after - lower <= 1e-14 * before else after
             small = length == 1.0 and high - low < _FINAL_SPREAD
             # A weight held at the bound gets one more look, with the others at their optimum.
-            if small and (settled or active == size):
+            if small and trial < 0 and (settled or active == size):
                 break
+            if trial >= 0:
+                tried = -1 if weights[row, trial] > 1e-12 else trial
             settled = small
