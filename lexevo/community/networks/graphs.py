@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from numbers import Real
+from typing import Any
 
 import networkx as nx
 
-from lexevo.community.networks.network import Network, attribute_array
+from lexevo.community.networks.network import Network
 from lexevo.errors import InputError, unknown
 from lexevo.files.reading import column_key
 
@@ -17,28 +18,46 @@ def from_networkx(graph: nx.Graph, *, weight_column: str | None = None) -> Netwo
     labels = list(graph)
     number = {label: position for position, label in enumerate(labels)}
     edges = list(graph.edges(data=True))
-    names = list(dict.fromkeys(name for *_, values in edges for name in values))
-    column = find_weight_column(names, weight_column)
-    weights = None
-    if column is not None:
-        weights = [values.get(names[column], 1) for *_, values in edges]
-        for (source, target, _), weight in zip(edges, weights, strict=True):
-            if not isinstance(weight, Real):
-                raise InputError(
-                    f"The edge from {source!r} to {target!r} has weight {weight!r}: not a number."
-                )
-    nodes = [values for _, values in graph.nodes(data=True)]
-    return Network.from_edges(
+    edge_values = _columns([edge[2] for edge in edges], graph.graph.get("edge_default", {}))
+    node_values = _columns(list(graph.nodes.values()), graph.graph.get("node_default", {}))
+
+    names, weights = list(edge_values), None
+    if (column := find_weight_column(names, weight_column)) is not None:
+        values = edge_values[names[column]]
+        weights = [_weight(edge, value) for edge, value in zip(edges, values, strict=True)]
+    network = Network.from_edges(
         labels,
         [number[edge[0]] for edge in edges],
         [number[edge[1]] for edge in edges],
         weights,
         directed=graph.is_directed(),
-        attributes={
-            str(name): attribute_array([values.get(name) for values in nodes])
-            for name in dict.fromkeys(name for values in nodes for name in values)
-        },
+        attributes=node_values,
     )
+    if weights is None and weight_column is None:
+        for name, values in edge_values.items():
+            if name != "id" and all(isinstance(value, Real) for value in values):
+                network = network.noting(f"edge attribute {name!r} not used as weights")
+    return network
+
+
+def _columns(records: list[dict[Any, Any]], defaults: dict[Any, Any]) -> dict[str, list[Any]]:
+    """Attributes by name, less nested ones such as the colours and positions of a drawing."""
+    names = dict.fromkeys([*(name for record in records for name in record), *defaults])
+    columns = {str(n): [record.get(n, defaults.get(n)) for record in records] for n in names}
+    return {
+        name: values
+        for name, values in columns.items()
+        if not any(isinstance(value, dict) for value in values)
+    }
+
+
+def _weight(edge: tuple[Any, ...], value: Any) -> float:
+    try:
+        return 1.0 if value is None else float(value)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(
+            f"The edge from {edge[0]!r} to {edge[1]!r} has weight {value!r}, which is not a number."
+        ) from None
 
 
 def find_weight_column(names: Sequence[str], wanted: str | None) -> int | None:
@@ -49,4 +68,6 @@ def find_weight_column(names: Sequence[str], wanted: str | None) -> int | None:
         return None
     if key not in keys:
         raise unknown("weight_column", wanted, [*names, NO_WEIGHTS])
+    if keys.count(key) > 1 and (wanted is None or names.count(wanted) != 1):
+        raise InputError(f"More than one column or edge attribute is called {key!r}.")
     return names.index(wanted) if wanted in names else keys.index(key)

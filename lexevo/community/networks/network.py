@@ -3,9 +3,10 @@
 import hashlib
 import html
 import json
+import re
 import unicodedata
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -15,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from lexevo.community.networks.pairs import distinct, pair_keys
 from lexevo.errors import InputError, unknown
 from lexevo.files.reading import column_key
 
@@ -68,8 +70,7 @@ class Network:
         weights: ArrayLike | None = None,
         *,
         directed: bool = False,
-        attributes: Mapping[str, ArrayLike] | None = None,
-        notes: Sequence[str] = (),
+        attributes: Mapping[str, Sequence[Any]] | None = None,
     ) -> "Network":
         """A network from node numbers, less self-loops and edges of weight zero.
 
@@ -78,16 +79,14 @@ class Network:
         size = len(labels)
         starts, ends = np.asarray(sources, np.int64), np.asarray(targets, np.int64)
         strengths = np.ones(len(starts)) if weights is None else np.asarray(weights, np.float64)
-        columns = {name: np.array(values) for name, values in (attributes or {}).items()}
+        columns = {name: attribute_array(values) for name, values in (attributes or {}).items()}
         _check_edges(labels, starts, ends, strengths)
         if any(len(values) != size for values in columns.values()):
             raise InputError("A node attribute needs one value for each node.")
 
         loops = starts == ends
         kept = ~loops & (strengths > 0)
-        if not directed:
-            starts, ends = np.minimum(starts, ends), np.maximum(starts, ends)
-        keys = (starts * size + ends)[kept]
+        keys = pair_keys(starts, ends, size, directed=directed)[kept]
         if weights is None:
             pairs = distinct(keys)
             merged = np.ones(len(pairs))
@@ -108,7 +107,7 @@ class Network:
             merged,
             directed=directed,
             attributes=columns,
-            notes=(*notes, *(f"{counted(n, noun)} {verb}" for n, noun, verb in changes if n)),
+            notes=tuple(f"{counted(n, noun)} {verb}" for n, noun, verb in changes if n),
         )
 
     @property
@@ -128,7 +127,7 @@ class Network:
         """The number of the node with this label, or else with one that is written the same."""
         if isinstance(self.labels, range):
             text = _written(label)
-            if text.isdecimal() and str(int(text)) == text and int(text) in self.labels:
+            if re.fullmatch("0|[1-9][0-9]{0,17}", text) and int(text) in self.labels:
                 return self.labels.index(int(text))
         else:
             exact, written = self._lookups
@@ -158,6 +157,27 @@ class Network:
         check_size(self.size, self.edge_count)
         sources, targets = np.triu_indices(self.size, 1)
         return sources.astype(np.int32), targets.astype(np.int32), np.ones(len(sources))
+
+    def with_edges(
+        self,
+        sources: ArrayLike,
+        targets: ArrayLike,
+        weights: ArrayLike | None,
+        *,
+        directed: bool | None = None,
+    ) -> "Network":
+        """A new network of these nodes with other edges."""
+        directed = self.directed if directed is None else directed
+        edges = Network.from_edges(self.labels, sources, targets, weights, directed=directed)
+        return replace(edges, attributes=self.attributes, notes=self.notes)
+
+    def noting(self, *notes: str) -> "Network":
+        """This network with more remarks for `describe`."""
+        return replace(self, notes=(*self.notes, *notes))
+
+    def edge_keys(self) -> np.ndarray:
+        """A sorted integer for each edge: source × size + target."""
+        return pair_keys(*self.edges()[:2], self.size, directed=True)
 
     def adjacency(self) -> sparse.csr_array:
         """A new sparse matrix of weights, with a row for each source."""
@@ -294,14 +314,6 @@ class Network:
         return f"<p><b>Network</b>: {html.escape(self.describe())}</p>"
 
 
-def distinct(keys: np.ndarray) -> np.ndarray:
-    """The sorted distinct integers. Sorting beats the hash table of `np.unique` on many."""
-    ordered = np.sort(keys)
-    first = np.ones(len(ordered), bool)
-    first[1:] = ordered[1:] != ordered[:-1]
-    return ordered[first]
-
-
 def attribute_array(values: Sequence[Any]) -> np.ndarray:
     """Numbers if all values are numbers, or else text. `None` marks a missing value."""
     kinds = set(map(type, values))
@@ -309,7 +321,7 @@ def attribute_array(values: Sequence[Any]) -> np.ndarray:
         array = np.array([np.nan if value is None else value for value in values])
         if array.dtype != object:
             return array
-    return np.array(["" if value is None else str(value) for value in values], dtype=object)
+    return np.array(["" if _missing(value) else str(value) for value in values], dtype=object)
 
 
 def _check_edges(
@@ -331,6 +343,10 @@ def _check_edges(
             f"The edge from {labels[sources[edge]]!r} to {labels[targets[edge]]!r} has weight "
             f"{weights[edge]}. Weights must be finite and not negative."
         )
+
+
+def _missing(value: object) -> bool:
+    return value is None or (isinstance(value, float) and value != value)
 
 
 def _written(label: object) -> str:

@@ -1,0 +1,76 @@
+"""Networks in tables: edge lists and adjacency matrices."""
+
+import ast
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from lexevo.community.networks.files.edge_lists import COMMENTS, read_edge_list
+from lexevo.community.networks.files.matrices import find_matrix, read_matrix
+from lexevo.community.networks.network import Network
+from lexevo.errors import InputError
+from lexevo.files.reading import WHITESPACE, Sheet, read_sheet
+
+_WITH_DICTIONARY = re.compile(r"(\S+) (\S+) (\{.*\})")
+
+
+def read_table(
+    path: Path,
+    *,
+    direction: str | None,
+    weight_column: str | None,
+    header: bool | None,
+    layout: str | None,
+) -> tuple[Network, bool]:
+    """The network in a table, and whether the table is an edge list."""
+    sheet = _read_rows(path)
+    if layout != "edges":
+        if matrix := find_matrix(sheet, header=header, certain=layout == "matrix"):
+            return read_matrix(matrix, direction, weight_column), False
+        if layout == "matrix":
+            raise InputError(
+                f"{path} is not a square matrix of numbers with the same names on rows and columns."
+            )
+    return read_edge_list(sheet, direction, weight_column, header), True
+
+
+def _read_rows(path: Path) -> Sheet:
+    sheet = read_sheet(path, whitespace=True, comments=COMMENTS)
+    if any(row[1].startswith(tuple(COMMENTS)) for row in sheet.rows if len(row) > 1):
+        # Some labels start like comments, so no line can be passed over as one.
+        sheet = read_sheet(path, whitespace=True)
+    if sheet.separator not in (",", WHITESPACE):
+        return sheet
+    if _WITH_DICTIONARY.fullmatch(sheet.separator.join(sheet.rows[0])):
+        return _expand_dictionaries(sheet)
+    if sheet.separator == "," and _commas_are_decimal(sheet):
+        rows = [",".join(row).split() for row in sheet.rows]
+        return replace(sheet, rows=rows, separator=WHITESPACE)
+    return sheet
+
+
+def _commas_are_decimal(sheet: Sheet) -> bool:
+    """Whether lines such as `ann bo 0,5` were cut at the comma."""
+    cut = [row for row in sheet.rows[1:200] or sheet.rows if len(row) > 1]
+    lines = [",".join(row) for row in cut]
+    return bool(cut) and all(
+        len(line.split()) >= 3 and line.count(",") == len(re.findall(r"\s\d+,\d|^\d+,\d", line))
+        for line in lines
+    )
+
+
+def _expand_dictionaries(sheet: Sheet) -> Sheet:
+    """Turn the `0 1 {'weight': 4}` lines that networkx writes into columns under a header."""
+    records = []
+    for number, row in enumerate(sheet.rows):
+        line = (sheet.separator or "").join(row)
+        try:
+            source, target, values = line.split(maxsplit=2)
+            records.append((source, target, dict(ast.literal_eval(values))))
+        except (ValueError, SyntaxError, TypeError, RecursionError):
+            raise sheet.error(
+                number, "expected two nodes and a dictionary of plain values."
+            ) from None
+    names = list(dict.fromkeys(name for *_, values in records for name in values))
+    rows = [[*ends, *(str(values.get(name, 1)) for name in names)] for *ends, values in records]
+    return Sheet(sheet.source, [["source", "target", *map(str, names)], *rows], [0, *sheet.lines])
