@@ -1,1 +1,14 @@
+from .community.model import SpeechCommunity as SpeechCommunity
+from .community.model import step_together as step_together
+from .community.settings import Settings as Settings
+from .community.speaker import Speaker as Speaker
+from .community.words import Word as Word
 from .errors import InputError as InputError
+from .languages.language import Language as Language
+from .languages.loading import load_language as load_language
+from .maxent.grammar import Grammar as Grammar
+from .phonology.montecarlo import montecarlo as montecarlo
+from .phonology.patterns import parse_pattern as parse_pattern
+from .phonology.results import MonteCarloResult as MonteCarloResult
+from .phonology.wordlists import read_compounds as read_compounds
+from .phonology.wordlists import read_monomorphemes as read_monomorphemes

@@ -66,3 +66,9 @@ def substreams(key: Key, indices: np.ndarray) -> np.ndarray:
     for i in range(len(indices)):
         keys[i] = draw(key, indices[i])
     return keys
+
+
+def rounded_at_random(amount: float, key: Key) -> int:
+    """A whole number next to `amount` whose expectation is `amount`."""
+    whole = int(amount)
+    return whole + (int(key) / 2**64 < amount - whole)

@@ -6,7 +6,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
+from numbers import Integral
 from typing import TypeVar
+
+from lexevo.errors import InputError
 
 Result = TypeVar("Result")
 
@@ -20,6 +23,15 @@ def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def resolve_threads(threads: int | None) -> int:
+    """The number of threads to use: all available cores, unless fewer are asked for."""
+    if threads is None:
+        return available_cores()
+    if not isinstance(threads, Integral) or threads < 1:
+        raise InputError(f"threads must be a whole number, 1 or more, not {threads!r}.")
+    return min(int(threads), available_cores())
 
 
 @cache

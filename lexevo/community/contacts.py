@@ -1,0 +1,203 @@
+"""Who speaks to whom, and who teaches whom, as tables to draw from in constant time."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from lexevo.community.networks import Network
+from lexevo.compiling import compiled
+from lexevo.errors import InputError
+from lexevo.randomness import Key, below, draw
+
+# In a complete network a draw of oneself is redrawn, which must not happen nearly always.
+_MOST_PRESTIGE_IN_ONE = 0.999
+ARCS, SPEAKER_FIRST, HEARER_FIRST = range(3)
+
+
+class Pairs(NamedTuple):
+    """`aliases` runs over `arcs`, or in a complete network, which has no arcs, over speakers."""
+
+    method: int
+    size: int
+    arcs: np.ndarray
+    aliases: np.ndarray
+
+
+class Teachers(NamedTuple):
+    """A child draws from `candidates` between its two `bounds`."""
+
+    bounds: np.ndarray
+    candidates: np.ndarray
+    aliases: np.ndarray
+    never_parent: bool
+
+
+class Contacts:
+    def __init__(self, network: Network, pairing: str, prestige: str | None) -> None:
+        self.network = network
+        self._pairing = pairing
+        self._prestige = _prestige(network, prestige)
+        if network.complete and self._prestige.max() > _MOST_PRESTIGE_IN_ONE * self._prestige.sum():
+            if network.size > 1:
+                raise InputError(
+                    f"In a complete network, no speaker may hold over {_MOST_PRESTIGE_IN_ONE:.1%} "
+                    "of all prestige."
+                )
+
+    def _arcs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The arcs that can be heard, sorted by hearer, with weights that cannot overflow a sum."""
+        sources, targets, weights = self.network.arcs()
+        weights = weights / weights.max(initial=np.finfo(float).tiny)
+        heard = weights * self._prestige[sources] > 0
+        return sources[heard], targets[heard], weights[heard]
+
+    @cached_property
+    def pairs(self) -> Pairs | None:
+        """The pairs of an encounter, or None where nobody can speak to anybody."""
+        size = self.network.size
+        if size == 1:
+            return None
+        if self.network.complete:
+            method = HEARER_FIRST if self._pairing == "hearer" else SPEAKER_FIRST
+            return Pairs(method, size, np.empty((0, 2), np.uint32), _aliases(self._prestige))
+        sources, targets, chances = self._arcs()
+        if self._pairing == "speaker":
+            chances /= np.bincount(sources, chances)[sources]
+        chances *= self._prestige[sources]
+        if self._pairing == "hearer":
+            chances /= np.bincount(targets, chances)[targets]
+        arcs = np.column_stack([sources, targets]).astype(np.uint32)
+        return Pairs(ARCS, size, arcs, _aliases(chances)) if len(arcs) else None
+
+    @cached_property
+    def community(self) -> Teachers:
+        size = self.network.size
+        bounds = np.tile(np.array([0, size], np.uint32), (size, 1))
+        return Teachers(bounds, np.arange(size, dtype=np.uint32), _aliases(self._prestige), False)
+
+    @cached_property
+    def neighbors(self) -> Teachers:
+        if self.network.complete:
+            return self.community._replace(never_parent=self.network.size > 1)
+        sources, targets, weights = self._arcs()
+        starts = np.searchsorted(targets, np.arange(self.network.size + 1))
+        bounds = np.column_stack([starts[:-1], starts[1:]]).astype(np.uint32)
+        aliases = _aliases(weights * self._prestige[sources], starts)
+        return Teachers(bounds, sources.astype(np.uint32), aliases, False)
+
+
+def _prestige(network: Network, name: str | None) -> np.ndarray:
+    if name is None:
+        return np.ones(network.size)
+    if name == "degree":
+        degrees = network.degrees()
+        return degrees / degrees.max() if degrees.any() else np.ones(network.size)
+    values = network.attribute(name)
+    if (
+        values.dtype == object
+        or not (np.isfinite(values) & (values >= 0)).all()
+        or not values.any()
+    ):
+        raise InputError(
+            f"As prestige, {name!r} needs a number of zero or more for every node, and not all zero."
+        )
+    return values / values.max()
+
+
+def _aliases(chances: np.ndarray, starts: np.ndarray | None = None) -> np.ndarray:
+    """Walker's alias table for each stretch between `starts`. It is empty if all are equal."""
+    if (chances == chances[0:1]).all():
+        return np.empty((0, 2), np.uint32)
+    aliases = np.empty((len(chances), 2), np.uint32)
+    starts = np.array([0, len(chances)]) if starts is None else starts
+    _fill_aliases(chances.astype(np.float64), starts, np.empty(len(chances), np.int64), aliases)
+    return aliases
+
+
+@compiled
+def _fill_aliases(
+    chances: np.ndarray, starts: np.ndarray, queue: np.ndarray, aliases: np.ndarray
+) -> None:
+    for stretch in range(len(starts) - 1):
+        start, stop, total = starts[stretch], starts[stretch + 1], 0.0
+        for i in range(start, stop):
+            total += chances[i]
+        # Entries under the mean stack up from the front of the queue, the rest from the back.
+        under, over = start, stop
+        for i in range(start, stop):
+            chances[i] = chances[i] / total * (stop - start)
+            aliases[i, 0], aliases[i, 1] = 0, i
+            if chances[i] < 1:
+                queue[under] = i
+                under += 1
+            else:
+                over -= 1
+                queue[over] = i
+        while under > start and over < stop:
+            poor, rich = queue[under - 1], queue[over]
+            aliases[poor, 0], aliases[poor, 1] = int(chances[poor] * 2.0**32), rich
+            chances[rich] -= 1 - chances[poor]
+            if chances[rich] < 1:
+                queue[under - 1] = rich
+                over += 1
+            else:
+                under -= 1
+
+
+@compiled
+def _pick(aliases: np.ndarray, start: int, count: int, bits: Key) -> np.uint32:
+    choice = np.uint32(np.uint64(start) + below(bits, count))
+    if len(aliases) == 0:
+        return choice
+    unused_bits = np.uint32((bits * np.uint64(count)) >> np.uint64(32))
+    alias = aliases[choice, 1]
+    return choice if unused_bits < aliases[choice, 0] else alias
+
+
+@compiled
+def _pick_other(aliases: np.ndarray, size: int, own: np.uint32, bits: Key) -> np.uint32:
+    if len(aliases) == 0:
+        other = np.uint32(below(bits, size - 1))
+        return np.uint32(other + (other >= own))
+    other = _pick(aliases, np.int64(0), size, bits)
+    while other == own:
+        bits = draw(bits, np.int64(0))
+        other = _pick(aliases, np.int64(0), size, bits)
+    return other
+
+
+@compiled
+def draw_pairs(
+    pairs: Pairs, key: Key, first: int, speakers: np.ndarray, hearers: np.ndarray
+) -> None:
+    """Fill in the speakers and hearers of a stream's encounters, from number `first` on."""
+    method, size, arcs, aliases = pairs
+    zero, even = np.int64(0), aliases[:0]
+    if method == ARCS:
+        for i in range(len(speakers)):
+            speakers[i] = _pick(aliases, zero, len(arcs), draw(key, first + i))
+        for i in range(len(speakers)):
+            arc = speakers[i]
+            speakers[i], hearers[i] = arcs[arc, 0], arcs[arc, 1]
+        return
+    ones, others = (speakers, hearers) if method == SPEAKER_FIRST else (hearers, speakers)
+    for_ones, for_others = (aliases, even) if method == SPEAKER_FIRST else (even, aliases)
+    for i in range(len(ones)):
+        ones[i] = _pick(for_ones, zero, size, draw(key, 2 * (first + i)))
+    for i in range(len(ones)):
+        others[i] = _pick_other(for_others, size, ones[i], draw(key, 2 * (first + i) + 1))
+
+
+@compiled
+def draw_teachers(teachers: Teachers, key: Key, children: np.ndarray, chosen: np.ndarray) -> None:
+    """Fill in a teacher for each child. One who has nobody to listen to learns from the parent."""
+    bounds, candidates, aliases, never_parent = teachers
+    for i in range(len(children)):
+        child = np.uint32(children[i])
+        start, bits = np.int64(bounds[child, 0]), draw(key, np.int64(child))
+        count = np.int64(bounds[child, 1]) - start
+        if never_parent:
+            chosen[i] = _pick_other(aliases, count, child, bits)
+        else:
+            chosen[i] = candidates[_pick(aliases, start, count, bits)] if count else child

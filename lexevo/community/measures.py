@@ -1,0 +1,112 @@
+"""What is measured. To add a measure, write a function of a `Tally` and mark it `@measure`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from lexevo.community import tally
+from lexevo.languages.language import Language
+from lexevo.maxent.grammar import Floats
+
+Level = Literal["community", "group", "speaker"]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Rows of raw sums, each over the speakers of one community, group or place at one time."""
+
+    sums: Floats
+    language: Language
+
+    def mean(self, column: int) -> Floats:
+        return self.sums[:, column] / self.sums[:, tally.SPEAKERS]
+
+    @property
+    def class_counts(self) -> Floats:
+        return self.sums[:, tally.FIXED_COLUMNS :][:, : len(self.language.classes)]
+
+    @property
+    def weights(self) -> Floats:
+        constraints = len(self.language.table.constraints)
+        return self.sums[:, -constraints:] / self.sums[:, [tally.SPEAKERS]]
+
+
+class Measure(NamedTuple):
+    function: Callable[[Tally], Floats]
+    levels: tuple[Level, ...]
+
+
+MEASURES: dict[str, Measure] = {}
+Function = Callable[[Tally], Floats]
+
+
+def measure(*levels: Level) -> Callable[[Function], Function]:
+    """Report a function's values under its name, at these levels or else at all three."""
+
+    def register(function: Function) -> Function:
+        MEASURES[function.__name__] = Measure(function, levels or ("community", "group", "speaker"))
+        return function
+
+    return register
+
+
+@measure()
+def violation_rate(rows: Tally) -> Floats:
+    """The mean share of compounds that violate the pattern."""
+    return rows.class_counts[:, rows.language.violates].sum(axis=1) / rows.class_counts.sum(axis=1)
+
+
+@measure()
+def observed_expected(rows: Tally) -> Floats:
+    """The violation rate over the language's chance rate."""
+    return violation_rate(rows) / rows.language.chance_rate
+
+
+@measure()
+def penalty(rows: Tally) -> Floats:
+    """The mean score of a possible compound that violates, less that of one that does not."""
+    return rows.mean(tally.PENALTY)
+
+
+@measure()
+def leak(rows: Tally) -> Floats:
+    """The violation rate of the lexicon that a grammar was learned from, less the rate that the
+    grammar predicts for compounds. It is zero for a learner who matches frequencies."""
+    return rows.mean(tally.LEAK)
+
+
+@measure()
+def agreement(rows: Tally) -> Floats:
+    """The chance that two linked speakers hold the same word for a concept. A group or a speaker
+    counts all its edges, outward ones too. It is 1 where there are none."""
+    return 1 - rows.sums[:, tally.DISAGREEMENT] / np.maximum(rows.sums[:, tally.EDGE_ENDS], 1)
+
+
+@measure()
+def diversity(rows: Tally) -> Floats:
+    """The chance that two speakers, drawn with replacement, hold different words for a concept.
+    For a speaker, the other is drawn from the whole community."""
+    return 1 - rows.mean(tally.SAMENESS)
+
+
+@measure("community", "group")
+def consensus(rows: Tally) -> Floats:
+    """The share of concepts for which everyone holds the same word."""
+    return rows.sums[:, tally.CONSENSUS]
+
+
+@measure("community")
+def fst(rows: Tally) -> Floats:
+    """F_ST: 1 less the ratio of diversity within groups, weighted by their sizes, to that of the
+    community. It is 0 with one group, or with no diversity."""
+    overall, within = diversity(rows), 1 - rows.mean(tally.GROUP_SAMENESS)
+    return np.divide(overall - within, overall, out=np.zeros_like(overall), where=overall > 0)
+
+
+def measure_all(rows: Tally, level: Level) -> dict[str, Floats]:
+    """A column for each measure of this level, and one for the mean weight of each constraint."""
+    columns = {name: function(rows) for name, (function, at) in MEASURES.items() if level in at}
+    names = (f"weight_{constraint}" for constraint in rows.language.table.constraints)
+    return columns | dict(zip(names, rows.weights.T, strict=True))

@@ -1,0 +1,34 @@
+"""How much memory a run takes."""
+
+from lexevo.community.collector import speaker_interval
+from lexevo.community.networks import network_size
+from lexevo.community.networks.settings import DEFAULT_DEGREE
+from lexevo.community.settings import Settings
+from lexevo.community.tally import tally_width
+from lexevo.languages.language import Language
+from lexevo.memory import require_memory
+
+_BYTES_AN_AGENT = 700
+_BYTES_A_THREAD_AND_SPEAKER = 200
+_BYTES_AN_EDGE = 130
+_BYTES_A_STORED_ARRAY = 200
+
+
+def memory_needed(settings: Settings, language: Language, threads: int) -> float:
+    """An estimate in bytes, without word histories, which grow with the words coined."""
+    size = network_size(settings)
+    concepts = int(language.compound_counts(settings.concepts, None).sum())
+    row = 8 * tally_width(language)
+    state = 4 * concepts + _BYTES_AN_AGENT + 3 * row + threads * _BYTES_A_THREAD_AND_SPEAKER
+    edges = 0 if settings.network == "complete" else size * (settings.degree or DEFAULT_DEGREE) / 2
+    interval = speaker_interval(settings, size)
+    rows = (2 + len(settings.groups)) * settings.generations / settings.collect_every
+    rows += size * (2 + settings.generations // interval) if interval else 0
+    # Turning tallies into tables copies them.
+    records = 3 * row * rows + _BYTES_A_STORED_ARRAY * settings.generations / settings.collect_every
+    return size * state + edges * _BYTES_AN_EDGE + 60 * concepts + records
+
+
+def require_room(settings: Settings, language: Language, threads: int) -> None:
+    job = f"A run of {network_size(settings):,} speakers for {settings.generations:,} generations"
+    require_memory(memory_needed(settings, language, threads), job)

@@ -1,0 +1,134 @@
+"""The settings of a speaker, and the groups that give some speakers their own."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_serializer, model_validator
+
+from lexevo.community.networks import Network
+from lexevo.errors import InputError, unknown
+from lexevo.languages.language import CONSTRAINT_SETS
+from lexevo.maxent.learners import LearnerSettings, Mean
+from lexevo.randomness import generator
+
+OTHERS = "others"
+MAX_GROUPS = 1000
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Selection = Annotated[float, Field(ge=-1e12, le=1e12)]
+
+
+class SpeakerSettings(LearnerSettings):
+    constraints: Literal[CONSTRAINT_SETS] | tuple[str, ...] = Field(  # type: ignore[valid-type]
+        "all",
+        description="The constraints that a learner has: all, sensitive, blind or a list of names.",
+    )
+    weights: dict[str, Mean] | None = Field(
+        None, description="A first grammar, given instead of learned. Unnamed weights are zero."
+    )
+    frozen: bool = Field(False, description="Keep the first grammar for ever.")
+    zealot: bool = Field(
+        False, description="Never take a word from a coinage, an encounter or a teacher."
+    )
+    initial_rate: Share | Literal["chance"] | None = Field(
+        None,
+        description="The share of compounds that violate the pattern at the start: the language's "
+        "own unless set. chance gives an unbiased lexicon.",
+    )
+    coinage_selection: Selection = Field(
+        1.0, description="How strongly the grammar decides between a coinage and the word held."
+    )
+    encounter_selection: Selection = Field(
+        1.0, description="How strongly the grammar decides between a word heard and the word held."
+    )
+
+
+class Group(SpeakerSettings):
+    """Who belongs to a group, and the speaker settings in which it differs from the rest."""
+
+    attribute: str | None = Field(
+        None, description="Take the nodes whose attribute of this name has `value`."
+    )
+    value: bool | int | float | str | None = Field(None, description="The attribute's value.")
+    nodes: tuple[Any, ...] | None = Field(None, description="Take the nodes with these labels.")
+    size: int | None = Field(None, ge=0, description="Take this many speakers.")
+    share: Share | None = Field(None, description="Take this share of the community.")
+    by: Literal["random", "degree", "betweenness", "closeness", "eigenvector", "pagerank"] = Field(
+        "random",
+        description="How `size` or `share` picks: at random, or the highest in a centrality "
+        "(degree, betweenness, closeness, eigenvector, pagerank), with ties broken at random.",
+    )
+    lowest: bool = Field(False, description="Pick the lowest in the centrality instead.")
+
+    @model_validator(mode="after")
+    def _says_who_belongs(self) -> Self:
+        counted = self.size is not None or self.share is not None
+        if (self.attribute is None) != (self.value is None):
+            raise InputError("Give attribute and value together.")
+        if self.size is not None and self.share is not None:
+            raise InputError("Give size or share, not both.")
+        if not counted and (self.by != "random" or (self.attribute, self.nodes) == (None, None)):
+            raise InputError("Say who belongs, with attribute and value, nodes, size or share.")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _only_what_was_set(self, serialize: Any) -> dict[str, Any]:
+        """A default written out would read back as a difference from the community."""
+        return {k: v for k, v in serialize(self).items() if k in self.model_fields_set}
+
+    @property
+    def differences(self) -> dict[str, Any]:
+        keys = self.model_fields_set.intersection(SpeakerSettings.model_fields)
+        return {key: getattr(self, key) for key in keys}
+
+
+def form_groups(
+    groups: Mapping[str, Group], group_by: str | None, network: Network, seed: int
+) -> tuple[tuple[str, ...], np.ndarray]:
+    """The names of the groups, and each speaker's. A speaker joins the first that picks it."""
+    names = list(groups)
+    membership = np.full(network.size, -1, np.int32)
+    for number, (name, group) in enumerate(groups.items()):
+        try:
+            members = _members(group, membership < 0, network, generator(seed, "group", name))
+        except InputError as error:
+            raise InputError(f"Group {name!r}: {error}") from None
+        membership[members] = number
+    rest = np.flatnonzero(membership < 0)
+    values = network.attribute(group_by)[rest] if group_by else np.full(len(rest), OTHERS)
+    distinct, position = np.unique(values, return_inverse=True)
+    membership[rest] = len(names) + position
+    names += map(_written, distinct.tolist())
+    if len(names) > MAX_GROUPS:
+        raise InputError(f"There would be {len(names):,} groups, over the limit of {MAX_GROUPS:,}.")
+    if len(set(names)) < len(names):
+        raise InputError(f"Two groups would have one name, among {', '.join(names)}.")
+    return tuple(names), membership
+
+
+def _members(
+    group: Group, free: np.ndarray, network: Network, rng: np.random.Generator
+) -> np.ndarray:
+    if group.attribute is not None:
+        values = np.array([_written(v) for v in network.attribute(group.attribute).tolist()])
+        if not (matches := values == _written(group.value)).any():
+            raise unknown(f"{group.attribute} value", group.value, np.unique(values))
+        free = free & matches
+    candidates = np.flatnonzero(free)
+    if group.nodes is not None:
+        candidates = np.intersect1d(candidates, np.array([*map(network.index, group.nodes)], int))
+    size = group.size if group.share is None else int(group.share * network.size + 0.5)
+    if size is None:
+        return candidates
+    if size > len(candidates):
+        raise InputError(f"It needs {size:,} speakers, and only {len(candidates):,} are left.")
+    candidates = rng.permutation(candidates)
+    if group.by != "random":
+        ranks = network.centrality(group.by)[candidates] * (1 if group.lowest else -1)
+        candidates = candidates[np.argsort(ranks, kind="stable")]
+    return candidates[:size]
+
+
+def _written(value: object) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
