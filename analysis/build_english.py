@@ -135,7 +135,7 @@ def read_pronunciations(path: Path) -> dict[str, list[list[str]]]:
 
 
 def skeleton(phones: list[str]) -> str:
-    """Consonants and vowel slots. Doubles count once, as CMUdict may write a geminate either way."""
+    """Consonants and vowel slots. Doubles count once, as CMUdict writes geminates both ways."""
     slots = ["V" if phone[-1].isdigit() else phone.lower() for phone in phones]
     return re.sub(r"\b([a-z]+) \1\b", r"\1", " ".join(slots))
 

@@ -12,3 +12,9 @@ from .phonology.patterns import parse_pattern as parse_pattern
 from .phonology.results import MonteCarloResult as MonteCarloResult
 from .phonology.wordlists import read_compounds as read_compounds
 from .phonology.wordlists import read_monomorphemes as read_monomorphemes
+from .experiments.theory import predict as predict
+from .languages.fitting import learn as learn
+from .languages.phonotactics.grammar import read_grammar as read_grammar
+from .languages.phonotactics.notation import Constraint as Constraint
+from .maxent.fitting.fit import likelihood_ratio as likelihood_ratio
+from .maxent.fitting.tableau_files import read_tableaux as read_tableaux

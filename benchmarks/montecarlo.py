@@ -1,0 +1,83 @@
+"""Time the Monte Carlo test against `scipy.stats.permutation_test`, for 10,000 draws.
+
+    python benchmarks/montecarlo.py                      # the bundled English list, geminates
+    python benchmarks/montecarlo.py finnish.tsv --pattern finnish
+
+Both start from a list already read. Our time includes finding each compound's site. SciPy is
+handed the members ready coded as one byte each, and permutes only the second members.
+"""
+
+import argparse
+from time import perf_counter
+
+import numpy as np
+from scipy.stats import permutation_test
+
+import lexevo
+from lexevo.phonology.patterns import NoSite
+
+DRAWS = 10_000
+
+
+def coded_members(compounds, pattern):
+    """A code for each tested compound's two members, equal where their kinds match."""
+    codes, firsts, seconds = {}, [], []
+    for compound in compounds:
+        left = pattern.edge(compound.first.segments, final=True)
+        right = pattern.edge(compound.second.segments, final=False)
+        if pattern.tier and isinstance(pattern.join(left, right), NoSite):
+            continue
+        left = None if isinstance(left, NoSite) else pattern.left_kind(left.segment)
+        right = None if isinstance(right, NoSite) else pattern.right_kind(right.segment)
+        firsts.append(-1 if left is None else codes.setdefault(left, len(codes)))
+        seconds.append(-2 if right is None else codes.setdefault(right, len(codes)))
+    return np.array(firsts, dtype=np.int8), np.array(seconds, dtype=np.int8)
+
+
+def best_time(work, repeats):
+    times = []
+    for _ in range(repeats):
+        start = perf_counter()
+        result = work()
+        times.append(perf_counter() - start)
+    return min(times), result
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("compounds", nargs="?", default="english")
+    parser.add_argument("--pattern", default="geminate")
+    parser.add_argument("--repeats", type=int, default=3, help="each side's best time counts")
+    arguments = parser.parse_args()
+    compounds = lexevo.read_compounds(arguments.compounds)
+    pattern = lexevo.parse_pattern(arguments.pattern)
+    firsts, seconds = coded_members(compounds, pattern)
+    violates = np.equal if pattern.matches_violate else np.not_equal
+
+    def with_scipy():
+        return permutation_test(
+            (seconds,),
+            lambda shuffled, axis: np.count_nonzero(violates(firsts, shuffled), axis=axis),
+            permutation_type="pairings",
+            vectorized=True,
+            n_resamples=DRAWS,
+            batch=100,
+            random_state=np.random.default_rng(1),
+        )
+
+    our_time, ours = best_time(
+        lambda: lexevo.montecarlo(compounds, pattern, draws=DRAWS, seed=1), arguments.repeats
+    )
+    scipy_time, theirs = best_time(with_scipy, arguments.repeats)
+    assert ours.observed == theirs.statistic
+    print(f"{ours.n:,} compounds, {ours.observed:,} violating")
+    for name, time, null in (
+        ("lexevo", our_time, ours.null),
+        ("SciPy", scipy_time, theirs.null_distribution),
+    ):
+        print(f"{name:7}{time:8.3f} s   null {null.mean():.1f} ± {null.std():.1f}")
+    print(f"{scipy_time / our_time:.1f} times faster")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lexevo import InputError
+from lexevo.phonology.segments import ARPABET, IPA, likeliest_alphabet, read_features
+
+
+@pytest.mark.parametrize(
+    ("typed", "symbol"),
+    [
+        ("t͡ʃ", "tʃ"), ("ʧ", "tʃ"), ("ts'", "tsʼ"), ("t͜sʰ", "tsʰ"), ("g", "ɡ"), ("a:", "aː"),
+        ("éː", "eː"), ("a˧˥", "a"), ("ˈa", "a"), ("ą́", "ã"), ("ń", "n"), ("ç", "ç"), ("tʂ", "ʈʂ"),
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_ways_of_typing_a_segment(typed, symbol, form):
+    assert IPA.parse(unicodedata.normalize(form, typed)) == IPA.parse(symbol)
+    assert IPA.find(typed).symbol == symbol
+
+
+def test_features_are_panphons():
+    import panphon
+
+    table = panphon.FeatureTable()
+    for symbol, segment in table.segments:
+        if not set(symbol) & set("˥˦˧˨˩"):
+            values = {"0+-"[value] + name for name, value in table.fts(symbol).items()}
+            assert IPA.find(symbol).features == values, (symbol, segment)
+
+
+def test_diacritics_combine_beyond_panphons_list():
+    assert {"+nas", "+long", "+syl", "-voi"} <= IPA.find("ḁ̃ː").features
+    assert {"+cg", "+lat", "+delrel"} <= IPA.find("tɬʼ").features
+
+
+def test_a_diphthong_has_the_features_of_its_peak():
+    assert IPA.find("aɪ").features == IPA.find("i̯a").features == IPA.find("a").features
+
+
+@pytest.mark.parametrize("symbol", ["š", "č", "ś", "ň", "bʊk", "ː", "?", "7", "ipa", "ʰ" * 50])
+def test_an_unknown_segment_is_named(symbol):
+    with pytest.raises(InputError, match="is not a segment of IPA") as error:
+        IPA.parse(f"p {symbol} a")
+    assert symbol[:40] in str(error.value)
+
+
+@given(st.text("aetsʃʰʼː\u0301\u0303\u032f\u0361ⁿ˥]^\\x7", min_size=1, max_size=5))
+def test_a_symbol_is_a_whole_segment_or_none(symbol):
+    if segment := IPA.find(symbol):
+        assert len(segment.features) == len(IPA.feature_names())
+        assert IPA.find(segment.symbol) == segment
+
+
+def test_arpabet_ignores_stress_and_case():
+    assert ARPABET.parse("B UH1 K") == ARPABET.parse("b uh k")
+    assert [each.syllabic for each in ARPABET.parse("W ER0 Y OY")] == [False, True, False, True]
+    assert likeliest_alphabet(["b", "uh", "k"]) is ARPABET
+    assert likeliest_alphabet(["b", "y", "k"]) is IPA
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\tSyllabic\tvoice\nb\t-\t+\nNA\t+\t0\n",
+        "segment,syl,Voice\r\nb,-,+\r\nNA,+,0\r\n",
+        "My features\n\nsyll;voi\nb;−;+\nNA;+;0\n",
+        "syl voice\nb - +\nNA + 0\n",
+    ],
+)
+def test_feature_tables(tmp_path, text):
+    (path := tmp_path / "features.txt").write_text(text, encoding="utf-8")
+    b, na = read_features(path).parse("b NA")
+    assert (b.features, na.features) == ({"-syl", "+voi"}, {"+syl", "0voi"})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("b,-,+\na,+,+\n", "needs a header"),
+        (",syl,voice\nb,-,+\nb,+,+\n", "line 3: 'b' is listed twice"),
+        (",syl,voice\nb,-,+\na,+\n", "line 3: expected a symbol"),
+        (",syl,voice\nb,yes,no\na,+,+\n", "line 2: expected a symbol"),
+        (",syl,voice\nb,-,+\na,+,+,+\n", "line 3: expected a symbol"),
+        (",syl,syllabic\nb,-,+\n", "name of its own"),
+    ],
+)
+def test_wrong_feature_tables(tmp_path, text, message):
+    (path := tmp_path / "features.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_features(path)

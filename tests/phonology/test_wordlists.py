@@ -1,0 +1,120 @@
+import unicodedata
+
+import pandas as pd
+import pytest
+
+from lexevo import InputError, read_compounds, read_monomorphemes
+
+CLEAN = (
+    "word,first,second,first_segments,second_segments,kind\n"
+    "tsézéí,tsé,zéí,tsʰ é,z é í,NA\n"
+    "null,007,1e3,n a l,l ã,007\n"
+)
+
+
+def contents(compounds):
+    return list(compounds), list(compounds.column("Kind"))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="list.csv"):
+        (tmp_path / name).write_bytes(text.encode())
+        return tmp_path / name
+
+    return save
+
+
+def test_spellings_and_labels_stay_as_typed(saved):
+    compounds, kinds = contents(read_compounds(saved(CLEAN)))
+    word, first, second = compounds[1]
+    assert (word, first.spelling, second.spelling, kinds) == ("null", "007", "1e3", ["NA", "007"])
+    assert [str(segment) for segment in compounds[0].first.segments] == ["tsʰ", "e"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";").replace("\n", ";;\r\n\r\n"),
+        CLEAN.replace(",", "\t").replace("first_segments", " First Segments "),
+        "Compounds of my language\n\n" + CLEAN,
+        unicodedata.normalize("NFD", CLEAN),
+    ],
+)
+def test_files_as_people_save_them(saved, text):
+    clean = contents(read_compounds(saved(CLEAN)))
+    assert contents(read_compounds(saved(text, "other.txt"))) == clean
+
+
+def test_dataframes_and_workbooks(saved, tmp_path):
+    clean = contents(read_compounds(saved(CLEAN)))
+    frame = pd.read_csv(saved(CLEAN), dtype=str, keep_default_na=False)
+    frame.to_excel(tmp_path / "list.xlsx", index=False)
+    assert contents(read_compounds(frame)) == clean
+    assert contents(read_compounds(tmp_path / "list.xlsx")) == clean
+
+
+@pytest.mark.parametrize(
+    ("text", "members", "spelling"),
+    [
+        ("word,segments\nbook+case,b ʊ k+k eɪ s\n", None, "book"),
+        ("compound\nb ʊ k + k eɪ s\n", None, "b ʊ k"),
+        ("first,second\nb ʊ k,k eɪ s\n", None, "b ʊ k"),
+        ("first,second,A,B\nbook,case,b ʊ k,k eɪ s\n", ["A", "B"], "book"),
+        ("IPA\nb ʊ k + k eɪ s\n", "ipa", "b ʊ k"),
+    ],
+)
+def test_layouts(saved, text, members, spelling):
+    (compound,) = read_compounds(saved(text), members=members)
+    assert compound.first.spelling == spelling
+    assert [str(segment) for segment in compound.second.segments] == ["k", "eɪ", "s"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("first,second\n", "is empty: it has a header but no compounds"),
+        ("first,second,first_segments\na,b,a\n", "column 'second_segments' is missing"),
+        ("left,right\na,b\n", "column 'first_segments' is missing"),
+        ("first,second\nt a,k a\n\nt a,k 7\n", "line 4: '7' in 'k 7' is not a segment"),
+        ("first,second\nt a,k a\nt a\n", "line 3: a transcription is empty"),
+        ("first,second\nt a,k a,p a\n", "line 2: 3 cells"),
+        ("segments\nt a + k a + p a\n", "line 2: .* one \\+"),
+        ("first,second,First\na,a,a\n", "two columns named 'first'"),
+    ],
+)
+def test_wrong_lists(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        read_compounds(saved(text))
+
+
+def test_a_missing_value_in_a_dataframe_is_named_by_row():
+    with pytest.raises(InputError, match=r"row 1 \(from 0\): a transcription is empty"):
+        read_compounds(pd.DataFrame({"first": ["a", None], "second": ["a", "a"]}))
+
+
+def test_bundled_english_has_true_compounds_and_no_suffixes():
+    splits = {(c.word, c.first.spelling, c.second.spelling) for c in read_compounds("english")}
+    assert {
+        ("bookcase", "book", "case"),
+        ("bus stop", "bus", "stop"),
+        ("hat trick", "hat", "trick"),
+        ("penknife", "pen", "knife"),
+    } <= splits
+    words = {word for word, _, _ in splits}
+    assert not words & {"setting", "carpet", "friendship", "mushroom", "hot dog", "manage"}
+    simple = {word.spelling for word in read_monomorphemes("english")}
+    assert {"book", "blizzard"} <= simple
+    assert not simple & (words | {"setting", "keeper", "happiness"})
+
+
+def test_bundled_english_agrees_with_an_independent_list(shared_data):
+    def splits(source):
+        return {c.word: (c.first.spelling, c.second.spelling) for c in read_compounds(source)}
+
+    ours, theirs = splits("english"), splits(shared_data / "compounds/en_wordnet_compounds.tsv")
+    common = ours.keys() & theirs.keys()
+    assert len(common) > 0.9 * max(len(ours), len(theirs))
+    assert sum(ours[word] != theirs[word] for word in common) < 0.001 * len(common)
