@@ -18,3 +18,4 @@ from .languages.phonotactics.grammar import read_grammar as read_grammar
 from .languages.phonotactics.notation import Constraint as Constraint
 from .maxent.fitting.fit import likelihood_ratio as likelihood_ratio
 from .maxent.fitting.tableau_files import read_tableaux as read_tableaux
+from .viz import plots as plots

@@ -1,0 +1,22 @@
+"""Plots. Each takes Matplotlib axes as `ax`, or makes some with pyplot, and returns them.
+
+>>> ax = lexevo.plots.trajectories(results, by="network")
+>>> ax.figure.savefig("trajectories.pdf")
+"""
+
+from lexevo.viz.plots.grammars import weight_trajectories, weights
+from lexevo.viz.plots.histories import trajectories
+from lexevo.viz.plots.layout import Layout, network_layout
+from lexevo.viz.plots.networks import network
+from lexevo.viz.plots.shuffles import chance_intervals, null_histogram
+
+__all__ = [
+    "Layout",
+    "chance_intervals",
+    "network",
+    "network_layout",
+    "null_histogram",
+    "trajectories",
+    "weight_trajectories",
+    "weights",
+]

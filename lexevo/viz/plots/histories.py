@@ -1,0 +1,136 @@
+"""A measure through the generations, run by run."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from lexevo.errors import InputError
+from lexevo.experiments.summaries import Columns, conditions, measurements, require_columns
+from lexevo.viz import look
+from lexevo.viz.plots.references import Entries, mark_chance, mark_theory
+
+MAX_LINES = 1_000
+MAX_POINTS = 2_000  # On one line.
+_ALL_POINTS = 120_000
+_VECTOR_POINTS = 25_000  # More than these are embedded in a PDF or SVG as a picture.
+
+
+def trajectories(
+    data: Any,
+    *,
+    measure: str = "violation_rate",
+    by: Columns = None,
+    chance: float | None = None,
+    theory: Any = None,
+    mean: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """A line for each run, coloured by condition, with each condition's mean in bold.
+
+    `data` is results, a model, a table with a `generation` column, or an array with a value for
+    each generation (a row for each run). `by` names the columns that make a condition, by default
+    those that a sweep varied. `theory` is a `Prediction` or a rate.
+
+    >>> trajectories(results, by="network", chance=0.5)
+    """
+    table = _as_table(data, measure)
+    by = conditions(data, by)
+    require_columns(table, "generation", measure, *by)
+    identity = [name for name in ("run", "replicate", "group", "node") if name in table]
+    line = (
+        table.groupby(identity, sort=False, dropna=False).ngroup().to_numpy()
+        if identity
+        else np.zeros(len(table), int)
+    )
+    ordered = len(by) == 1 and pd.api.types.is_numeric_dtype(table[by[0]])
+    parts = table.groupby(by, sort=ordered, dropna=False).indices if by else {"": slice(None)}
+    generations, values = table["generation"].to_numpy(), _numbers(table[measure])
+    bundles = {
+        key: _by_run(generations[rows], line[rows], values[rows]) for key, rows in parts.items()
+    }
+
+    ax = look.styled(ax)
+    total = sum(len(runs) for _, runs in bundles.values())
+    entries: Entries = []
+    palette = look.colors(len(bundles), ordered=ordered)
+    for (key, (times, runs)), color in zip(bundles.items(), palette, strict=True):
+        _draw_runs(ax, times, runs, color, total, mean=mean)
+        name = ", ".join(map(look.shown, key if isinstance(key, tuple) else [key]))
+        entries.append((Line2D([], [], color=color, linewidth=2), name))
+    entries = [entries[place] for place in look.spaced(len(entries), look.MAX_LEGEND)] if by else []
+    if total > len(bundles):
+        each = "each line one run" if total <= MAX_LINES else f"a sample of {total:,} runs"
+        color = look.MUTED if by else palette[0]
+        entries.append((Line2D([], [], color=color, linewidth=0.8, alpha=0.6), each))
+        if mean:
+            entries.append((Line2D([], [], color=color, linewidth=2), "mean"))
+    entries += mark_chance(ax, chance) + mark_theory(ax, theory)
+    look.legend(ax, entries, ", ".join(map(look.shown, by)) or None)
+    look.label_axes(ax, "Generation", look.axis_label(measure))
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 2.5, 5, 10]))
+    ax.margins(x=0.005, y=0.06)
+    ax.autoscale_view()
+    return ax
+
+
+def _as_table(data: Any, measure: str) -> pd.DataFrame:
+    if not isinstance(data, np.ndarray | list | tuple | pd.Series):
+        return measurements(data)
+    if isinstance(data, pd.Series):
+        return measurements(pd.DataFrame({"generation": data.index, measure: data.to_numpy()}))
+    runs = np.atleast_2d(np.asarray(data, float))
+    if runs.ndim != 2:
+        raise InputError("Give a value for each generation, in one row for each run.")
+    run, generation = np.indices(runs.shape).reshape(2, -1)
+    return measurements(pd.DataFrame({"run": run, "generation": generation, measure: runs.ravel()}))
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    if not pd.api.types.is_numeric_dtype(column):
+        raise InputError(f"The column {column.name!r} does not hold numbers.")
+    return column.to_numpy(float, na_value=np.nan)
+
+
+def _by_run(
+    generations: np.ndarray, lines: np.ndarray, values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The generations, and a row of values for each run, with NaN where it was not measured."""
+    (column, times), (row, names) = pd.factorize(generations, sort=True), pd.factorize(lines)
+    if np.bincount(row * len(times) + column).max() > 1:
+        raise InputError("A generation occurs twice. Add a `run` column, or name conditions in by.")
+    runs = np.full((len(names), len(times)), np.nan)
+    runs[row, column] = values
+    return times, runs
+
+
+def _draw_runs(
+    ax: Axes, times: np.ndarray, runs: np.ndarray, color: str, total: int, *, mean: bool
+) -> None:
+    drawn = min(total, MAX_LINES)
+    points = min(MAX_POINTS, _ALL_POINTS // drawn, len(times))
+    as_picture = drawn * points > _VECTOR_POINTS
+
+    def path(values: np.ndarray) -> np.ndarray:
+        known = np.flatnonzero(np.isfinite(values))
+        kept = known[look.spaced(len(known), points)]
+        return np.column_stack([times[kept], values[kept]])
+
+    if len(times) == 1:
+        ax.plot(np.repeat(times, len(runs)), runs[:, 0], "o", color=color, markersize=4)
+    elif len(runs) == 1:
+        ax.plot(*path(runs[0]).T, color=color, linewidth=1.6, rasterized=as_picture)
+    else:
+        sample = runs[look.spaced(len(runs), max(1, len(runs) * drawn // total))]
+        alpha = float(np.clip(1.6 / np.sqrt(drawn), 0.05, 0.5))
+        lines = LineCollection([path(run) for run in sample], colors=color, linewidths=0.8)
+        lines.set(alpha=alpha, rasterized=as_picture)
+        ax.add_collection(lines)
+        if mean:
+            middle = path(runs.mean(axis=0)).T
+            ax.plot(*middle, color="white", linewidth=3.4, alpha=0.8, rasterized=as_picture)
+            ax.plot(*middle, color=color, linewidth=2, rasterized=as_picture)

@@ -1,0 +1,115 @@
+"""Where to draw each node. networkx's layouts take seconds at a thousand nodes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+from scipy.spatial.distance import cdist
+
+from lexevo.community.networks import Network
+from lexevo.errors import InputError
+from lexevo.viz.look import spaced
+
+MAX_NODES = 1_200
+MAX_EDGES = 6_000
+_LANDMARKS = 40
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Layout:
+    """The part of a network that is drawn.
+
+    `nodes` holds node numbers and `positions` their x and y, between -1 and 1. Each row of
+    `edges` is a source and a target, as places in `nodes`. `note` says what was left out.
+    """
+
+    nodes: np.ndarray
+    positions: np.ndarray
+    edges: np.ndarray
+    note: str
+
+    def __repr__(self) -> str:
+        return f"<Layout of {len(self.nodes):,} nodes and {len(self.edges):,} edges>"
+
+
+def network_layout(network: Network, *, seed: int = 0) -> Layout:
+    """Place nodes so that distances on the page follow those in the network.
+
+    A large network is shown by the 1,200 nodes nearest to its best-linked one, and a dense one
+    by a sample of 6,000 edges. Keep the layout, to draw one network many times.
+
+    >>> layout = network_layout(model.network)
+    """
+    if not isinstance(network, Network):
+        raise InputError(f"Give a model's network, not {type(network).__name__}.")
+    rng = np.random.default_rng(seed)
+    if network.complete:
+        nodes = spaced(network.size, MAX_NODES)
+        edges = np.column_stack(np.triu_indices(len(nodes), 1))
+        positions = _circle(len(nodes)) if len(nodes) <= 60 else _disc(len(nodes))
+    else:
+        pairs = (network.sources, network.targets)
+        links = sparse.csr_array((np.ones(len(pairs[0])), pairs), shape=(network.size,) * 2)
+        nodes = _neighbourhood(links, network.degrees())
+        links = links[nodes][:, nodes]
+        edges = np.column_stack(links.nonzero())
+        positions = _place(links, rng)
+    if len(edges) > MAX_EDGES:
+        edges = edges[np.sort(rng.choice(len(edges), MAX_EDGES, replace=False))]
+    parts = [
+        f"{drawn:,} of {total:,} {noun}"
+        for drawn, total, noun in (
+            (len(nodes), network.size, "speakers"),
+            (len(edges), network.edge_count, "links"),
+        )
+        if drawn < total
+    ]
+    return Layout(nodes, positions, edges, f"Showing {' and '.join(parts)}" if parts else "")
+
+
+def _neighbourhood(links: sparse.csr_array, degrees: np.ndarray) -> np.ndarray:
+    if len(degrees) <= MAX_NODES:
+        return np.arange(len(degrees))
+    near = csgraph.breadth_first_order(links, degrees.argmax(), False, False)[:MAX_NODES]
+    others = np.setdiff1d(np.arange(MAX_NODES), near)[: MAX_NODES - len(near)]
+    return np.sort(np.concatenate([near, others]))
+
+
+def _circle(count: int) -> np.ndarray:
+    angles = np.arange(count) * (2 * np.pi / count)
+    return np.column_stack([np.sin(angles), np.cos(angles)]) * (count > 1)
+
+
+def _disc(count: int) -> np.ndarray:
+    """Evenly spread points, as in a sunflower's head."""
+    steps = np.arange(count)
+    angles = steps * np.pi * (3 - np.sqrt(5))
+    return np.column_stack([np.cos(angles), np.sin(angles)]) * np.sqrt(steps / count)[:, None]
+
+
+def _place(links: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
+    """Stress majorization, started from a projection of the distances to a few landmarks."""
+    count = links.shape[0]
+    if count < 3 or not links.nnz:
+        return _disc(count) if count > 2 else _circle(count)[:, ::-1]
+    wanted = csgraph.shortest_path(links, "D", directed=False, unweighted=True).astype(np.float32)
+    apart = np.isinf(wanted)
+    wanted[apart] = 0.7 * wanted[~apart].max() + 1
+
+    squares = wanted[:, rng.permutation(count)[:_LANDMARKS]].astype(float) ** 2
+    squares -= squares.mean(axis=0)
+    vectors, sizes, _ = np.linalg.svd(squares - squares.mean(axis=1)[:, None], full_matrices=False)
+    positions = vectors[:, :2] * sizes[:2]
+    positions *= wanted.max() / 2 / np.abs(positions).max()
+    positions += rng.normal(scale=0.1, size=positions.shape)
+
+    inverse = np.divide(1, wanted, out=np.zeros_like(wanted), where=wanted > 0)
+    pull = inverse**2
+    total = pull.sum(axis=1)[:, None]
+    for _ in range(int(np.clip(25_000_000 // count**2, 25, 200))):
+        push = inverse / (cdist(positions, positions).astype(np.float32) + 1e-6)
+        rounded = positions.astype(np.float32)
+        positions = ((pull - push) @ rounded + push.sum(axis=1)[:, None] * rounded) / total
+    positions = positions - (positions.max(axis=0) + positions.min(axis=0)) / 2
+    return positions.astype(float) / np.abs(positions).max()
