@@ -134,8 +134,7 @@ def karate(plan: Plan) -> Network:
 
 @cache
 def _karate() -> Network:
-    club = from_networkx(nx.karate_club_graph(), weight_column=NO_WEIGHTS)
-    return replace(club, labels=range(club.size))
+    return from_networkx(nx.karate_club_graph(), weight_column=NO_WEIGHTS)
 
 
 @family("complete")

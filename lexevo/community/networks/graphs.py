@@ -25,8 +25,9 @@ def from_networkx(graph: nx.Graph, *, weight_column: str | None = None) -> Netwo
     if (column := find_weight_column(names, weight_column)) is not None:
         values = edge_values[names[column]]
         weights = [_weight(edge, value) for edge, value in zip(edges, values, strict=True)]
+    numbered = all(type(label) is int and label == place for label, place in number.items())
     network = Network.from_edges(
-        labels,
+        range(len(labels)) if numbered else labels,
         [number[edge[0]] for edge in edges],
         [number[edge[1]] for edge in edges],
         weights,

@@ -10,6 +10,7 @@ class Pairs:
         self._nodes = np.argsort(membership, kind="stable")
         parts, after = membership[self._nodes], np.arange(len(membership)) + 1
         part_end = np.searchsorted(parts, parts, side="right")
+        self._stop: np.ndarray
         # With nodes sorted by part, the later partners of each are one unbroken stretch.
         first, self._stop = (
             (after, part_end) if within else (part_end, np.full_like(after, after[-1]))

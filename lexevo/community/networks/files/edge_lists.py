@@ -9,7 +9,7 @@ from lexevo.community.networks.direction import infer_direction, orient
 from lexevo.community.networks.graphs import NO_WEIGHTS, find_weight_column
 from lexevo.community.networks.network import Network, counted
 from lexevo.errors import InputError
-from lexevo.files.reading import Sheet, column_key, is_number
+from lexevo.files.reading import WHITESPACE, Sheet, column_key, is_number
 
 COMMENTS = "#%"
 _END_NAMES = (
@@ -69,7 +69,7 @@ def read_edge_list(
         np.fromiter(map(number, targets), np.int64, len(rows)),
         None if column is None else _weights(sheet, columns.top, column),
         directed=True,
-    ).noting(*_notes(sheet, columns, column))
+    ).noting(*_notes(columns, column, labels))
     direction = direction or _stated_direction(sheet, columns)
     if direction:
         return orient(listed, direction)
@@ -89,7 +89,9 @@ def _find_columns(sheet: Sheet, header: bool | None) -> _Columns:
     if header is False:
         return _Columns(0, [])
     for first, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-        if (ends := find_ends(row)) and (header or _is_named_header(sheet, first, ends)):
+        if ends := find_ends(row):
+            if not header:
+                _check_named_header(sheet, first, ends)
             return _Columns(first + 1, row, ends)
     if header:
         width = max(map(len, rows[-_MOST_TITLE_ROWS:]))
@@ -107,15 +109,14 @@ def _find_columns(sheet: Sheet, header: bool | None) -> _Columns:
     return _Columns(top + 1, rows[top], (named[0], named[1]))
 
 
-def _is_named_header(sheet: Sheet, number: int, ends: tuple[int, int]) -> bool:
-    """Whether a row such as `source,target` is a header, and not an edge between such nodes."""
+def _check_named_header(sheet: Sheet, number: int, ends: tuple[int, int]) -> None:
+    """Refuse a row such as `source,target` where it could be an edge between such nodes."""
     row = sheet.rows[number]
     names, others = {row[end] for end in ends}, sheet.rows[:number] + sheet.rows[number + 1 :]
     used = any(not names.isdisjoint(other) for other in others)
     above = sheet.rows[max(0, number - 1)]
     if used or (number and len(above) == len(row) and all(above)) or any(map(is_number, row)):
         raise _unclear(sheet, number)
-    return True
 
 
 def _is_heading(sheet: Sheet, number: int) -> bool:
@@ -129,16 +130,23 @@ def _is_heading(sheet: Sheet, number: int) -> bool:
         return True
     # Further headings may follow, so the later rows are the ones that show what edges look like.
     typical = below[min(len(below) // 2, _MOST_TITLE_ROWS) :]
-    ends = set(row[:2])
-    if all(map(is_number, ends)) or any(not ends.isdisjoint(other[:2]) for other in below):
+    numeric = {is_number(cell) for other in typical[:1000] for cell in other[:2]}
+    unseen = [label for label in row[:2] if all(label not in other[:2] for other in below)]
+    # A label stands out if it never returns and is a word among numbers, or the reverse.
+    odd = [label for label in unseen if is_number(label) not in numeric]
+    if len(odd) == 1 and (
+        sheet.separator != WHITESPACE or is_number(odd[0]) or odd[0].casefold() in _MISSING
+    ):
+        odd = []  # One alone is suspect only in a title cut at its spaces, such as `Village 1`.
+    if not odd and (len(unseen) < 2 or all(map(is_number, unseen))):
         return False
-    numbered = all(is_number(cell) for other in typical[:1000] for cell in other[:2])
     weighted = all(len(other) > 2 and is_number(other[2]) for other in typical[:1000])
     third = row[2] if len(row) > 2 else ""
-    if weighted and is_number(third):
+    if not odd and weighted and is_number(third):
         return False
-    doubtful = any(cell.casefold() in _MISSING for cell in row) or any(map(is_number, ends))
-    if not doubtful and (numbered or (weighted and third)):
+    doubtful = any(cell.casefold() in _MISSING or is_number(cell) for cell in row[:3])
+    second_of_its_kind = number > 0 and len(sheet.rows[number - 1]) == len(row)
+    if not (doubtful or second_of_its_kind) and (len(odd) == 2 or (weighted and third)):
         return True
     raise _unclear(sheet, number)
 
@@ -227,7 +235,11 @@ def _stated_direction(sheet: Sheet, columns: _Columns) -> str | None:
     return kinds.pop() if kinds in ({"directed"}, {"undirected"}) else None
 
 
-def _notes(sheet: Sheet, columns: _Columns, weight_position: int | None) -> Iterable[str]:
+def _notes(columns: _Columns, weight_position: int | None, labels: list[str]) -> Iterable[str]:
+    spelling = {label.casefold(): label for label in labels}
+    if len(spelling) < len(labels):
+        twin = next(label for label in labels if spelling[label.casefold()] != label)
+        yield f"{twin!r} and {spelling[twin.casefold()]!r} are different nodes"
     if titles := columns.top - bool(columns.names):
         yield f"{counted(titles, 'title line')} skipped"
     if columns.names and not find_ends(columns.names):

@@ -12,6 +12,9 @@ from lexevo.community.networks.network import Network
 from lexevo.errors import InputError
 from lexevo.files.reading import Sheet, column_key, is_number
 
+# Up to this many rows, a table can look like a matrix by chance.
+_FEW = 10
+
 
 @dataclass(frozen=True)
 class Matrix:
@@ -38,28 +41,31 @@ def find_matrix(sheet: Sheet, *, header: bool | None, certain: bool) -> Matrix |
     width = max(map(len, rows[-20:]))
     for first, row in enumerate(rows[:20]):
         if len(rows) - first <= len(row) + 1:
-            if header is not False and (matrix := _named_both_ways(sheet, first, certain)):
+            if header is not False and (matrix := _named_both_ways(sheet, first, bool(header))):
                 return matrix
             matrix = _square_block(sheet, first, header)
             if matrix and (certain or _is_meant(matrix, first)):
                 return matrix
         # Only a title may stand above a matrix.
-        if len(row) > 1 and (len(row) == width and is_number(row[-1])):
+        if len(row) > 1 and len(row) in (width - 1, width):
             break
     return None
 
 
-def _named_both_ways(sheet: Sheet, first: int, certain: bool) -> Matrix | None:
+def _named_both_ways(sheet: Sheet, first: int, header: bool) -> Matrix | None:
     head, body = sheet.rows[first], sheet.rows[first + 1 :]
     size = len(body)
     if not size or len(head) < size or len(head) > size + 1:
         return None
     columns, width = head[-size:], max(map(len, body))
-    if len(set(columns)) < size or set(columns) != {row[0] for row in body} or width > size + 1:
+    strays = set(columns) - {row[0] for row in body}
+    if strays and size > 2 * len(strays) + 1 and width == size + 1 and not is_number(columns[0]):
+        raise sheet.error(first, f"the matrix has a column {min(strays)!r} but no such row.")
+    if strays or len(set(columns)) < size or width > size + 1:
         return None
-    # Two or three rows of an edge list can happen to repeat their labels in this way.
-    chance = size <= 2 and (width <= size or (len(head) > size and is_number(head[0])))
-    if (chance or size == 1) and not certain:
+    # A few rows of an edge list or a bare matrix can happen to repeat their labels in this way.
+    just_another_row = len(head) == width and all(map(is_number, head))
+    if size == 1 or (size == 2 == width) or (just_another_row and size <= _FEW and not header):
         return None
     return Matrix(sheet, first + 1, True, columns)
 
@@ -93,7 +99,7 @@ def _look_like_names(names: list[str]) -> bool:
 def _is_meant(matrix: Matrix, first: int) -> bool:
     """Weigh the matrix against the edge list that the same few rows could be."""
     sheet, size = matrix.sheet, len(matrix.columns)
-    if size > 10:
+    if size > _FEW:
         return True
     values = np.array([[float(cell.replace(",", ".")) for cell in row] for row in matrix.cells])
     as_matrix = not values.diagonal().any() or bool(np.isin(values, (0, 1)).all())

@@ -11,6 +11,7 @@ from lexevo.errors import InputError
 from lexevo.files.reading import WHITESPACE, Sheet, column_key, is_number
 
 _LABEL_COLUMNS = ("id", "node", "label", "name", "speaker")
+_SUMMARY_ROWS = ("total", "totals", "grand_total", "sum", "mean", "average")
 # Codes such as 007 and 1e3 would lose their spelling as numbers.
 _CODE = re.compile(r"[+-]?0\d.*|\d+[eE]\d+|\d{16,}")
 
@@ -32,8 +33,11 @@ def attach_attributes(network: Network, sheet: Sheet, *, may_add_nodes: bool) ->
             "It needs a header, and then a row for each node."
         )
     extra = [label for label in row_of if label not in known]
-    if extra and not may_add_nodes:
-        raise sheet.error(row_of[extra[0]], f"the network has no node {extra[0]!r}.")
+    for label in extra:
+        # A footnote, a total or a second header must not become a speaker.
+        bare = len(sheet.rows[row_of[label]]) == 1 < len(names)
+        if not may_add_nodes or bare or column_key(label) in (*_SUMMARY_ROWS, *_LABEL_COLUMNS):
+            raise sheet.error(row_of[label], f"the network has no node {label!r}.")
 
     order = [row_of[label] for label in (*written, *extra)]
     attributes = {
@@ -45,7 +49,12 @@ def attach_attributes(network: Network, sheet: Sheet, *, may_add_nodes: bool) ->
     kept = {n: values for n, values in network.attributes.items() if column_key(n) not in replaced}
     if extra:
         network = replace(network, labels=(*network.labels, *extra))
-        network = network.noting(f"{counted(len(extra), 'isolate')} added from the node table")
+        isolates = counted(len(extra), "isolate")
+        network = network.noting(f"{isolates} added from the node table, such as {extra[0]!r}")
+    for name, values in attributes.items():
+        words = [v for v in values if v and not is_number(v)] if values.dtype == object else []
+        if 0 < 2 * len(words) < np.count_nonzero(values):
+            network = network.noting(f"attribute {name!r} is text, since it holds {words[0]!r}")
     return replace(network, attributes=kept | attributes)
 
 
