@@ -7,8 +7,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# In a kernel, a cast to int64. It keeps unsigned values from mixing into floats, and keeps Numba
+# from compiling a function again for each constant that it is called with.
+signed = cast(Callable[[Any], int], np.int64)
 
 
 @cache

@@ -9,7 +9,7 @@ import secrets
 
 import numpy as np
 
-from lexevo.compiling import compiled
+from lexevo.compiling import compiled, signed
 from lexevo.errors import InputError
 
 Key = np.uint64
@@ -50,7 +50,7 @@ def draw(key: Key, position: int) -> Key:
 @compiled
 def uniform(bits: Key) -> float:
     """A number in [0, 1)."""
-    return np.int64(bits >> np.uint64(11)) * 2.0**-53
+    return signed(bits >> np.uint64(11)) * 2.0**-53
 
 
 @compiled

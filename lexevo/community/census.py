@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lexevo.compiling import compiled
+from lexevo.compiling import compiled, signed
 from lexevo.threads import in_shares
 
 _BLOCK = 32
@@ -108,7 +108,7 @@ def _find_dissenters(row: np.ndarray, dissenters: np.ndarray) -> int:
             for speaker in range(np.uint64(start), np.uint64(start + length)):
                 dissenters[found] = speaker
                 found += np.uint64(row[np.uint64(speaker)] != common)
-    return np.int64(found)
+    return signed(found)
 
 
 @compiled
@@ -132,7 +132,7 @@ def _count_sharers(
         # Count each pair of a word and a group in a hash table.
         for i in range(found):
             group = groups[dissenters[i]]
-            key = np.int64(row[dissenters[i]]) | np.int64(group) << 32
+            key = signed(row[dissenters[i]]) | signed(group) << 32
             slot = (np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & wrap
             while table[slot, 0] != key and table[slot, 1]:
                 slot = (slot + np.uint64(1)) & wrap

@@ -67,6 +67,8 @@ class _Column(Sequence[float]):
 class Collector(mesa.DataCollector):
     """A `mesa.DataCollector` whose tables hold the built-in measures beside users' reporters."""
 
+    model_vars: dict[str, Any]
+
     def __init__(
         self,
         model: "SpeechCommunity",

@@ -7,7 +7,7 @@ import numpy as np
 
 from lexevo.community.contacts import Pairs, draw_pairs
 from lexevo.community.population import Minds
-from lexevo.compiling import compiled
+from lexevo.compiling import compiled, signed
 from lexevo.errors import InputError
 from lexevo.randomness import Key, below, draw, uniform
 
@@ -33,7 +33,7 @@ def score(minds: Minds, speaker: int, number: int) -> float:
 
 @compiled
 def adopts(minds: Minds, speaker: int, new: int, held: int, selection: float, bits: Key) -> bool:
-    """Whether the newcomer wins, which it does with probability 1 / (1 + e^(s·(h(new) − h(held))))."""
+    """Whether the newcomer wins. Its chance is 1 / (1 + e^(s·(h(new) − h(held))))."""
     if minds.traits[speaker].zealot:
         return False
     mask = (1 << minds.class_bits) - 1
@@ -46,7 +46,7 @@ def adopts(minds: Minds, speaker: int, new: int, held: int, selection: float, bi
 @compiled
 def hear(words: np.ndarray, minds: Minds, concept: int, hearer: int, word: int, bits: Key) -> bool:
     """Let a word that was heard compete with the hearer's own. True if it replaces it."""
-    held, selection = np.int64(words[concept, hearer]), minds.traits[hearer].encounter_selection
+    held, selection = signed(words[concept, hearer]), minds.traits[hearer].encounter_selection
     if word == held or not adopts(minds, hearer, word, held, selection, bits):
         return False
     words[concept, hearer] = word
@@ -61,7 +61,7 @@ def mint(serials: np.ndarray, class_bits: int, concept: int, number: int) -> int
             "A concept has used up its word identities. Use more concepts or fewer coinages."
         )
     serials[concept] += 1
-    return np.int64(serials[concept]) << class_bits | number
+    return signed(serials[concept]) << class_bits | number
 
 
 @compiled
@@ -89,14 +89,14 @@ def coin(
     `chance` is the cumulative chance of each class. If it is empty, the class is that of one of
     the coiner's words, drawn at random.
     """
-    bits, number = draw(key, np.int64(2)), np.int64(0)
+    bits, number = draw(key, signed(2)), signed(0)
     if len(chance):
         for bound in chance:
             number += uniform(bits) >= bound
     else:
-        number = np.int64(words[below(bits, len(words)), coiner]) & ((1 << minds.class_bits) - 1)
-    held, selection = np.int64(words[concept, coiner]), minds.traits[coiner].coinage_selection
-    if not adopts(minds, coiner, number, held, selection, draw(key, np.int64(3))):
+        number = signed(words[below(bits, len(words)), coiner]) & ((1 << minds.class_bits) - 1)
+    held, selection = signed(words[concept, coiner]), minds.traits[coiner].coinage_selection
+    if not adopts(minds, coiner, number, held, selection, draw(key, signed(3))):
         return NO_WORD
     code = mint(serials, minds.class_bits, concept, number)
     words[concept, coiner] = code
@@ -107,8 +107,8 @@ def coin(
 def draw_coinage(words: np.ndarray, key: Key) -> tuple[int, int]:
     """The concept and the coiner."""
     concepts, speakers = words.shape
-    first, second = draw(key, np.int64(0)), draw(key, np.int64(1))
-    return np.int64(below(first, concepts)), np.int64(below(second, speakers))
+    first, second = draw(key, signed(0)), draw(key, signed(1))
+    return signed(below(first, concepts)), signed(below(second, speakers))
 
 
 @compiled
@@ -165,7 +165,7 @@ def run_encounters(
                 word = row[speakers[i]]
                 if word != row[hearers[i]]:
                     bits = draw(choice_key, first + i)
-                    hear(words, minds, concept, np.int64(hearers[i]), np.int64(word), bits)
+                    hear(words, minds, concept, signed(hearers[i]), signed(word), bits)
 
 
 @compiled
@@ -174,5 +174,5 @@ def run_listed_encounters(
 ) -> None:
     """Run some of the encounters whose concepts, speakers and hearers are the rows of `listed`."""
     for i in range(start, stop):
-        concept, speaker, hearer = np.int64(listed[0, i]), listed[1, i], np.int64(listed[2, i])
-        hear(words, minds, concept, hearer, np.int64(words[concept, speaker]), draw(key, i))
+        concept, speaker, hearer = signed(listed[0, i]), listed[1, i], signed(listed[2, i])
+        hear(words, minds, concept, hearer, signed(words[concept, speaker]), draw(key, i))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexevo.community.networks import Network
-from lexevo.compiling import compiled
+from lexevo.compiling import compiled, signed
 from lexevo.errors import InputError
 from lexevo.randomness import Key, below, draw
 
@@ -38,12 +38,12 @@ class Contacts:
         self.network = network
         self._pairing = pairing
         self._prestige = _prestige(network, prestige)
-        if network.complete and self._prestige.max() > _MOST_PRESTIGE_IN_ONE * self._prestige.sum():
-            if network.size > 1:
-                raise InputError(
-                    f"In a complete network, no speaker may hold over {_MOST_PRESTIGE_IN_ONE:.1%} "
-                    "of all prestige."
-                )
+        largest_share = self._prestige.max() / self._prestige.sum()
+        if network.complete and network.size > 1 and largest_share > _MOST_PRESTIGE_IN_ONE:
+            raise InputError(
+                f"In a complete network, no speaker may hold over {_MOST_PRESTIGE_IN_ONE:.1%} "
+                "of all prestige."
+            )
 
     def _arcs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The arcs that can be heard, sorted by hearer, with weights that cannot overflow a sum."""
@@ -100,7 +100,7 @@ def _prestige(network: Network, name: str | None) -> np.ndarray:
         or not values.any()
     ):
         raise InputError(
-            f"As prestige, {name!r} needs a number of zero or more for every node, and not all zero."
+            f"As prestige, {name!r} needs a number of zero or more at every node, not all zero."
         )
     return values / values.max()
 
@@ -160,10 +160,10 @@ def _pick_other(aliases: np.ndarray, size: int, own: np.uint32, bits: Key) -> np
     if len(aliases) == 0:
         other = np.uint32(below(bits, size - 1))
         return np.uint32(other + (other >= own))
-    other = _pick(aliases, np.int64(0), size, bits)
+    other = _pick(aliases, signed(0), size, bits)
     while other == own:
-        bits = draw(bits, np.int64(0))
-        other = _pick(aliases, np.int64(0), size, bits)
+        bits = draw(bits, signed(0))
+        other = _pick(aliases, signed(0), size, bits)
     return other
 
 
@@ -173,7 +173,7 @@ def draw_pairs(
 ) -> None:
     """Fill in the speakers and hearers of a stream's encounters, from number `first` on."""
     method, size, arcs, aliases = pairs
-    zero, even = np.int64(0), aliases[:0]
+    zero, even = signed(0), aliases[:0]
     if method == ARCS:
         for i in range(len(speakers)):
             speakers[i] = _pick(aliases, zero, len(arcs), draw(key, first + i))
@@ -195,8 +195,8 @@ def draw_teachers(teachers: Teachers, key: Key, children: np.ndarray, chosen: np
     bounds, candidates, aliases, never_parent = teachers
     for i in range(len(children)):
         child = np.uint32(children[i])
-        start, bits = np.int64(bounds[child, 0]), draw(key, np.int64(child))
-        count = np.int64(bounds[child, 1]) - start
+        start, bits = signed(bounds[child, 0]), draw(key, signed(child))
+        count = signed(bounds[child, 1]) - start
         if never_parent:
             chosen[i] = _pick_other(aliases, count, child, bits)
         else:

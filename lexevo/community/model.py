@@ -218,11 +218,8 @@ class SpeechCommunity(mesa.Model):
             traits[name] = np.array(by_group)[traits["group"]]
 
     def _frequencies(self, settings: Settings) -> np.ndarray:
-        weights = np.ones(self.vocabulary.size)
-        if settings.frequencies == "zipf":
-            ranks = generator(self.seed, "ranks").permutation(len(weights)) + 1.0
-            weights = ranks**-settings.zipf_exponent
-        return weights / weights.sum()
+        by_rank = settings.frequencies_by_rank(self.vocabulary.size)
+        return generator(self.vocabulary.seed, "ranks").permutation(by_rank)
 
     def _speaker_classes(self, choice: SpeakerClasses) -> list[type[Speaker]]:
         kinds: list[Any] = [choice] * self.network.size

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self
 
+import numpy as np
 from pydantic import ConfigDict, Field, model_validator
 
 from lexevo.community.events import AnyEvent
@@ -125,6 +126,11 @@ class Settings(NetworkSettings, SpeakerSettings):
         if self.coinages_per_speaker is not None:
             return self.coinages_per_speaker * speakers
         return DEFAULT_COINAGES if self.coinages is None else self.coinages
+
+    def frequencies_by_rank(self, concepts: int) -> np.ndarray:
+        exponent = self.zipf_exponent if self.frequencies == "zipf" else 0
+        weights = np.arange(1.0, concepts + 1) ** -exponent
+        return weights / weights.sum()
 
     def for_group(self, name: str) -> SpeakerSettings:
         return (

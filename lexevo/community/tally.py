@@ -55,7 +55,7 @@ class Tallier:
         return community, groups, each
 
     def _survey(self, grouped: bool) -> tuple[float, np.ndarray | float]:
-        """Compare speakers' words. Gives the share of agreed concepts, overall and in each group."""
+        """Compare speakers' words. Gives the share of agreed concepts, overall and by group."""
         network, words, threads = (
             self._model.network,
             self._model.population.words,

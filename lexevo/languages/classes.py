@@ -20,7 +20,7 @@ class ClassEntry(Checked):
     mass: float = Field(1.0, ge=0, le=1e100)
     compound: bool = False
     violates: bool = False
-    violations: dict[str, Annotated[float, Field(ge=-1e4, le=1e4)]] = {}
+    violations: dict[str, Annotated[float, Field(ge=-1e4, le=1e4)]] = Field({})
 
 
 class ClassesFile(Checked):

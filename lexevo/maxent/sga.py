@@ -17,7 +17,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from lexevo.compiling import compiled
+from lexevo.compiling import compiled, signed
 from lexevo.maxent.lanes import BITS, FLOAT, Lanes, Rows, State, in_pairs, repeat
 from lexevo.randomness import draw
 
@@ -202,14 +202,14 @@ def kernel(rule: Rule) -> Callable[..., float]:
         rates = np.empty((1 + 2 * len(prior), lanes), np.float32)
         cumulative = np.empty((counts.shape[1], lanes), np.float32)
         generator = np.empty((4, lanes), np.uint32)
-        first, largest = np.int64(0), 0.0
+        first, largest = signed(0), 0.0
         while first < len(keys):
             seated = _seat_learners(counts, keys, first, cumulative, generator)
             words = int(cumulative[-1, 0])
             weights = np.zeros((len(prior), lanes), np.float32)
             for turn in range(len(schedule)):
                 _set_rates(rates, schedule[turn, 0], schedule[turn, 1], prior, words)
-                _present(rule_text, words, rates, weights, cumulative, generator)
+                _present(rule_text, words, rates, weights, cumulative, generator)  # type: ignore[call-arg]
             for lane in range(seated):
                 for index in range(len(prior)):
                     weight = weights[index, lane] / _BITS_PER_NAT

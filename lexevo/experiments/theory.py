@@ -1,0 +1,201 @@
+"""The mean-field prediction: where the violation rate comes to rest, without simulating.
+
+With rare coinage, each concept settles on one word between coinages, and the chance that a class
+holds a concept is in proportion to q·e^(−A·h), where q is its chance share and
+A = coinage_selection + (N − 1)·encounter_selection. The scores h are in turn learned from those
+shares. A fixed point is a violation rate that reproduces itself.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.interpolate import CubicSpline
+from scipy.optimize import brentq
+from scipy.special import expit, logit, softmax
+
+from lexevo.community.networks import Network, build_network, network_statistics
+from lexevo.community.settings import Settings
+from lexevo.community.transmission import School, open_school
+from lexevo.languages.language import Language
+from lexevo.languages.loading import load_language
+from lexevo.maxent.grammar import Floats, Grammar
+from lexevo.randomness import stream, substreams
+from lexevo.threads import available_cores
+
+_GRID_POINTS = 41
+# A learner is noisy, and one speaker is so near neutral that the root is sensitive to that noise.
+_ROUGH_RUNS, _FINE_RUNS, _FINE_POINTS = 128, 4096, 4
+_RARE_COINAGE = 0.1
+_FEWEST_CONCEPTS = 200
+
+
+class FixedPoint(NamedTuple):
+    rate: float
+    stable: bool
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`expected_rate` is the stable point that the starting rate leads to. `outside` has a sentence
+    for each assumption of the theory that the scenario breaks."""
+
+    fixed_points: tuple[FixedPoint, ...]
+    expected_rate: float
+    amplification: float
+    outside: tuple[str, ...]
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.fixed_points)
+
+    def __repr__(self) -> str:
+        points = ", ".join(
+            f"{rate:.3f} ({'stable' if stable else 'unstable'})"
+            for rate, stable in self.fixed_points
+        )
+        lines = [f"Fixed points at A = {self.amplification:g}: {points}."]
+        lines += [f"The starting rate leads to {self.expected_rate:.3f}."]
+        return "\n".join(lines + [f"Outside the theory: {reason}" for reason in self.outside])
+
+
+def predict(settings: Settings | None = None, /, **changes: Any) -> Prediction:
+    """The fixed points of the violation rate under these settings, and their stability.
+
+    >>> predict(network="complete", speakers=3, coinages=20).expected_rate
+    """
+    settings = (settings or Settings()).changed(changes)
+    language, network = load_language(settings.language), build_network(settings, 0)
+    amplification = settings.coinage_selection + (network.size - 1) * settings.encounter_selection
+    curve = _LearningCurve(language, open_school(language, settings), settings)
+    rough = curve.fixed_points(amplification, curve.scores(curve.rates, _ROUGH_RUNS))
+    scores = curve.scores(curve.rates, _ROUGH_RUNS)
+    for point in rough:
+        near = np.argsort(abs(curve.position(curve.rates) - curve.position(point.rate)))[
+            :_FINE_POINTS
+        ]
+        scores[near] = curve.scores(curve.rates[near], _FINE_RUNS)
+    points = curve.fixed_points(amplification, scores)
+    # Stable and unstable points alternate, and the unstable ones part the basins.
+    basin = sum(point.rate < curve.starting_rate for point in points[1::2])
+    outside = _broken_assumptions(settings, language, network)
+    return Prediction(points, points[2 * basin].rate, amplification, outside)
+
+
+_remembered_scores: dict[object, Floats] = {}
+
+
+class _LearningCurve:
+    """The mean scores that a learner gives the classes, as the violation rate varies."""
+
+    def __init__(self, language: Language, school: School, settings: Settings) -> None:
+        self._language, self._school = language, school
+        self._stock = language.monomorpheme_counts(settings.monomorphemes)
+        start = language.compound_counts(settings.concepts, settings.initial_rate)
+        self._concepts = int(start.sum())
+        self.starting_rate = start[language.violates].sum() / self._concepts
+        school.learner.check_words(self._concepts + int(self._stock.sum()))
+        evenly = np.linspace(self.position(0.0), self.position(1.0), _GRID_POINTS)
+        counts = (expit(evenly) * (self._concepts + 1) - 0.5).round().clip(0, self._concepts)
+        self.rates = np.unique(counts) / self._concepts
+
+    def position(self, rate: Any) -> Any:
+        """The log-odds, kept finite at both ends. Scores are nearly a straight line in it."""
+        return logit((rate * self._concepts + 0.5) / (self._concepts + 1))
+
+    def scores(self, rates: Floats, runs: int) -> Floats:
+        return np.array([self._scores_at(rate, runs) for rate in rates])
+
+    def _scores_at(self, rate: float, runs: int) -> Floats:
+        settings, learner = self._school.settings, self._school.learner
+        if settings.frozen and settings.weights is not None:
+            grammar = Grammar(learner.table)
+            grammar.weights = settings.weights
+            return learner.table.scores(np.array(grammar.weights))
+        rate = self.starting_rate if settings.frozen else rate
+        counts = self._stock + self._language.compound_counts(self._concepts, rate)
+        memo = (learner.identity, counts.tobytes(), runs)
+        if memo not in _remembered_scores or callable(settings.learner):
+            if len(_remembered_scores) > 100_000:
+                _remembered_scores.clear()
+            keys = substreams(stream("theory"), np.arange(runs))
+            weights = learner.learn(np.tile(counts, (runs, 1)), keys, available_cores())
+            _remembered_scores[memo] = learner.table.scores(weights.mean(axis=0))
+        return _remembered_scores[memo]
+
+    def fixed_points(self, amplification: float, scores: Floats) -> tuple[FixedPoint, ...]:
+        possible = self._language.chance > 0
+        log_chance = np.log(self._language.chance[possible])
+        violating = self._language.violates[possible]
+        spline = CubicSpline(self.position(self.rates), scores[:, possible])
+
+        def excess(rate: Any) -> Any:
+            shares = softmax(log_chance - amplification * spline(self.position(rate)), axis=-1)
+            return shares[..., violating].sum(axis=-1) - rate
+
+        grid = np.unique(np.r_[self.rates, np.linspace(0, 1, 1001)])
+        # A rate cannot fall from 0 or rise from 1, whatever rounding makes of the shares there.
+        rising = excess(grid) > 0
+        rising[0], rising[-1] = True, False
+        points = []
+        for i in np.flatnonzero(rising[:-1] != rising[1:]):
+            low, high = grid[i], grid[i + 1]
+            if excess(low) * excess(high) < 0:
+                rate = brentq(excess, low, high)
+            else:
+                rate = min(low, high, key=lambda end: abs(excess(end)))
+            points.append(FixedPoint(abs(float(rate)), bool(rising[i])))
+        return tuple(points)
+
+
+def _broken_assumptions(
+    settings: Settings, language: Language, network: Network
+) -> tuple[str, ...]:
+    coinages, several = settings.coinages_in_all(network.size), network.size > 1
+    statistics = network_statistics(network, 0)
+    concepts = int(language.compound_counts(settings.concepts, None).sum())
+    frequencies = settings.frequencies_by_rank(concepts)
+    strengths = network.degrees() if network.complete else network.adjacency().sum(axis=0)
+    broken = {
+        "There are too few concepts for a mean field.": concepts < _FEWEST_CONCEPTS,
+        "Nothing is coined.": coinages == 0,
+        "Coinages follow the lexicon, not a fixed chance.": settings.coinage_source != "fixed",
+        "Coinage is not rare: a concept is often still disputed when its next word arrives.": (
+            several
+            and _time_disputed(settings, network.size, frequencies, statistics["mean_path_length"])
+            > _RARE_COINAGE
+        ),
+        "The network is not connected.": statistics["components"] > 1,
+        "The network is directed.": network.directed,
+        "Degrees differ, and pairing is not link.": (
+            settings.pairing != "link" and not np.allclose(strengths, strengths[0])
+        ),
+        "Speakers differ in prestige.": several and settings.prestige is not None,
+        "Children take words from teachers, which adds drift.": (
+            several and settings.teachers != "parent"
+        ),
+        "Grammars are learned from a sample, which adds noise.": (
+            settings.bottleneck is not None or settings.learn_from == "tokens"
+        ),
+        "Nobody is ever succeeded, so grammars never change.": (
+            settings.turnover == 0 and not settings.frozen
+        ),
+        "Speakers never change their words.": settings.zealot,
+        "Groups have settings of their own.": any(g.differences for g in settings.groups.values()),
+        "Events change the run.": bool(settings.events),
+        "There are over two classes of compounds, whose proportions are taken as fixed.": (
+            np.count_nonzero(language.chance) > 2
+        ),
+    }
+    return tuple(reason for reason, applies in broken.items() if applies)
+
+
+def _time_disputed(settings: Settings, size: int, frequencies: Floats, path_length: float) -> float:
+    """Roughly the share of its time for which a concept is disputed."""
+    # A neutral word lasts 2(N − 1)·H(N − 1) encounters on the complete graph. On the cycle it
+    # lasts N(N − 1), which is about 4N times the mean path length.
+    on_complete = 2 * (size - 1) * np.sum(1 / np.arange(1, size))
+    lifetime = max(on_complete, 4 * size * (path_length - 1))
+    encounters = settings.encounters * size
+    encounters /= np.mean(1 / (len(frequencies) * frequencies))
+    return settings.coinages_in_all(size) / 2 * lifetime / encounters if encounters else np.inf

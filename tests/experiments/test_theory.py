@@ -1,0 +1,61 @@
+import networkx as nx
+import pytest
+
+from lexevo import predict
+from tests.sampling import Z, assert_mean, replicates, trajectories
+
+# The learner's noise in ln r (0.05 a run, over 4,096 runs) moves one speaker's root by this much.
+SGA_ERROR = 0.0025
+
+
+@pytest.mark.parametrize(("constraints", "rate"), [("all", 0.377), ("sensitive", 0.5)])
+def test_one_speakers_fixed_point(constraints, rate):
+    prediction = predict(constraints=constraints)
+    assert prediction.fixed_points == ((pytest.approx(rate, abs=Z * SGA_ERROR), True),)
+    assert not prediction.outside
+
+
+@pytest.mark.parametrize(("variance", "rate"), [(0.00125, 0.297), (0.1, 0.030), (1, 0.007)])
+def test_fixed_points_of_the_optimum(variance, rate):
+    prediction = predict(learner="optimum", sigma=variance**0.5)
+    assert prediction.expected_rate == pytest.approx(rate, abs=5e-4)
+
+
+def test_a_village_is_bistable():
+    low, high = predict(network="karate"), predict(network="karate", initial_rate=0.7)
+    assert [point.stable for point in low.fixed_points] == [True, False, True]
+    assert 0.5 < low.fixed_points[1].rate < 0.7
+    assert (low.expected_rate, high.expected_rate) == pytest.approx((0, 1), abs=1e-6)
+
+
+def test_the_prediction_matches_a_small_complete_graph_with_rare_coinage():
+    settings = {
+        "network": "complete",
+        "speakers": 3,
+        "learner": "optimum",
+        "sigma": 0.02,
+        "coinage_selection": 0.4,
+        "encounter_selection": 0.3,
+        "encounters": 40_000,
+    }
+    prediction = predict(**settings)
+    assert not prediction.outside
+    assert 0.1 < prediction.expected_rate < 0.4
+    rates = trajectories(replicates(6, **settings, generations=2000, collect_every=20))
+    assert_mean(rates[:, 50:].mean(axis=1), prediction.expected_rate)
+
+
+@pytest.mark.parametrize(
+    ("settings", "reason"),
+    [
+        ({"network": "karate"}, "not rare"),
+        ({"network": "star", "speakers": 4, "pairing": "hearer"}, "pairing is not link"),
+        ({"network": nx.DiGraph([(0, 1)])}, "directed"),
+        ({"network": nx.empty_graph(2)}, "not connected"),
+        ({"coinage_source": "lexicon"}, "follow the lexicon"),
+        ({"bottleneck": 50}, "a sample"),
+        ({"groups": {"a": {"size": 1, "zealot": True}}}, "Groups"),
+    ],
+)
+def test_it_says_when_a_scenario_is_outside_its_assumptions(settings, reason):
+    assert any(reason in sentence for sentence in predict(learner="optimum", **settings).outside)
