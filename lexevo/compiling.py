@@ -25,11 +25,21 @@ def _kernel_sources_digest(folder: Path) -> str:
     return hashlib.sha256(b"".join(kernels)).hexdigest()[:10]
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, **options: bool) -> Function:
     """Compile with Numba, cached on disk and free of the interpreter lock."""
     # Numba notices an edit only in the function's own file. It names its cache after the function,
     # so this also retires code that inlined an edited rule from another file.
     function.__qualname__ += (
         f"_{_kernel_sources_digest(Path(function.__code__.co_filename).parent)}"
     )
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(
+        Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    )
+
+
+def compiled_inner(function: Function) -> Function:
+    """`compiled`, for a part of a hot loop. It is inlined and may not allocate or return arrays.
+
+    Counting references to the arrays that it is passed would otherwise cost more than its work.
+    """
+    return compiled(function, _nrt=False, forceinline=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lexevo.compiling import compiled, signed
+from lexevo.compiling import compiled, compiled_inner, signed
 from lexevo.threads import in_shares
 
 _BLOCK = 32
@@ -21,7 +21,7 @@ def count_classes(
     return counts
 
 
-@compiled
+@compiled_inner
 def _count_classes(
     words: np.ndarray,
     tokens: np.ndarray,
@@ -59,7 +59,7 @@ def disputed_concepts(words: np.ndarray, threads: int) -> np.ndarray:
     return disputed.nonzero()[0]
 
 
-@compiled
+@compiled_inner
 def _differs(row: np.ndarray, start: int, length: int, word: np.uint32) -> bool:
     difference = np.uint32(0)
     for i in range(length):
@@ -67,7 +67,7 @@ def _differs(row: np.ndarray, start: int, length: int, word: np.uint32) -> bool:
     return bool(difference)
 
 
-@compiled
+@compiled_inner
 def _mark_disputed(words: np.ndarray, disputed: np.ndarray) -> None:
     size = words.shape[1]
     for concept in range(len(words)):
@@ -97,7 +97,7 @@ def count_sharers(
     return sums[: len(groups)] + agreed * sizes[groups], sums[len(groups) :] + agreed
 
 
-@compiled
+@compiled_inner
 def _find_dissenters(row: np.ndarray, dissenters: np.ndarray) -> int:
     """List those who lack a common word. Counting only them makes near agreement cheap."""
     size, found = len(row), np.uint64(0)
@@ -171,7 +171,7 @@ def count_disagreements(
     return np.add.reduce(in_shares(work, len(disputed), threads=threads, nanoseconds=cost))
 
 
-@compiled
+@compiled_inner
 def _count_disagreements(
     words: np.ndarray,
     concepts: np.ndarray,

@@ -7,15 +7,14 @@ import numpy as np
 
 from lexevo.community.contacts import Pairs, draw_pairs
 from lexevo.community.population import Minds
-from lexevo.compiling import compiled, signed
+from lexevo.compiling import compiled, compiled_inner, signed
 from lexevo.errors import InputError
 from lexevo.randomness import Key, below, draw, uniform
 
 NO_WORD = -1
-_BATCH = 512
 
 
-@compiled
+@compiled_inner
 def grammar_score(weights: np.ndarray, violations: np.ndarray, speaker: int, number: int) -> float:
     """h: the weighted sum of a class's violations."""
     total = 0.0
@@ -24,14 +23,14 @@ def grammar_score(weights: np.ndarray, violations: np.ndarray, speaker: int, num
     return total
 
 
-@compiled
+@compiled_inner
 def score(minds: Minds, speaker: int, number: int) -> float:
     if minds.traits[speaker].scores_itself:
         return minds.own_scores[speaker, number]
     return grammar_score(minds.weights, minds.violations, speaker, number)
 
 
-@compiled
+@compiled_inner
 def adopts(minds: Minds, speaker: int, new: int, held: int, selection: float, bits: Key) -> bool:
     """Whether the newcomer wins. Its chance is 1 / (1 + e^(s·(h(new) − h(held))))."""
     if minds.traits[speaker].zealot:
@@ -43,17 +42,17 @@ def adopts(minds: Minds, speaker: int, new: int, held: int, selection: float, bi
     return uniform(bits) * (1 + math.exp(selection * handicap)) < 1
 
 
-@compiled
+@compiled_inner
 def hear(words: np.ndarray, minds: Minds, concept: int, hearer: int, word: int, bits: Key) -> bool:
     """Let a word that was heard compete with the hearer's own. True if it replaces it."""
     held, selection = signed(words[concept, hearer]), minds.traits[hearer].encounter_selection
-    if word == held or not adopts(minds, hearer, word, held, selection, bits):
-        return False
-    words[concept, hearer] = word
-    return True
+    adopted = word != held and adopts(minds, hearer, word, held, selection, bits)
+    # Arithmetic, because a branch on a coin toss is mispredicted half the time.
+    words[concept, hearer] = held + adopted * (word - held)
+    return adopted
 
 
-@compiled
+@compiled_inner
 def mint(serials: np.ndarray, class_bits: int, concept: int, number: int) -> int:
     """The code of a word that has never been used for this concept."""
     if serials[concept] + 1 >= 1 << (32 - class_bits):
@@ -74,7 +73,7 @@ def mint_many(
     return codes
 
 
-@compiled
+@compiled_inner
 def coin(
     words: np.ndarray,
     serials: np.ndarray,
@@ -103,7 +102,7 @@ def coin(
     return code
 
 
-@compiled
+@compiled_inner
 def draw_coinage(words: np.ndarray, key: Key) -> tuple[int, int]:
     """The concept and the coiner."""
     concepts, speakers = words.shape
@@ -111,7 +110,7 @@ def draw_coinage(words: np.ndarray, key: Key) -> tuple[int, int]:
     return signed(below(first, concepts)), signed(below(second, speakers))
 
 
-@compiled
+@compiled_inner
 def run_coinages(
     words: np.ndarray,
     serials: np.ndarray,
@@ -140,7 +139,7 @@ def run_coinages(
     return stop, 0, 0
 
 
-@compiled
+@compiled_inner
 def run_encounters(
     words: np.ndarray,
     minds: Minds,
@@ -148,9 +147,10 @@ def run_encounters(
     concepts: np.ndarray,
     counts: np.ndarray,
     key: Key,
+    scratch: np.ndarray,
 ) -> None:
     """Run `counts` encounters on each of `concepts`, one concept after another."""
-    speakers, hearers = np.empty(_BATCH, np.uint32), np.empty(_BATCH, np.uint32)
+    speakers, hearers = scratch[0], scratch[1]
     for index in range(len(concepts)):
         concept = concepts[index]
         row, pair_key, choice_key = (
@@ -158,8 +158,8 @@ def run_encounters(
             draw(key, 2 * concept),
             draw(key, 2 * concept + 1),
         )
-        for first in range(0, counts[index], _BATCH):
-            batch = min(_BATCH, counts[index] - first)
+        for first in range(0, counts[index], len(speakers)):
+            batch = min(len(speakers), counts[index] - first)
             draw_pairs(pairs, pair_key, first, speakers[:batch], hearers[:batch])
             for i in range(batch):
                 word = row[speakers[i]]
@@ -168,7 +168,7 @@ def run_encounters(
                     hear(words, minds, concept, signed(hearers[i]), signed(word), bits)
 
 
-@compiled
+@compiled_inner
 def run_listed_encounters(
     words: np.ndarray, minds: Minds, listed: np.ndarray, start: int, stop: int, key: Key
 ) -> None:

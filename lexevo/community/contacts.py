@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexevo.community.networks import Network
-from lexevo.compiling import compiled, signed
+from lexevo.compiling import compiled, compiled_inner, signed
 from lexevo.errors import InputError
 from lexevo.randomness import Key, below, draw
 
@@ -145,7 +145,7 @@ def _fill_aliases(
                 under -= 1
 
 
-@compiled
+@compiled_inner
 def _pick(aliases: np.ndarray, start: int, count: int, bits: Key) -> np.uint32:
     choice = np.uint32(np.uint64(start) + below(bits, count))
     if len(aliases) == 0:
@@ -155,7 +155,7 @@ def _pick(aliases: np.ndarray, start: int, count: int, bits: Key) -> np.uint32:
     return choice if unused_bits < aliases[choice, 0] else alias
 
 
-@compiled
+@compiled_inner
 def _pick_other(aliases: np.ndarray, size: int, own: np.uint32, bits: Key) -> np.uint32:
     if len(aliases) == 0:
         other = np.uint32(below(bits, size - 1))
@@ -167,7 +167,7 @@ def _pick_other(aliases: np.ndarray, size: int, own: np.uint32, bits: Key) -> np
     return other
 
 
-@compiled
+@compiled_inner
 def draw_pairs(
     pairs: Pairs, key: Key, first: int, speakers: np.ndarray, hearers: np.ndarray
 ) -> None:
@@ -189,7 +189,7 @@ def draw_pairs(
         others[i] = _pick_other(for_others, size, ones[i], draw(key, 2 * (first + i) + 1))
 
 
-@compiled
+@compiled_inner
 def draw_teachers(teachers: Teachers, key: Key, children: np.ndarray, chosen: np.ndarray) -> None:
     """Fill in a teacher for each child. One who has nobody to listen to learns from the parent."""
     bounds, candidates, aliases, never_parent = teachers

@@ -13,6 +13,7 @@ from lexevo.threads import in_shares
 if TYPE_CHECKING:
     from lexevo.community.model import SpeechCommunity
 
+_DRAWN_AT_ONCE = 512
 _LISTED_AT_ONCE = 65_536
 
 
@@ -41,8 +42,9 @@ def _concept_by_concept(model: "SpeechCommunity", pairs: Pairs, total: int) -> N
 
     def work(start: int, stop: int) -> None:
         share = slice(*starts.searchsorted((start, stop)))
+        scratch = np.empty((2, _DRAWN_AT_ONCE), np.uint32)
         competition.run_encounters(
-            population.words, population.minds, pairs, concepts[share], counts[share], key
+            population.words, population.minds, pairs, concepts[share], counts[share], key, scratch
         )
 
     encounters = int(counts.sum())

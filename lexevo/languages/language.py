@@ -1,15 +1,18 @@
 """A language, as a learner and a coiner see it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
 from lexevo.errors import InputError, unknown
 from lexevo.maxent.grammar import ClassTable, Floats
+
+if TYPE_CHECKING:
+    from lexevo.phonology.results import MonteCarloResult
 
 CONSTRAINT_SETS = ("all", "sensitive", "blind")
 
@@ -49,6 +52,7 @@ class Language:
     blind: tuple[str, ...] = ()
     spelling: Spelling | None = None
     files: tuple[Path, ...] = ()
+    test_compounds: "Callable[[], MonteCarloResult] | None" = None
 
     def __post_init__(self) -> None:
         if not self.counts[self.compound].any():
@@ -89,6 +93,14 @@ class Language:
         """The share of the language's own compounds that violate the pattern."""
         compounds = self.counts * self.compound
         return float(compounds[self.violates].sum() / compounds.sum())
+
+    @cached_property
+    def attested(self) -> "MonteCarloResult | None":
+        """The Monte Carlo test of the language's own compounds, or None if it has no word lists.
+
+        Its `ratio` is `attested_rate / chance_rate`: the `observed_expected` of the attested start.
+        """
+        return self.test_compounds() if self.test_compounds else None
 
     def constraint_set(self, choice: str | Sequence[str]) -> tuple[str, ...]:
         """The constraints meant by `all`, `sensitive`, `blind` or a list of names."""

@@ -81,9 +81,6 @@ class Lanes:
     def at_least(self, other: "Lanes | float") -> "Lanes":
         return (self < other).choose(Lanes(self.builder, self._lift(other)), self)
 
-    def at_most(self, other: "Lanes") -> "Lanes":
-        return (self < other).choose(self, other)
-
     def rotate_left(self, places: int) -> "Lanes":
         return (self << places) | (self >> (32 - places))
 

@@ -1,5 +1,6 @@
 """The learners, which turn counts of word classes into constraint weights."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping
 from typing import Annotated, Any
@@ -149,6 +150,15 @@ class Sga(Learner):
         cost = 32 * blocks * float(words[order[-1]]) * self._nanoseconds_a_word
         return max(in_shares(work, blocks, threads=threads, nanoseconds=cost))
 
+    def _largest_score(self) -> float:
+        """A bound on any score with its class's rarity: decay undoes a step past |μ| + βd/α."""
+        plasticities, decays = self._schedule.T
+        if self._sigmas.any() or decays.min() < 1e-5:
+            return math.inf
+        violations, masses = self.table.violations, self.table.masses
+        reach = abs(self._prior[:, 0]) + np.ptp(violations, axis=0) * (plasticities / decays).max()
+        return (abs(violations) @ reach).max() + math.log(masses.max() / masses[masses > 0].min())
+
     def _kernel(self, lanes: int) -> Callable[..., float]:
         if lanes not in self._kernels:
             rule = sga.Rule(
@@ -157,6 +167,7 @@ class Sga(Learner):
                 decay_always=self.decay_always,
                 nonnegative=self.settings.nonnegative,
                 has_means=bool(self._prior[:, 0].any()),
+                small_scores=bool(self._largest_score() < sga.SMALL_SCORE),
                 lanes=lanes,
             )
             self._kernels[lanes] = sga.kernel(rule)

@@ -24,9 +24,12 @@ from lexevo.randomness import draw
 _BITS_PER_NAT = 1 / math.log(2)
 # On [-1/2, 1/2], 2^−f is in proportion to the product of these f² + af + b, to within 3e-6.
 _HALVING_FACTORS = ((-0.7988616, 13.0946812), (-5.0441129, 7.9797298))
-# Adding this rounds a float32 of size under 2²² to a whole number, left in the low bits.
-_ROUNDER = 1.5 * 2**23
 _EXPONENT_OF_ONE = 127
+# Adding this rounds a float32 of size under 2²² to a whole number, and leaves that in the low bits
+# as a float's exponent.
+_ROUNDER = 1.5 * 2**23 + _EXPONENT_OF_ONE
+# Below this score, odds fit in float32 as they are, and need no scaling to the best class.
+SMALL_SCORE = 70
 
 
 class Rule(NamedTuple):
@@ -37,6 +40,7 @@ class Rule(NamedTuple):
     decay_always: bool
     nonnegative: bool
     has_means: bool
+    small_scores: bool
     lanes: int
 
 
@@ -62,17 +66,25 @@ def _cumulative_odds(rule: Rule, weights: list[Lanes]) -> list[Lanes]:
         for index, (row, mass) in enumerate(zip(rule.violations, rule.masses, strict=True))
         if mass
     }
-    rounded = {index: cost + _ROUNDER for index, cost in costs.items()}
-    negligible = in_pairs(Lanes.at_most, list(rounded.values())) + _EXPONENT_OF_ONE
-    sums = [negligible.constant(-0.0)]
+    rounded = {index: cost.constant(_ROUNDER) - cost for index, cost in costs.items()}
+    exponents = {index: whole.view(BITS) for index, whole in rounded.items()}
+    if not rule.small_scores:
+        negligible = in_pairs(Lanes.at_least, list(rounded.values())) - _EXPONENT_OF_ONE
+        for index, whole in rounded.items():
+            exponents[index] = whole.at_least(negligible).view(BITS) - negligible.view(BITS)
+    sums = [weights[0].constant(-0.0)]
     for index in range(len(rule.masses)):
         if index not in costs:
             sums.append(sums[-1])
             continue
-        exponent = negligible.view(BITS) - rounded[index].at_most(negligible).view(BITS)
-        rest = costs[index] - (rounded[index] - _ROUNDER)
+        rest = costs[index] + (rounded[index] - _ROUNDER)
         first, second = ((rest + a).times_plus(rest, b) for a, b in _HALVING_FACTORS)
-        sums.append(sums[-1] + first * second * (exponent << 23).view(FLOAT))
+        scale = (exponents[index] << 23).view(FLOAT)
+        # Scaling is exact, so both give the same bits: one sooner, one in fewer instructions.
+        if rule.lanes <= 16:
+            sums.append(sums[-1] + first * scale * second)
+        else:
+            sums.append((first * second).times_plus(scale, sums[-1]))
     return sums[1:]
 
 
@@ -107,7 +119,7 @@ def _gradient_step(
 
 
 def _learn_one_word(rule: Rule, rates: list[Lanes]) -> Callable[..., State]:
-    plasticity, decays, pulls = rates[0], rates[1::2], rates[2::2]
+    plasticity, keeps, pulls = rates[0], rates[1::2], rates[2::2]
 
     def step(weights: list[Lanes], unheard: list[Lanes], generator: list[Lanes]) -> State:
         # Drawing from the words not yet heard is the same as reading through a shuffled list.
@@ -120,10 +132,9 @@ def _learn_one_word(rule: Rule, rates: list[Lanes]) -> Callable[..., State]:
         for index, weight in enumerate(weights):
             column = [row[index] for row in rule.violations]
             differ, change = _gradient_step(column, heard, said, plasticity)
-            decayed = weight.times_plus(-decays[index], weight)
-            if rule.has_means:
-                decayed += pulls[index]
-            weight = differ.choose(decayed + change, decayed if rule.decay_always else weight)
+            pull = pulls[index] if rule.has_means else weight.constant(-0.0)
+            unmoved = weight.times_plus(keeps[index], pull) if rule.decay_always else weight
+            weight = differ.choose(weight.times_plus(keeps[index], change + pull), unmoved)
             updated.append(weight.at_least(0) if rule.nonnegative else weight)
         return [updated, [*fewer, unheard[-1] - 1], generator]
 
@@ -178,9 +189,10 @@ def _set_rates(
         rates[0, lane] = plasticity * _BITS_PER_NAT
         for index in range(len(prior)):
             mean, sigma = prior[index, 0], prior[index, 1]
-            own_decay = plasticity / (2 * sigma**2 * words) if sigma else decay
-            rates[1 + 2 * index, lane] = own_decay * prior[index, 2]
-            rates[2 + 2 * index, lane] = own_decay * prior[index, 2] * mean * _BITS_PER_NAT
+            own_decay = (plasticity / (2 * sigma**2 * words) if sigma else decay) * prior[index, 2]
+            keep = np.float32(1 - own_decay)
+            rates[1 + 2 * index, lane] = keep
+            rates[2 + 2 * index, lane] = (1 - keep) * mean * _BITS_PER_NAT
 
 
 @cache
