@@ -1,6 +1,8 @@
-"""Find a language by name or by file."""
+"""Find a language by name or by file, and read it once for as long as its files are unchanged."""
 
-from functools import cache
+import hashlib
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 from os import PathLike
 from pathlib import Path
 
@@ -8,25 +10,65 @@ from lexevo.errors import InputError, unknown
 from lexevo.files.reading import FilePath, read_toml
 from lexevo.languages.classes import language_of_classes
 from lexevo.languages.language import Language
+from lexevo.validation import validate
 
 LANGUAGES = {path.stem: path for path in sorted(Path(__file__).with_name("data").glob("*.toml"))}
+_REMEMBERED = 32
 
 
 def load_language(source: FilePath | Language) -> Language:
-    """A built-in language by name, or the language in a TOML file."""
+    """A built-in language by name, or the language in a TOML file.
+
+    >>> load_language("english").attested.ratio < 1
+    True
+    """
     if isinstance(source, Language):
         return source
     if isinstance(source, str) and source in LANGUAGES:
         return _built_in(source)
     if not isinstance(source, str | PathLike) or not Path(source).is_file():
         raise InputError(f"{unknown('language', source, LANGUAGES)} Or give a language file.")
-    return _read(Path(source))
+    return _current(Path(source).absolute())
 
 
 @cache
 def _built_in(name: str) -> Language:
-    return _read(LANGUAGES[name])
+    return _current(LANGUAGES[name])
 
 
-def _read(path: Path) -> Language:
-    return language_of_classes(path, read_toml(path))
+def _current(path: Path) -> Language:
+    build, lists = _recipe(path, _digest(path))
+    return _built(build, tuple(map(_digest, lists)))
+
+
+def _digest(path: Path) -> bytes | None:
+    """Contents, because an edit can leave a file's size and time as they were."""
+    if not path.is_file():
+        return None  # Its reader says what is wrong.
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+    except OSError:
+        return None
+
+
+@lru_cache(_REMEMBERED)
+def _recipe(path: Path, digest: bytes | None) -> tuple[Callable[[], Language], tuple[Path, ...]]:
+    """How to build a file's language, and the other files that it needs."""
+    content = read_toml(path)
+    if "classes" in content:
+        return partial(language_of_classes, path, content), ()
+    from lexevo.languages.real import ListsFile, language_of_lists
+
+    if not content.keys() & ListsFile.model_fields.keys():
+        raise InputError(
+            f"{path} is not a language file. It needs either compounds, monomorphemes and "
+            "[patterns], or [classes] and their constraints."
+        )
+    file = validate(ListsFile, content, source=path)
+    return partial(language_of_lists, path, file), tuple(file.files(path.parent).values())
+
+
+@lru_cache(_REMEMBERED)
+def _built(build: Callable[[], Language], digests: tuple[bytes | None, ...]) -> Language:
+    return build()

@@ -1,0 +1,231 @@
+"""Language files that name word lists and patterns, from which classes and constraints follow."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field, StrictInt, field_validator
+
+from lexevo.errors import InputError
+from lexevo.languages.language import Language
+from lexevo.languages.sites import Domain, Profile
+from lexevo.maxent.grammar import ClassTable
+from lexevo.phonology.montecarlo import montecarlo
+from lexevo.phonology.patterns import NoSite, Pattern, Site, parse_pattern
+from lexevo.phonology.results import MonteCarloResult
+from lexevo.phonology.segments import Segment, load_alphabet
+from lexevo.phonology.wordlists import (
+    ENGLISH,
+    CompoundList,
+    MonomorphemeList,
+    read_compounds,
+    read_monomorphemes,
+)
+from lexevo.validation import Checked
+
+MAX_PATTERNS = 8
+ATTESTED_SEED = 1
+_NO_VIOLATION = "other"
+# The values that name something built in, and no file.
+_BUILT_IN = {"compounds": (ENGLISH,), "monomorphemes": (ENGLISH,), "features": ("ipa", "arpabet")}
+# The paper's marks for where a constraint looks, and whether that is within or across morphemes.
+_SCOPES = {"(+)": (False, True), "": (False,), "+": (True,)}
+
+
+class ListsFile(Checked):
+    compounds: str
+    monomorphemes: str
+    patterns: dict[str, str] = Field(min_length=1, max_length=MAX_PATTERNS)
+    features: str | None = None
+    members: str | tuple[str, ...] | None = None
+    single: bool = False
+    max_distance: StrictInt | None = Field(None, ge=1)
+
+    @field_validator("patterns", mode="before")
+    @classmethod
+    def _named(cls, patterns: Any) -> Any:
+        if not isinstance(patterns, dict):
+            raise InputError('Write [patterns], and under it lines such as stop = "geminate: p t".')
+        for name in patterns:
+            if name in cls.model_fields:
+                raise InputError(f"Move {name} above [patterns], where it is read as a setting.")
+            if name == _NO_VIOLATION or not re.fullmatch(r"(?!non-)\w[\w-]{0,39}", name):
+                raise InputError(
+                    f"{name!r:.80} cannot name a pattern. Use at most 40 letters, digits and "
+                    f"hyphens. {_NO_VIOLATION!r} and the prefix 'non-' are taken."
+                )
+        return patterns
+
+    def files(self, folder: Path) -> dict[str, Path]:
+        """The files that it names, by key."""
+        return {
+            key: folder / Path(name).expanduser()
+            for key, built_in in _BUILT_IN.items()
+            if (name := getattr(self, key)) is not None and name.lower() not in built_in
+        }
+
+
+def language_of_lists(path: Path, file: ListsFile) -> Language:
+    files = file.files(path.parent)
+    sources: dict[str, Any] = {key: getattr(file, key) for key in _BUILT_IN} | files
+    try:
+        features = sources["features"] and load_alphabet(sources["features"])
+        (name, text), *further = file.patterns.items()
+        main = parse_pattern(
+            text, features=features, single=file.single, max_distance=file.max_distance
+        )
+        patterns = {name: main} | {
+            name: parse_pattern(text, features=features) for name, text in further
+        }
+        words = RealWords(
+            read_compounds(sources["compounds"], features=features, members=file.members),
+            read_monomorphemes(sources["monomorphemes"], features=features),
+            patterns,
+        )
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    table = words.table()
+    return Language(
+        name=path.stem,
+        table=table,
+        counts=np.array([len(domain.attested[profile]) for domain, profile in words.classes]),
+        compound=np.array([domain is words.across for domain, _ in words.classes]),
+        violates=np.array([profile[0] for _, profile in words.classes]),
+        blind=tuple(name for name in table.constraints if name.endswith("(+)")),
+        spelling=words,
+        files=(path, *files.values()),
+        test_compounds=words.test,
+    )
+
+
+class RealWords:
+    """Two word lists, seen through the sites of the first pattern. It is a language's `Spelling`.
+
+    Compounds with no site are left out, as the paper's words each have one cluster.
+    """
+
+    def __init__(
+        self, compounds: CompoundList, monomorphemes: MonomorphemeList, patterns: dict[str, Pattern]
+    ) -> None:
+        self.patterns, self.monomorphemes = patterns, monomorphemes
+        self.main, *further = every = list(patterns.values())
+        for pattern in further:
+            _require_same_tier(pattern, self.main, compounds.inventory + monomorphemes.inventory)
+
+        boundaries = _boundaries(compounds, self.main)
+        rows = [row for row, site in enumerate(boundaries) if isinstance(site, Site)]
+        self.compounds = _some(compounds, rows)
+        self.left_out = Counter(str(why) for why in boundaries if isinstance(why, NoSite))
+        self.across = Domain([site for site in boundaries if isinstance(site, Site)], every)
+        self.within = Domain(
+            [site for word in monomorphemes for site in self.main.sites_within(word.segments)],
+            every,
+        )
+        self.classes = [
+            (domain, profile)
+            for domain in (self.within, self.across)
+            for profile in domain.profiles
+        ]
+        self._require_contrasts()
+
+    def _require_contrasts(self) -> None:
+        if not self.across.size:
+            reasons = "".join(f" In {n:,}, {why}." for why, n in self.left_out.items())
+            raise InputError(
+                f"no compound in {self.compounds.source} has a site of {self.main}.{reasons}"
+            )
+        if not self.within.size:
+            raise InputError(f"no word in {self.monomorphemes.source} has a site of {self.main}.")
+        for number, (name, pattern) in enumerate(self.patterns.items()):
+            # The first pattern is measured in compounds, so it has to vary there.
+            profiles = self.across.profiles + (self.within.profiles if number else [])
+            outcomes = {profile[number] for profile in profiles}
+            if len(outcomes) < 2:
+                raise InputError(
+                    f"{'every' if True in outcomes else 'no'} {'site' if number else 'compound'} "
+                    f"violates {name} = {pattern.name!r}, however the words are recombined."
+                )
+
+    def table(self) -> ClassTable:
+        """The six constraints of the paper's Table 3 for each pattern, and the masses by chance."""
+        columns = {
+            f"*{prefix}{name}{mark}": [
+                profile[number] == violating and (domain is self.across) in scope
+                for domain, profile in self.classes
+            ]
+            for mark, scope in _SCOPES.items()
+            for number, name in enumerate(self.patterns)
+            for prefix, violating in (("", True), ("non-", False))
+        }
+        expected = np.array([domain.expected(profile) for domain, profile in self.classes])
+        return ClassTable(
+            tuple(self._class_name(*each) for each in self.classes),
+            tuple(columns),
+            np.column_stack(list(columns.values())).astype(float),
+            expected / expected.sum(),
+        )
+
+    def _class_name(self, domain: Domain, profile: Profile) -> str:
+        violated = [name for name, violates in zip(self.patterns, profile, strict=True) if violates]
+        return ("&".join(violated) or _NO_VIOLATION) + "+" * (domain is self.across)
+
+    def attested(self, word_class: int, position: int) -> str:
+        return self.compounds.words[self.across.attested[self.classes[word_class][1]][position]]
+
+    def coined(self, word_class: int, bits: int) -> str:
+        left, right = self.across.recombination(self.classes[word_class][1], bits)
+        stems = self.compounds.first_spellings[left], self.compounds.second_spellings[right]
+        # A list without spellings shows its transcriptions, which have spaces of their own.
+        return (" + " if " " in "".join(stems) else " ").join(stems)
+
+    def test(self) -> MonteCarloResult:
+        result = montecarlo(
+            self.compounds, self.main, monomorphemes=self.monomorphemes, seed=ATTESTED_SEED
+        )
+        return replace(result, left_out=dict(self.left_out))
+
+
+def _boundaries(compounds: CompoundList, pattern: Pattern) -> list[Site | NoSite]:
+    firsts, seconds = compounds.first.tolist(), compounds.second.tolist()
+    lefts = {form: pattern.edge(compounds.forms[form], final=True) for form in set(firsts)}
+    rights = {form: pattern.edge(compounds.forms[form], final=False) for form in set(seconds)}
+    return [pattern.join(lefts[a], rights[b]) for a, b in zip(firsts, seconds, strict=True)]
+
+
+def _some(compounds: CompoundList, rows: list[int]) -> CompoundList:
+    def pick(column: Sequence[str]) -> list[str]:
+        return [column[row] for row in rows]
+
+    return replace(
+        compounds,
+        words=pick(compounds.words),
+        first=compounds.first[rows],
+        second=compounds.second[rows],
+        first_spellings=pick(compounds.first_spellings),
+        second_spellings=pick(compounds.second_spellings),
+        columns={},
+    )
+
+
+def _require_same_tier(pattern: Pattern, main: Pattern, inventory: Sequence[Segment]) -> None:
+    """Refuse a pattern that would mean something else on the first pattern's sites."""
+
+    def disputed(segment: Segment) -> bool:
+        if main.tier:
+            return pattern.on_tier(segment) != main.on_tier(segment)
+        kinds = pattern.left_kind(segment), pattern.right_kind(segment)
+        return kinds != (None, None) and not main.on_tier(segment)
+
+    if bool(pattern.tier) != bool(main.tier):
+        difference = "only one of them needs its segments to touch"
+    elif symbols := dict.fromkeys(each.symbol for each in inventory if disputed(each)):
+        difference = f"they differ on {' '.join(list(symbols)[:20])}"
+    else:
+        return
+    raise InputError(
+        f"the patterns {main.name!r} and {pattern.name!r} must share one tier, but {difference}."
+    )
