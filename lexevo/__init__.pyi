@@ -8,6 +8,10 @@ from .community.settings import Settings as Settings
 from .community.speaker import Speaker as Speaker
 from .community.words import Word as Word
 from .errors import InputError as InputError
+from .experiments.summaries import contrast as contrast
+from .experiments.summaries import incidence as incidence
+from .experiments.summaries import outcomes as outcomes
+from .experiments.summaries import summarize as summarize
 from .experiments.theory import predict as predict
 from .languages.fitting import learn as learn
 from .languages.language import Language as Language

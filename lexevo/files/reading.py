@@ -10,6 +10,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -80,7 +81,17 @@ class Sheet:
             raise self.error(
                 row, f"the comma in {cell!r} may mark thousands or decimals. Write it without one."
             )
+        if "." in cell and _THOUSANDS_OR_DECIMAL.fullmatch(cell.replace(".", ",")) and self._commas:
+            raise self.error(
+                row, f"the point in {cell!r} may mark thousands or decimals. Write it without one."
+            )
         return value
+
+    @cached_property
+    def _commas(self) -> bool:
+        """Whether any number has a decimal comma, in a file where that is usual."""
+        cells = (cell for row in self.rows for cell in row)
+        return self.separator == ";" and any("," in cell and is_number(cell) for cell in cells)
 
     def find_header(self, names: Iterable[str]) -> int | None:
         """The row that holds most of these column keys, below any title, if one holds any."""
@@ -89,21 +100,35 @@ class Sheet:
         return found.index(max(found)) if any(found) else None
 
 
-def read_sheet(path: FilePath, *, whitespace: bool = False, comments: str = "") -> Sheet:
+def read_sheet(
+    path: FilePath, *, whitespace: bool = False, comments: str = "", symbols: str = ""
+) -> Sheet:
     """Read a delimited text file, or the first sheet of a workbook.
 
     With `whitespace`, runs of spaces may separate cells. Lines that start with one of the
-    characters in `comments` are left out.
+    characters in `comments` are left out. The characters in `symbols` are data, never separators.
     """
-    if Path(path).suffix.lower() in _WORKBOOKS:
+    if is_workbook(path):
         return _tidy(path, enumerate(_workbook_rows(path), 1), None)
-    text = read_text(path)
+    return parse_sheet(
+        path, read_text(path), whitespace=whitespace, comments=comments, symbols=symbols
+    )
+
+
+def is_workbook(path: FilePath) -> bool:
+    return Path(path).suffix.lower() in _WORKBOOKS
+
+
+def parse_sheet(
+    path: FilePath, text: str, *, whitespace: bool = False, comments: str = "", symbols: str = ""
+) -> Sheet:
+    """The table in `text`, which was read from `path`."""
     if comments:
         text = re.sub(rf"(?m)^[ \t]*[{re.escape(comments)}].*", "", text)
     if declared := re.match(r"sep=(.)\n", text):
         separator, text = declared[1], text[declared.end() - 1 :]
     else:
-        separator = find_separator(text, whitespace=whitespace)
+        separator = find_separator(text, whitespace=whitespace, symbols=symbols)
     if separator == WHITESPACE:
         text = text.replace("\t", " ")
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
@@ -113,7 +138,7 @@ def read_sheet(path: FilePath, *, whitespace: bool = False, comments: str = "") 
         raise InputError(f"{path}, line {reader.line_num}: {error}. Is a quote open?") from None
 
 
-def find_separator(text: str, *, whitespace: bool = False) -> str:
+def find_separator(text: str, *, whitespace: bool = False, symbols: str = "") -> str:
     """The separator that splits the most lines, and splits them most evenly."""
     sample = list(islice(filter(str.strip, text[:1_000_000].split("\n")), 200))
 
@@ -125,7 +150,7 @@ def find_separator(text: str, *, whitespace: bool = False) -> str:
         widths = Counter(len(row) for row in rows if len(row) > 1)
         return widths.total(), max(widths.values(), default=0)
 
-    best = max(_SEPARATORS, key=fit)
+    best = max((mark for mark in _SEPARATORS if mark not in symbols), key=fit)
     return WHITESPACE if whitespace and fit(WHITESPACE)[0] > 2 * fit(best)[0] else best
 
 

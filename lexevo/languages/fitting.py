@@ -1,0 +1,142 @@
+"""One way to learn a grammar, from a language, a tableau file or a word list."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lexevo.errors import InputError, unknown
+from lexevo.files.reading import FilePath
+
+if TYPE_CHECKING:
+    from lexevo.languages.language import Language
+    from lexevo.languages.learning import LearnedLanguage
+    from lexevo.languages.phonotactics.files import Constraints, Words
+    from lexevo.maxent.fitting.fit import Fit
+    from lexevo.maxent.fitting.prior import PerConstraint
+
+WORD_LIST_SIGMA = 1.0
+
+
+def learn(
+    source: "Language | Words",
+    *,
+    constraints: "Constraints" = "all",
+    without: str | Iterable[str] = (),
+    mu: "PerConstraint | None" = None,
+    sigma: "PerConstraint | None" = None,
+    nonnegative: bool | None = None,
+    learner: str | None = None,
+    runs: int = 1,
+    seed: int | None = None,
+    prior: FilePath | None = None,
+    prior_format: str = "maxent.ot",
+    features: FilePath | None = None,
+    tiers: FilePath | Mapping[str, str] | None = None,
+    max_length: int | None = None,
+) -> "LearnedLanguage | Fit":
+    """Learn constraint weights from a language, a tableau file or, with `features`, a word list.
+
+    A language is learned `runs` times by `learner`, and its weights may be negative. Tableaux and
+    word lists get the exact optimum, with non-negative weights unless `nonnegative=False`.
+
+    `constraints` names the ones to use, or for a word list is their file or a list of them.
+    `without` leaves some out. The prior's penalty is (w − μ)²/2σ², with `mu` and `sigma` given once
+    or by name, or in a `prior` file. Tableaux have no prior by default, and word lists have σ = 1.
+
+    >>> learn("simplified-english", runs=100, seed=1).weights
+    >>> learn("tableau.txt", sigma=10).predictions
+    >>> learn("words.txt", features="features.txt", constraints="constraints.txt").grammar.sample(5)
+    """
+    if features is None:
+        _refuse("needs a word list and its features", tiers=tiers, max_length=max_length)
+    if features is None and _is_language(source):
+        _refuse("applies to tableaux and word lists", prior=prior)
+        settings = {"learner": learner, "mu": mu, "sigma": sigma, "nonnegative": nonnegative}
+        given = {key: value for key, value in settings.items() if value is not None}
+        return _learn_language(source, constraints, without, runs=runs, seed=seed, **given)
+
+    _refuse(
+        "applies to languages: tableaux and word lists get the exact optimum",
+        learner=None if learner == "optimum" else learner,
+        runs=None if runs == 1 else runs,
+    )
+    from lexevo.maxent.fitting.prior import make_prior
+
+    bounded = True if nonnegative is None else nonnegative
+    priors: dict[str, Any] = {"mu": mu, "sigma": sigma, "file": prior, "file_format": prior_format}
+    if features is None:
+        from lexevo.maxent.fitting.tableau_files import read_tableaux
+
+        assert isinstance(source, str | PathLike)
+        tableaux = read_tableaux(source)
+        names = tableaux.constraints if constraints == "all" else constraints
+        tableaux = tableaux.select(_choose(names, without, tableaux.aliases))
+        chosen = make_prior(tableaux.constraints, aliases=tableaux.aliases, **priors)
+        return tableaux.fit(chosen, nonnegative=bounded)
+
+    from lexevo.languages.phonotactics.files import read_constraints, read_tiers, read_words
+    from lexevo.languages.phonotactics.grammar import fit_words
+    from lexevo.languages.phonotactics.notation import Inventory
+
+    if constraints == "all":
+        raise InputError("A word list needs constraints: a file of them, or a grammar file.")
+    words = read_words(source, Inventory.load(features), counted=True)  # type: ignore[arg-type]
+    listed, _ = read_constraints(constraints, words.inventory, read_tiers(tiers))
+    aliases = {str(constraint): str(constraint) for constraint in listed}
+    kept = _choose(aliases, without, aliases)
+    listed = [constraint for constraint in listed if str(constraint) in kept]
+    if sigma is None and prior is None:
+        priors["sigma"] = WORD_LIST_SIGMA
+    chosen = make_prior(list(map(str, listed)), aliases=aliases, **priors)
+    return fit_words(words, listed, chosen, nonnegative=bounded, max_length=max_length)
+
+
+def _refuse(reason: str, **options: object) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"{name} {reason}.")
+
+
+def _is_language(source: object) -> bool:
+    """Anything but a data file, so that a mistyped name is answered with the languages' names."""
+    if isinstance(source, list | tuple | Mapping):
+        raise InputError("A list of words needs its features: a feature table, ipa or arpabet.")
+    if not isinstance(source, str | PathLike):
+        return True
+    path = Path(source)
+    return path.suffix.lower() == ".toml" or not (path.suffix or path.is_file())
+
+
+def _learn_language(source: Any, constraints: Any, without: Any, **options: Any) -> Any:
+    from lexevo.languages.learning import learn_language
+    from lexevo.languages.loading import load_language
+
+    language = load_language(source)
+    aliases = {name: name for name in language.table.constraints}
+    if isinstance(constraints, str) and constraints not in aliases and "," not in constraints:
+        constraints = language.constraint_set(constraints)
+    return learn_language(language, constraints=_choose(constraints, without, aliases), **options)
+
+
+def _choose(wanted: Any, without: Any, aliases: Mapping[str, str]) -> list[str]:
+    left_out = set(_resolve(without, aliases))
+    chosen = [name for name in dict.fromkeys(_resolve(wanted, aliases)) if name not in left_out]
+    if not chosen:
+        raise InputError("No constraint is left to learn.")
+    return chosen
+
+
+def _resolve(names: str | Sequence[str], aliases: Mapping[str, str]) -> list[str]:
+    """Constraints by their long names. Text may list several, with commas that are not in a name."""
+    found = []
+    for text in [str(names)] if isinstance(names, str | PathLike) else map(str, names):
+        pending: list[str] = []
+        for piece in [text] if text in aliases else text.split(","):
+            pending.append(piece)
+            if (name := ",".join(pending).strip()) in aliases:
+                found.append(aliases[name])
+                pending = []
+        if pending:
+            raise unknown("constraint", ",".join(pending).strip(), aliases)
+    return found

@@ -1,0 +1,162 @@
+"""Word lists, and the constraint, grammar and projection files of both UCLA learners."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+
+import numpy as np
+
+from lexevo.errors import InputError, unknown
+from lexevo.files.reading import FilePath, Sheet, column_key, is_number, read_sheet
+from lexevo.languages.phonotactics.notation import EVERYTHING, Constraint, Inventory
+from lexevo.maxent.fitting.weight_files import as_typed
+from lexevo.maxent.grammar import Floats
+
+Words = FilePath | Iterable[str] | Mapping[str, float]
+Constraints = FilePath | Iterable[str | Constraint]
+
+_WORD_HEADERS = ("segments", "transcription", "word", "words", "form", "onset")
+_FREQUENCY_HEADERS = ("frequency", "freq", "count")
+_TIER_CELL = re.compile(r"\(\s*tier\s*=\s*(.*?)\s*\)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class WordList:
+    """Words as they were written, with an inventory that holds all their symbols."""
+
+    words: list[str]
+    frequencies: Floats
+    inventory: Inventory
+
+
+def read_words(source: Words, inventory: Inventory, *, counted: bool) -> WordList:
+    """A word on each row, then its frequency. Unless `counted`, later columns may hold anything."""
+    if not isinstance(source, str | PathLike):
+        counts = list(source.items()) if hasattr(source, "items") else [(w, 1.0) for w in source]
+        if not counts or not all(isinstance(word, str) for word, _ in counts):
+            raise InputError("Give the words as a file, a list of text, or a mapping to counts.")
+        words = [word for word, _ in counts]
+        return WordList(words, np.array([n for _, n in counts], float), inventory.covering(words))
+
+    sheet = read_sheet(source, symbols="".join(inventory.symbols).replace("\t", ""))
+    start, column, counts_column = _word_columns(sheet)
+    words, frequencies = [], []
+    known: set[str] = set()
+    for index in range(start, len(sheet.rows)):
+        row = sheet.rows[index]
+        word = "".join(row[column : column + 1])
+        try:
+            if not word or "\n" in word:
+                raise InputError("the word is blank, or a quotation mark is open.")
+            known.update([s for s in word.split() if s not in known and inventory.spell(s)])
+        except InputError as error:
+            raise sheet.error(index, str(error)) from None
+        if counted and not start and len(row) > 2:
+            raise sheet.error(index, "a row holds a word and at most one frequency.")
+        count = "".join(row[counts_column : counts_column + 1]) if counted else ""
+        frequencies.append(sheet.number(index, count) if count else 1.0)
+        if frequencies[-1] < 0:
+            raise sheet.error(index, "a frequency cannot be negative.")
+        words.append(" ".join(word.split()))
+    if not words:
+        raise InputError(f"{source} has no words below its header.")
+    return WordList(words, np.array(frequencies), inventory.covering(known))
+
+
+def _word_columns(sheet: Sheet) -> tuple[int, int, int]:
+    """The first row of words, their column, and that of frequencies: past the last if none."""
+    header = sheet.find_header(_WORD_HEADERS)
+    if header is None:
+        return 0, 0, 1
+    keys = [column_key(cell) for cell in sheet.rows[header]]
+    column = next(keys.index(key) for key in _WORD_HEADERS if key in keys)
+    counts = [i for i, key in enumerate(keys) if any(word in key for word in _FREQUENCY_HEADERS)]
+    if len(counts) > 1:
+        raise sheet.error(header, "two columns hold frequencies. Keep one.")
+    return header + 1, column, counts[0] if counts else max(map(len, sheet.rows))
+
+
+def _read_matrices(path: FilePath) -> Sheet:
+    """A sheet in which a comma between brackets, or a bar, never separates cells."""
+    sheet = read_sheet(path, symbols="|")
+    rows = []
+    for row in sheet.rows:
+        cells: list[str] = []
+        for cell in row:
+            if cells and cells[-1].count("[") > cells[-1].count("]"):
+                cell = f"{cells.pop()},{cell}"
+            cells += map(str.strip, cell.split("\t"))
+        rows.append(cells)
+    return replace(sheet, rows=rows)
+
+
+def read_tiers(source: FilePath | Mapping[str, str] | None) -> dict[str, str]:
+    """The class of each named tier, from rows of a name and the feature values that define it."""
+    tiers = {"default": EVERYTHING}
+    if source is None or isinstance(source, Mapping):
+        return tiers | dict(source or {})
+    sheet = _read_matrices(source)
+    header = sheet.find_header(["tier", "projection", "name"])
+    for index in range(0 if header is None else header + 1, len(sheet.rows)):
+        name, *cells = sheet.rows[index]
+        # After the definition come the features and lengths that the search for constraints uses.
+        values = cells[0].partition(":")[0].strip() if cells else ""
+        if not re.match(r"any$|[-+−0\[{]", values):
+            raise sheet.error(index, "a tier needs a name, then feature values such as +syllabic.")
+        if sheet.separator == "," and re.match(r"[-+−]", "".join(cells[1:2])):
+            raise sheet.error(index, "put the tier's feature values in [brackets], or use tabs.")
+        matrix = EVERYTHING if values == "any" else values if values[0] in "[{" else f"[{values}]"
+        if tiers.setdefault(name, matrix) != matrix:
+            raise sheet.error(index, f"the tier {name!r} is defined already.")
+    return tiers
+
+
+def read_constraints(
+    source: Constraints, inventory: Inventory, tiers: Mapping[str, str]
+) -> tuple[list[Constraint], list[float | None]]:
+    """The constraints of a list, a constraint file or a grammar file, and any weights beside them."""
+    if not isinstance(source, str | PathLike):
+        given = [each if isinstance(each, Constraint) else Constraint(each) for each in source]
+        return [replace(c, tier=_tier(c.tier, tiers)) for c in given], [None] * len(given)
+    sheet = _read_matrices(source)
+    header = sheet.find_header(["constraint"])
+    keys = [] if header is None else [column_key(cell) for cell in sheet.rows[header]]
+    constraints, weights = [], []
+    for index in range(0 if header is None else header + 1, len(sheet.rows)):
+        row = sheet.rows[index]
+        try:
+            cells = dict(zip(keys, row, strict=False)) if keys else _unlabelled(row)
+            tier = _tier(cells.get("projection") or cells.get("tier") or "default", tiers)
+            name = as_typed(cells.get("name", ""))
+            constraints.append(Constraint(cells.get("constraint", ""), tier, name))
+            inventory.terms(constraints[-1])
+        except InputError as error:
+            raise sheet.error(index, str(error)) from None
+        weights.append(sheet.number(index, cells["weight"]) if cells.get("weight") else None)
+    return constraints, weights
+
+
+def _unlabelled(row: list[str]) -> dict[str, str]:
+    """A constraint, then perhaps `(tier=name)`, then perhaps a weight."""
+    notation, *rest = filter(None, [part.strip() for cell in row for part in _split_tier(cell)])
+    cells = {"constraint": notation}
+    if rest and _TIER_CELL.fullmatch(rest[0]):
+        cells["tier"] = rest.pop(0)
+    if len(rest) > 1 or (rest and not is_number(rest[0])):
+        raise InputError("a row holds a constraint, then perhaps (tier=NAME), then a weight.")
+    return cells | {"weight": "".join(rest)}
+
+
+def _split_tier(cell: str) -> tuple[str, ...]:
+    found = _TIER_CELL.search(cell)
+    return cell.partition(found[0]) if found else (cell,)
+
+
+def _tier(text: str, tiers: Mapping[str, str]) -> str:
+    name = found[1] if (found := _TIER_CELL.fullmatch(text)) else text
+    if name.startswith(("[", "{")):
+        return name
+    if name not in tiers:
+        raise InputError(f"{unknown('tier', name, tiers)} Give the projections file as tiers.")
+    return tiers[name]

@@ -1,0 +1,1 @@
+"""Weights fitted to a user's data, with their uncertainty."""

@@ -1,0 +1,231 @@
+"""A MaxEnt distribution over all strings up to a length, exact by dynamic programming."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from lexevo.compiling import compiled
+from lexevo.errors import InputError
+from lexevo.maxent.grammar import Floats
+
+MAX_LENGTH = 100
+MAX_ARCS = 5_000_000
+
+Word = Sequence[int]
+
+
+@dataclass(frozen=True)
+class Term:
+    """A sequence of symbol sets. Each match among the `tier`'s symbols violates `constraint`."""
+
+    constraint: int
+    tier: frozenset[int]
+    sets: tuple[frozenset[int], ...]
+
+
+class Matcher:
+    """Counts violations in words of symbols 0 to `symbols` − 1, with `symbols` at each edge.
+
+    A state has one bit for each position of each term, set while the term has matched that far.
+    """
+
+    def __init__(self, terms: Sequence[Term], symbols: int, constraints: int) -> None:
+        self.edge, self.constraints = symbols, constraints
+        self._accepts, self._skips = [0] * (symbols + 1), [0] * (symbols + 1)
+        self._firsts = self._lasts = bit = 0
+        self._owners = {}
+        for term in terms:
+            self._firsts |= 1 << bit
+            sets = list(term.sets)
+            # Something always follows a segment, so waiting to see it would only add states.
+            while len(sets) > 1 and sets[-1] >= term.tier and self.edge not in sets[-2]:
+                sets.pop()
+            for members in sets:
+                for symbol in range(symbols + 1):
+                    if symbol not in term.tier:
+                        self._skips[symbol] |= 1 << bit
+                    elif symbol in members:
+                        self._accepts[symbol] |= 1 << bit
+                bit += 1
+            self._lasts |= 1 << bit - 1
+            self._owners[bit] = term.constraint
+
+    def advance(self, state: int, symbol: int) -> tuple[int, int]:
+        """The next state, and the bits of the terms that this symbol completes."""
+        matched = (state << 1 | self._firsts) & self._accepts[symbol]
+        completed = matched & self._lasts
+        return matched ^ completed | state & self._skips[symbol], completed
+
+    def alike(self) -> list[list[int]]:
+        """The symbols in groups that no term tells apart, the edge last."""
+        groups: dict[tuple[int, int], list[int]] = {}
+        for symbol in range(self.edge):
+            groups.setdefault((self._accepts[symbol], self._skips[symbol]), []).append(symbol)
+        return [*groups.values(), [self.edge]]
+
+    def counts(self, completions: Iterable[int]) -> Floats:
+        """The violations of each constraint, for each set of completed terms."""
+        sets = list(completions)
+        counts = np.zeros((len(sets), self.constraints))
+        for row, bits in enumerate(sets):
+            while bits:
+                counts[row, self._owners[bits.bit_length()]] += 1
+                bits ^= 1 << bits.bit_length() - 1
+        return counts
+
+    def violations(self, words: Iterable[Word]) -> Floats:
+        """Words by constraints."""
+        kinds: dict[int, int] = {}
+        found, ends = [], [0]
+        for word in words:
+            state = 0
+            for symbol in (self.edge, *word, self.edge):
+                state, completed = self.advance(state, symbol)
+                if completed:
+                    found.append(kinds.setdefault(completed, len(kinds)))
+            ends.append(len(found))
+        shape = len(ends) - 1, len(kinds)
+        return sparse.csr_array((np.ones(len(found)), found, ends), shape) @ self.counts(kinds)
+
+
+class Strings:
+    """All strings of 1 to `max_length` symbols, as paths through the matcher's states.
+
+    An arc leaves each state for each group of alike symbols. The last arc ends the word.
+    """
+
+    def __init__(self, matcher: Matcher, max_length: int) -> None:
+        if not isinstance(max_length, int | np.integer) or not 1 <= max_length <= MAX_LENGTH:
+            raise InputError(f"The longest word must be 1 to {MAX_LENGTH} segments: {max_length}.")
+        self.max_length, self.groups = max_length, matcher.alike()
+        start, completed = matcher.advance(0, matcher.edge)
+        self.opening = matcher.counts([completed])[0]
+        states, numbers, targets, kinds = [start], {start: 0}, [], []
+        completions: dict[int, int] = {}
+        symbols = [group[0] for group in self.groups]
+        for state in states:
+            for symbol in symbols:
+                target, completed = matcher.advance(state, symbol)
+                if symbol == matcher.edge:
+                    target = start
+                elif target not in numbers:
+                    numbers[target] = len(states)
+                    states.append(target)
+                targets.append(numbers[target])
+                kinds.append(completions.setdefault(completed, len(completions)))
+            if len(states) * len(symbols) > MAX_ARCS:
+                raise InputError(
+                    f"Summing over all strings would take more than {MAX_ARCS:,} arcs, the limit. "
+                    "Use fewer tiers, or shorter constraints on them."
+                )
+        # Both are groups by states, so that sums over a state's arcs run along whole rows.
+        self.targets = np.reshape(targets, (len(states), -1)).T.copy()
+        self.kinds = np.reshape(kinds, (len(states), -1)).T.copy()
+        self.counts = matcher.counts(completions)
+
+
+class Distribution:
+    """P(string) = e^(−h)/Z, read from left to right as a choice of one arc at each position."""
+
+    def __init__(self, strings: Strings, weights: Floats) -> None:
+        self._strings = strings
+        self._sizes = np.array(list(map(len, strings.groups)))
+        self._arcs = np.log(self._sizes)[:, None] - (strings.counts @ weights)[strings.kinds]
+        # ln of the mass ahead of each position and state. Logarithms keep any weights in range.
+        self._ahead = np.empty((strings.max_length + 1, self._arcs.shape[1]))
+        for position in range(strings.max_length, -1, -1):
+            logits = self._logits(position)
+            peak = logits.max(axis=0)
+            logits -= peak
+            self._ahead[position] = peak + np.log(np.exp(logits, out=logits).sum(axis=0))
+        self.log_z = float(self._ahead[0, 0] - strings.opening @ weights)
+
+    def _logits(self, position: int) -> Floats:
+        if position == self._strings.max_length:
+            logits = np.full(self._arcs.shape, -np.inf)
+        else:
+            logits = self._ahead[position + 1].take(self._strings.targets)
+            logits += self._arcs
+        logits[-1] = self._arcs[-1] if position else -np.inf
+        return logits
+
+    def _choices(self) -> Iterator[Floats]:
+        """For each position, the chance of each arc from each state."""
+        for position, ahead in enumerate(self._ahead):
+            logits = self._logits(position)
+            logits -= ahead
+            yield np.exp(logits, out=logits)
+
+    def mean(self) -> Floats:
+        """The expected violations of a word."""
+        strings, states = self._strings, self._arcs.shape[1]
+        chance, uses = np.eye(1, states)[0], np.zeros(self._arcs.shape)
+        for flow in self._choices():
+            flow *= chance
+            uses += flow
+            chance = np.bincount(strings.targets[:-1].ravel(), flow[:-1].ravel(), states)
+        return np.bincount(strings.kinds.ravel(), uses.ravel()) @ strings.counts + strings.opening
+
+    def covariance(self) -> Floats:
+        """The covariance of a word's violations."""
+        strings, states = self._strings, self._arcs.shape[1]
+        counts, size = strings.counts, strings.counts.shape[1]
+        past, uses, across = np.zeros((states, size + 1)), np.zeros(len(counts)), 0.0
+        past[0, size] = 1
+        for choices in self._choices():
+            coming, later = np.zeros((states, size)), np.zeros_like(past)
+            _carry(choices, strings.targets, strings.kinds, counts, past, coming, later, uses)
+            across, past = across + past[:, :size].T @ coming, later
+        squares = (counts.T * uses) @ counts + across + np.transpose(across)
+        covariance = squares - np.outer(uses @ counts, uses @ counts)
+        varies = covariance.diagonal() > 1e-12 * squares.diagonal()
+        return covariance * np.outer(varies, varies)
+
+    def sample(self, count: int, rng: np.random.Generator) -> list[list[int]]:
+        """Independent words, each drawn with its exact probability."""
+        words = np.full((count, len(self._ahead)), -1, np.int32)
+        unfinished, states = np.arange(count), np.zeros(count, np.intp)
+        members, ends = np.concatenate(self._strings.groups), self._sizes.cumsum()
+        for position, choices in enumerate(self._choices()):
+            bounds = choices.cumsum(axis=0)
+            draws = rng.random(len(states)) * bounds[-1, states]
+            arcs = np.sum([bound[states] <= draws for bound in bounds[:-1]], axis=0)
+            going = arcs < len(ends) - 1
+            unfinished, states, arcs = unfinished[going], states[going], arcs[going]
+            words[unfinished, position] = members[ends[arcs] - 1 - rng.integers(self._sizes[arcs])]
+            states = self._strings.targets[arcs, states]
+        return [word[: word.index(-1)] for word in words.tolist()]
+
+
+@compiled
+def _carry(
+    choices: Floats,
+    targets: NDArray[np.intp],
+    kinds: NDArray[np.intp],
+    counts: Floats,
+    past: Floats,
+    coming: Floats,
+    later: Floats,
+    uses: Floats,
+) -> None:
+    """Advance one position, from `past` to `later`, and sum the violations `coming` to each state.
+
+    A state's row holds the violations so far times the chance of being there, then that chance.
+    """
+    size = counts.shape[1]
+    for state in range(len(past)):
+        chance = past[state, size]
+        if chance == 0:
+            continue
+        for arc in range(len(choices)):
+            choice, kind, target = choices[arc, state], kinds[arc, state], targets[arc, state]
+            uses[kind] += choice * chance
+            for j in range(size):
+                coming[state, j] += choice * counts[kind, j]
+            if arc < len(choices) - 1:
+                for j in range(size):
+                    later[target, j] += choice * (past[state, j] + chance * counts[kind, j])
+                later[target, size] += choice * chance
