@@ -1,0 +1,164 @@
+"""The speed of a simulation, as ratios within one run. Use an otherwise idle machine.
+
+    python benchmarks/speed.py [--yardstick PROGRAM] [engine | process | mechanisms | memory ...]
+
+The baseline is the plain Mesa model beside this file. A yardstick is a compiled scalar version of
+the default model that takes SPEAKERS GENERATIONS SEED, on a ring of degree 4.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+import networkx as nx
+from plain_mesa import PlainCommunity
+
+import lexevo
+
+RING = {"network": "ring", "speakers": 1000, "degree": 4}
+
+
+class Purist(lexevo.Speaker):
+    def score(self, word_class):
+        return super().score(word_class) + 0.01 * word_class.violates
+
+
+def every_tenth(action, **details):
+    return {"events": [{"generation": g, "action": action, **details} for g in range(10, 200, 10)]}
+
+
+HALVES = {"groups": {"half": {"share": 0.5}}}
+ENGINE = {
+    "1,000-speaker ring, two threads": RING | {"threads": 2},
+    "1,000-speaker ring, one thread": RING | {"threads": 1},
+    "34-speaker village": {"network": "karate", "generations": 300},
+    "one speaker": {"generations": 10_000},
+    "100,000-speaker ring": RING | {"speakers": 100_000, "generations": 50},
+}
+MECHANISMS = {
+    "learner = optimum": {"learner": "optimum"},
+    "learner = sga-printed": {"learner": "sga-printed"},
+    "a subclass that overrides score": {"speaker_class": Purist},
+    **{
+        f"network = {family}": {"network": family}
+        for family in ("complete", "lattice", "random", "small-world", "scale-free", "communities")
+    },
+    **{
+        f"pairing = {rule}": {"network": "scale-free", "pairing": rule}
+        for rule in ("hearer", "speaker")
+    },
+    "prestige = degree": {"network": "scale-free", "prestige": "degree"},
+    "turnover = 0.5": {"turnover": 0.5},
+    "teachers = neighbors": {"teachers": "neighbors"},
+    "teachers = community": {"teachers": "community"},
+    "bottleneck = 1000": {"bottleneck": 1000},
+    "frequencies = zipf": {"frequencies": "zipf"},
+    "learn_from = tokens": {"frequencies": "zipf", "learn_from": "tokens"},
+    "coinage_source = lexicon": {"coinage_source": "lexicon"},
+    "ten groups, measured apart": {
+        "network": "communities",
+        "communities": 10,
+        "group_by": "community",
+    },
+    "groups with their own learners, and zealots": {
+        "groups": {
+            "sensitive": {"share": 0.3, "constraints": "sensitive"},
+            "exact": {"share": 0.1, "learner": "optimum"},
+            "zealots": {"share": 0.05, "zealot": True, "frozen": True},
+        }
+    },
+    "rewiring every ten generations": every_tenth("rewire"),
+    "migration every ten generations": HALVES | every_tenth("migrate", count=50),
+    "loans every ten generations": HALVES | every_tenth("borrow", count=5, group="half"),
+    "word_histories = true": {"word_histories": True},
+    "coinages_per_speaker = 200": {"coinages_per_speaker": 200, "generations": 30},
+}
+
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def microseconds_each(settings, repeats=3):
+    """For one speaker and one generation, once running: the median of some seeds."""
+    times = []
+    for seed in range(repeats):
+        model = lexevo.SpeechCommunity(**{"generations": 200} | settings, rng=seed)
+        model.step()
+        times.append(seconds(model.run_model) / (model.generation - 1) / model.network.size)
+    return 1e6 * sorted(times)[repeats // 2]
+
+
+def run_process(*command, **environment):
+    """Seconds and peak gigabytes."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, env=os.environ | environment
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"Failed: {command}")
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+
+
+def lexevo_run(settings, *options, **environment):
+    sets = [part for key, value in settings.items() for part in ("--set", f"{key}={value}")]
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "lexevo", "run", *options, *sets, "--out", f"{folder}/out"]
+        return run_process(*command, **environment)
+
+
+def engine(yardstick):
+    plain = PlainCommunity(nx.circulant_graph(30, (1, 2)), rng=1)
+    baselines = {"plain Mesa": 1e6 * seconds(plain.step) / 30}
+    if yardstick:
+        baselines["yardstick"] = 1e6 * run_process(yardstick, 1000, 10, 1)[0] / 10_000
+    print(", ".join(f"{name}: {each:,.0f} µs" for name, each in baselines.items()))
+    for name, settings in ENGINE.items():
+        each = microseconds_each(settings)
+        ratios = ", ".join(f"{base / each:,.1f} × {label}" for label, base in baselines.items())
+        print(f"{name}: {each:.1f} µs, {ratios}")
+
+
+def process(yardstick):
+    ring = RING | {"generations": 200}
+    warm = min(lexevo_run(ring, "--no-report", "--threads", 2)[0] for _ in range(3))
+    with tempfile.TemporaryDirectory() as empty:
+        cold = lexevo_run({}, "village", NUMBA_CACHE_DIR=empty)[0]
+    print(
+        f"ring of 1,000 for 200 generations: {warm:.2f} s; first village, compiling: {cold:.1f} s"
+    )
+    if yardstick:
+        print(
+            f"ring: {run_process(yardstick, 1000, 200, 1)[0] / warm:.1f} × as fast as the yardstick"
+        )
+        print(
+            f"first village: {cold / run_process(yardstick, 1, 10_000, 1)[0]:.1f} × its 1 10000 1"
+        )
+
+
+def mechanisms(yardstick):
+    default = microseconds_each(RING)
+    for name, settings in MECHANISMS.items():
+        print(f"{name}: {microseconds_each(RING | settings) / default:.2f} × the default's time")
+
+
+def memory(yardstick):
+    for speakers in (100_000, 1_000_000):
+        took, peak = lexevo_run(RING | {"speakers": speakers, "generations": 5}, "--no-report")
+        print(f"{speakers:,} speakers for 5 generations: {took:.1f} s, {peak:.2f} GB")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (engine, process, mechanisms, memory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--yardstick")
+    arguments = parser.parse_args()
+    for name in arguments.parts:
+        parts[name](arguments.yardstick)
