@@ -5,6 +5,7 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -59,7 +60,9 @@ def literal(size: float = 9) -> dict[str, Any]:
 
 def shown(value: object) -> str:
     """A value as a label of bounded length."""
-    text = printable(f"{value:g}" if isinstance(value, float) else str(value))
+    if value is None or value is pd.NA or (isinstance(value, float) and np.isnan(value)):
+        return "none"
+    text = printable(f"{value:.10g}" if isinstance(value, float) else str(value))
     return text if len(text) <= MAX_LABEL else text[: MAX_LABEL - 1] + "…"
 
 

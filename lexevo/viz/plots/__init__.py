@@ -9,13 +9,17 @@ from lexevo.viz.plots.histories import trajectories
 from lexevo.viz.plots.layout import Layout, network_layout
 from lexevo.viz.plots.networks import network
 from lexevo.viz.plots.shuffles import chance_intervals, null_histogram
+from lexevo.viz.plots.sweeps import fates, outcome, phase_diagram
 
 __all__ = [
     "Layout",
     "chance_intervals",
+    "fates",
     "network",
     "network_layout",
     "null_histogram",
+    "outcome",
+    "phase_diagram",
     "trajectories",
     "weight_trajectories",
     "weights",

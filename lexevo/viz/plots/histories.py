@@ -6,13 +6,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from lexevo.errors import InputError
-from lexevo.experiments.summaries import Columns, conditions, measurements, require_columns
+from lexevo.experiments.summaries import (
+    Columns,
+    conditions,
+    measurements,
+    number_rows,
+    numbers,
+    require_columns,
+)
 from lexevo.viz import look
 from lexevo.viz.plots.references import Entries, mark_chance, mark_theory
+from lexevo.viz.plots.series import Series
 
 MAX_LINES = 1_000
 MAX_POINTS = 2_000  # On one line.
@@ -42,35 +49,19 @@ def trajectories(
     by = conditions(data, by)
     require_columns(table, "generation", measure, *by)
     identity = [name for name in ("run", "replicate", "group", "node") if name in table]
-    line = (
-        table.groupby(identity, sort=False, dropna=False).ngroup().to_numpy()
-        if identity
-        else np.zeros(len(table), int)
-    )
-    ordered = len(by) == 1 and pd.api.types.is_numeric_dtype(table[by[0]])
-    parts = table.groupby(by, sort=ordered, dropna=False).indices if by else {"": slice(None)}
-    generations, values = table["generation"].to_numpy(), _numbers(table[measure])
-    bundles = {
-        key: _by_run(generations[rows], line[rows], values[rows]) for key, rows in parts.items()
-    }
+    series = Series(table[list({"generation", measure, *by, *identity})], by)
+    bundles = [(*_by_run(rows, identity, measure), color) for rows, color in series]
 
     ax = look.styled(ax)
-    total = sum(len(runs) for _, runs in bundles.values())
-    entries: Entries = []
-    palette = look.colors(len(bundles), ordered=ordered)
-    for (key, (times, runs)), color in zip(bundles.items(), palette, strict=True):
+    total = sum(len(runs) for _, runs, _ in bundles)
+    for times, runs, color in bundles:
         _draw_runs(ax, times, runs, color, total, mean=mean)
-        name = ", ".join(map(look.shown, key if isinstance(key, tuple) else [key]))
-        entries.append((Line2D([], [], color=color, linewidth=2), name))
-    entries = [entries[place] for place in look.spaced(len(entries), look.MAX_LEGEND)] if by else []
+    entries: Entries = []
     if total > len(bundles):
-        each = "each line one run" if total <= MAX_LINES else f"a sample of {total:,} runs"
-        color = look.MUTED if by else palette[0]
-        entries.append((Line2D([], [], color=color, linewidth=0.8, alpha=0.6), each))
-        if mean:
-            entries.append((Line2D([], [], color=color, linewidth=2), "mean"))
-    entries += mark_chance(ax, chance) + mark_theory(ax, theory)
-    look.legend(ax, entries, ", ".join(map(look.shown, by)) or None)
+        each = "one run" if total <= MAX_LINES else f"one of a sample from {total:,} runs"
+        entries.append((series.symbol(linewidth=0.8, alpha=0.6), each))
+        entries += [(series.symbol(linewidth=2), "mean")] if mean else []
+    series.legend(ax, entries + mark_chance(ax, chance) + mark_theory(ax, theory))
     look.label_axes(ax, "Generation", look.axis_label(measure))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 2.5, 5, 10]))
     ax.margins(x=0.005, y=0.06)
@@ -90,21 +81,14 @@ def _as_table(data: Any, measure: str) -> pd.DataFrame:
     return measurements(pd.DataFrame({"run": run, "generation": generation, measure: runs.ravel()}))
 
 
-def _numbers(column: pd.Series) -> np.ndarray:
-    if not pd.api.types.is_numeric_dtype(column):
-        raise InputError(f"The column {column.name!r} does not hold numbers.")
-    return column.to_numpy(float, na_value=np.nan)
-
-
-def _by_run(
-    generations: np.ndarray, lines: np.ndarray, values: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _by_run(rows: pd.DataFrame, identity: list[str], measure: str) -> tuple[np.ndarray, np.ndarray]:
     """The generations, and a row of values for each run, with NaN where it was not measured."""
-    (column, times), (row, names) = pd.factorize(generations, sort=True), pd.factorize(lines)
+    column, times = pd.factorize(numbers(rows, "generation"), sort=True)
+    row = number_rows(rows, identity)
     if np.bincount(row * len(times) + column).max() > 1:
         raise InputError("A generation occurs twice. Add a `run` column, or name conditions in by.")
-    runs = np.full((len(names), len(times)), np.nan)
-    runs[row, column] = values
+    runs = np.full((row.max() + 1, len(times)), np.nan)
+    runs[row, column] = numbers(rows, measure)
     return times, runs
 
 

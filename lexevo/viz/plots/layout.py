@@ -13,7 +13,7 @@ from lexevo.viz.look import spaced
 
 MAX_NODES = 1_200
 MAX_EDGES = 6_000
-_LANDMARKS = 40
+_LANDMARKS = 64
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,7 +97,10 @@ def _place(links: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
     apart = np.isinf(wanted)
     wanted[apart] = 0.7 * wanted[~apart].max() + 1
 
-    squares = wanted[:, rng.permutation(count)[:_LANDMARKS]].astype(float) ** 2
+    landmarks = [int(rng.integers(count))]
+    while len(landmarks) < min(count, _LANDMARKS):
+        landmarks.append(int(wanted[landmarks].min(axis=0).argmax()))
+    squares = wanted[:, landmarks].astype(float) ** 2
     squares -= squares.mean(axis=0)
     vectors, sizes, _ = np.linalg.svd(squares - squares.mean(axis=1)[:, None], full_matrices=False)
     positions = vectors[:, :2] * sizes[:2]

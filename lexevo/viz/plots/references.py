@@ -1,5 +1,6 @@
-"""The lines for chance and for the theory."""
+"""The marks for chance and for the theory."""
 
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
@@ -22,8 +23,21 @@ def mark_theory(ax: Axes, theory: Any) -> Entries:
     """A line at a rate, or at the rate that a `Prediction` expects."""
     if theory is None:
         return []
-    rate, outside = (
-        (theory, ()) if isinstance(theory, Real) else (theory.expected_rate, theory.outside)
-    )
-    line = ax.axhline(rate, color=INK, linewidth=1.4, dashes=(1, 1.6), alpha=0.4 if outside else 1)
-    return [(line, OUTSIDE if outside else "theory")]
+    rate, label, alpha = _read(theory)
+    return [(ax.axhline(rate, color=INK, linewidth=1.4, dashes=(1, 1.6), alpha=alpha), label)]
+
+
+def mark_predictions(ax: Axes, predictions: Iterable[tuple[float, Any]]) -> Entries:
+    """A dash for each place along the x axis that has a rate or a `Prediction`."""
+    marks: dict[str, Artist] = {}
+    for place, theory in predictions:
+        if theory is not None:
+            rate, label, alpha = _read(theory)
+            (marks[label],) = ax.plot(place, rate, "_", color=INK, ms=20, mew=1.6, alpha=alpha)
+    return [(mark, label) for label, mark in marks.items()]
+
+
+def _read(theory: Any) -> tuple[float, str, float]:
+    if isinstance(theory, Real):
+        return float(theory), "theory", 1
+    return (theory.expected_rate, OUTSIDE, 0.35) if theory.outside else _read(theory.expected_rate)

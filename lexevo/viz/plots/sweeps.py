@@ -1,0 +1,195 @@
+"""How runs end, against the settings that were varied."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.ticker import NullLocator
+
+from lexevo.errors import InputError
+from lexevo.experiments import summaries
+from lexevo.experiments.summaries import FATES, RATE, Columns
+from lexevo.viz import look
+from lexevo.viz.plots.references import Entries, mark_chance, mark_predictions
+from lexevo.viz.plots.series import Series
+
+_VECTOR_DOTS = 2_000
+_MAX_WRITTEN_CELLS = 120
+
+
+def outcome(
+    data: Any,
+    x: str | None = None,
+    *,
+    measure: str = RATE,
+    by: Columns = None,
+    since: int | None = None,
+    chance: float | None = None,
+    theory: Mapping[Any, Any] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """How runs end against the setting `x`: a dot for each, and the mean with its 95% interval.
+
+    Where runs are bimodal, each cluster's mean is drawn instead. `by` gives the colours, by
+    default a sweep's other settings. `theory` maps values of `x` to rates or to `Prediction`s.
+    `measure` may be `extinct` or `fixed`, for the share of such runs.
+
+    >>> outcome(results, "speakers", since=500, chance=0.5)
+    """
+    by = [name for name in summaries.conditions(data, by) if name != x]
+    keys = [*by, x] if x else by
+    runs = summaries.outcomes(data, measure=measure, by=keys, since=since).reset_index(drop=True)
+    level = summaries.number_rows(runs, [x] if x else [])
+    values = _levels(runs[x], level) if x else pd.Series(["all runs"])
+    ax = look.styled(ax)
+    places = _lay_out_x(ax, values)
+    logarithmic = ax.get_xscale() == "log"
+    even = np.log(places) if logarithmic else places
+    room = np.diff(even).min() if len(even) > 1 else 1.0
+
+    series = Series(runs, by)
+    jitter = np.random.default_rng(0).uniform(-0.16, 0.16, len(runs))
+    any_split = False
+    for number, (part, color) in enumerate(series):
+        rows = part.index.to_numpy()
+        shift = (number - (len(series) - 1) / 2) * 0.5
+        dots = even[level[rows]] + (shift + jitter[rows]) * room / len(series)
+        middles = even[np.unique(level[rows])] + shift * room / len(series)
+        if logarithmic:
+            dots, middles = np.exp(dots), np.exp(middles)
+        if measure not in FATES:
+            alpha = np.clip(2.5 / np.sqrt(len(part) / len(middles)), 0.08, 0.45)
+            (cloud,) = ax.plot(dots, part[measure], "o", color=color, ms=4, mew=0, alpha=alpha)
+            cloud.set_rasterized(len(runs) > _VECTOR_DOTS)
+        summary = summaries.summarize(part.assign(_x=level[rows]), measure=measure, by="_x")
+        _draw_means(ax, middles, summary, measure, color, joined=summaries.is_ordered(values))
+        any_split |= summary["bimodal"].any()
+
+    entries: Entries = [(series.symbol(marker="o", mec="white", ms=7), "mean, 95%")]
+    if measure not in FATES:
+        entries.insert(0, (series.symbol(marker="o", ms=4, mew=0, alpha=0.45, lw=0), "one run"))
+    if any_split:
+        entries.append((series.symbol(marker="D", mfc="white", mew=1.5, lw=0), "cluster mean"))
+    predicted = [(at, (theory or {}).get(value)) for at, value in zip(places, values, strict=True)]
+    series.legend(ax, entries + mark_chance(ax, chance) + mark_predictions(ax, predicted))
+    look.label_axes(ax, look.shown(x or ""), _outcome_label(measure, since))
+    return ax
+
+
+def _levels(column: pd.Series, codes: np.ndarray) -> pd.Series:
+    return column.iloc[np.unique(codes, return_index=True)[1]]
+
+
+def _lay_out_x(ax: Axes, values: pd.Series) -> np.ndarray:
+    """Where each value goes: on a linear or log scale if that parts them well, or else evenly."""
+    if summaries.is_ordered(values) and values.notna().all() and len(values) > 2:
+        places = values.to_numpy(float)
+        scales = {"linear": places} | ({"log": np.log(places)} if places[0] > 0 else {})
+        evenness = {name: np.diff(at).min() / np.diff(at).mean() for name, at in scales.items()}
+        scale = max(evenness, key=evenness.__getitem__)
+        if evenness[scale] > 0.25:
+            ax.set_xscale(scale)
+            ax.xaxis.set_minor_locator(NullLocator())
+            ticks = places[look.spaced(len(places), 11)]
+            ax.set_xticks(ticks, list(map(look.shown, ticks)), **look.literal())
+            return places
+    look.name_ticks(ax.xaxis, values)
+    ax.set_xlim(-0.5, len(values) - 0.5)
+    return np.arange(len(values), dtype=float)
+
+
+def _draw_means(
+    ax: Axes, places: np.ndarray, summary: pd.DataFrame, measure: str, color: str, *, joined: bool
+) -> None:
+    prefix = f"{measure}_" if measure in FATES else ""
+    means, low, high = (
+        summary[name].mask(summary["bimodal"]) for name in ("mean", f"{prefix}low", f"{prefix}high")
+    )
+    ax.vlines(places, low, high, color=color, linewidth=1.8, zorder=3)
+    ax.plot(places, means, "o-" if joined else "o", color=color, mec="white", ms=7, zorder=3)
+    for cluster in ("lower_mean", "upper_mean"):
+        ax.plot(places, summary[cluster], "D", color=color, mfc="white", mew=1.5, zorder=3)
+
+
+def _outcome_label(measure: str, since: int | None) -> str:
+    when = " at the end" if since is None else f", mean from generation {since:,}"
+    return look.axis_label(measure) + ("" if measure in FATES else when)
+
+
+def phase_diagram(
+    data: Any,
+    x: str,
+    y: str,
+    *,
+    measure: str = RATE,
+    since: int | None = None,
+    chance: float | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The mean outcome for each pair of two settings, pooled over any others.
+
+    A cell whose runs are bimodal is cut in two, with a colour for each cluster.
+
+    >>> phase_diagram(results, "speakers", "encounter_selection", chance=0.5)
+    """
+    if x == y:
+        raise InputError("A phase diagram needs two different settings.")
+    runs = summaries.outcomes(data, measure=measure, by=[x, y], since=since)
+    column, row = summaries.number_rows(runs, [x]), summaries.number_rows(runs, [y])
+    cells = summaries.summarize(runs.assign(_x=column, _y=row), measure=measure, by=["_x", "_y"])
+    split = cells["bimodal"]
+    lower = cells["mean"].mask(split, cells["lower_mean"])
+    upper = cells["mean"].mask(split, cells["upper_mean"])
+    if measure == RATE or measure in FATES:
+        scale = look.rate_scale(chance if measure == RATE else None)
+    else:
+        scale = ScalarMappable(Normalize(lower.min(), upper.max()), "viridis")
+    grid = np.full((row.max() + 1, column.max() + 1), np.nan)
+    grid[cells["_y"], cells["_x"]] = lower
+
+    ax = look.styled(ax, grid=None)
+    edges = [np.arange(count + 1) - 0.5 for count in grid.shape[::-1]]
+    ax.pcolormesh(*edges, grid, norm=scale.norm, cmap=scale.cmap, ec="white", lw=0.5)
+    for i, j, low, high in zip(cells["_x"], cells["_y"], lower, upper, strict=True):
+        if low != high:
+            corners = [i - 0.5, i + 0.5, i + 0.5], [j + 0.5, j + 0.5, j - 0.5]
+            ax.fill(*corners, fc=scale.to_rgba(high), ec="white", lw=0.5)
+        if grid.size <= _MAX_WRITTEN_CELLS and grid.shape[1] <= 12:
+            for value, shift in [(low, 0.0)] if low == high else [(low, -0.22), (high, 0.22)]:
+                dark = np.dot(scale.to_rgba(value)[:3], (0.3, 0.6, 0.1)) < 0.5
+                style = look.literal(8) | ({"color": "white"} if dark else {})
+                text = f"{value:.2f}" if abs(value) < 100 else f"{value:.3g}"
+                ax.text(i + shift, j + shift, text, ha="center", va="center", **style)
+    look.name_ticks(ax.xaxis, _levels(runs[x], column), 16)
+    look.name_ticks(ax.yaxis, _levels(runs[y], row), 16)
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
+    look.color_key(
+        ax, scale, _outcome_label(measure, since), clipped=upper.max() > scale.get_clim()[1]
+    )
+    look.label_axes(ax, look.shown(x), look.shown(y))
+    return ax
+
+
+def fates(data: Any, *, by: Columns = None, ax: Axes | None = None) -> Axes:
+    """The share of runs that have gone extinct, and that have fixed, by each generation.
+
+    >>> fates(results, by="network")
+    """
+    by = summaries.conditions(data, by)
+    series = Series(summaries.incidence(data, by=by), by)
+    styles = dict(zip(FATES, ("-", "--"), strict=True))
+    ax = look.styled(ax)
+    for curve, color in series:
+        for fate in FATES:
+            if fate == "extinct" or curve[fate].any():
+                steps = np.append(0, curve["generation"]), np.append(0, curve[fate])
+                ax.step(*steps, styles[fate], where="post", color=color, linewidth=1.6)
+    series.legend(ax, [(series.symbol(linestyle=style), fate) for fate, style in styles.items()])
+    look.label_axes(ax, "Generation", "Share of runs")
+    ax.set_ylim(-0.03, 1.03)
+    return ax

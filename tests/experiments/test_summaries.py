@@ -1,0 +1,150 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from lexevo import InputError, SpeechCommunity, contrast, incidence, outcomes, summarize
+from lexevo.experiments import uncertainty
+
+
+def table(runs, chance=0.5, first_run=0, **columns):
+    rows = [
+        (first_run + run, generation, rate, rate / chance)
+        for run, rates in enumerate(runs)
+        for generation, rate in enumerate(rates)
+    ]
+    names = ["run", "generation", "violation_rate", "observed_expected"]
+    return pd.DataFrame(rows, columns=names).assign(**columns)
+
+
+def ending(values, **options):
+    return table([[value] for value in values], **options)
+
+
+def test_a_fate_dates_from_the_last_arrival_and_unfinished_runs_are_censored():
+    runs = outcomes(table([[0.5, 0.01, 0.3, 0.02, 0.0], [0.5, 0.99, 1.0], [0.5, 0.0, 0.3, 0.4]]))
+    assert runs["extinct"].tolist() == [True, False, False]
+    assert runs["fixed"].tolist() == [False, True, False]
+    assert runs["censored"].tolist() == [False, False, True]
+    assert runs["time"].tolist() == [3, 1, 3]
+    assert runs["violation_rate"].tolist() == [0.0, 1.0, 0.4]
+
+
+def test_extinction_is_judged_against_chance():
+    assert outcomes(ending([0.02, 0.002], chance=0.05))["extinct"].tolist() == [False, True]
+
+
+def test_a_long_run_counts_no_more_than_a_short_one():
+    (row,) = summarize(table([[0.9] + [0.2] * 100, [0.9, 0.4]]), since=1).itertuples()
+    assert (row.runs, row.mean) == (2, pytest.approx(0.3))
+
+
+def test_one_model_has_a_mean_and_no_interval():
+    model = SpeechCommunity(generations=3, rng=1)
+    model.run_model()
+    (row,) = summarize(model).itertuples()
+    assert row.mean == model.datacollector.model_vars["violation_rate"][-1]
+    assert np.isnan(row.low)
+    assert row.median_time is pd.NA
+
+
+def test_the_bootstrap_interval_covers_the_truth():
+    rng, trials = np.random.default_rng(1), 800
+    bounds = np.array([uncertainty.mean_interval(rng.normal(size=10), rng) for _ in range(trials)])
+    covered = ((bounds[:, 0] < 0) & (bounds[:, 1] > 0)).mean()
+    assert abs(covered - 0.95) < 3.3 * np.sqrt(0.95 * 0.05 / trials)
+
+
+@pytest.mark.parametrize("count", [0, 3, 10])
+def test_shares_have_wilsons_interval(count):
+    expected = stats.binomtest(count, 10).proportion_ci(method="wilson")
+    assert uncertainty.share_interval(count, 10) == pytest.approx(tuple(expected))
+
+
+ENDINGS = st.lists(st.tuples(st.integers(1, 9), st.sampled_from([0, 0.5, 1])), min_size=1)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(ENDINGS)
+def test_incidence_agrees_with_kaplan_and_meier_whatever_the_order_of_rows(endings):
+    data = table([[0.5] * time + [end] for time, end in endings])
+    curve = incidence(data.sample(frac=1, random_state=1))
+    times, ends = np.transpose(endings)
+    survival = stats.ecdf(stats.CensoredData.right_censored(times, ends == 0.5)).sf
+    assert curve["neither"].tolist() == pytest.approx(survival.evaluate(curve["generation"]))
+    assert np.allclose(curve[["extinct", "fixed", "neither"]].sum(axis=1), 1)
+
+
+def test_unfinished_runs_hold_the_median_time_back():
+    done = [[0.5] * time + [0] for time in (1, 2, 3)]
+    assert summarize(table(done))["median_time"][0] == 2
+    assert summarize(table(done + [[0.5] * 9] * 2))["median_time"][0] == 3
+    assert summarize(table(done + [[0.5] * 9] * 4))["median_time"][0] is pd.NA
+
+
+def test_rival_fates_share_the_runs():
+    curve = incidence(table([[0.5, 1], [0.5, 0.5, 0], [0.5, 0.5, 0], [0.5, 0.5, 0.5]]))
+    assert curve.iloc[-1].tolist() == pytest.approx([2, 0.5, 0.25, 0.25])
+
+
+def test_two_clusters_are_reported_as_two():
+    rng = np.random.default_rng(1)
+    (row,) = summarize(ending([*rng.normal(0.2, 0.02, 15), *rng.normal(0.7, 0.02, 5)])).itertuples()
+    assert row.bimodal
+    assert (row.lower_mean, row.upper_mean) == pytest.approx((0.2, 0.7), abs=0.03)
+    assert row.upper_share == 0.25
+    assert summarize(ending([0, 1]))["bimodal"][0]
+
+
+@pytest.mark.parametrize("size", [6, 20, 300])
+@pytest.mark.parametrize("law", [stats.norm(), stats.uniform(), stats.expon(), stats.poisson(1)])
+def test_one_cluster_is_rarely_called_two(law, size):
+    samples = np.sort(law.rvs((1000, size), random_state=1).astype(float))
+    assert sum(map(uncertainty.has_gap, samples)) <= stats.binom(1000, 0.01).ppf(0.999)
+
+
+def test_a_contrast_matches_the_exact_permutation_test():
+    a, b = [0.31, 0.35, 0.4, 0.42, 0.38], [0.41, 0.47, 0.39, 0.52]
+    data = pd.concat([ending(a, kind="a"), ending(b, first_run=5, kind="b")])
+    (row,) = contrast(data, "kind").itertuples()
+    null = stats.permutation_test((b, a), lambda x, y: x.mean() - y.mean()).null_distribution
+    exact = np.mean(np.abs(null) >= row.difference - 1e-12)
+    assert (row.kind, row.baseline, row.paired) == ("b", "a", False)
+    assert row.low < row.difference == pytest.approx(np.mean(b) - np.mean(a))
+    assert row.p == pytest.approx(exact, abs=4 * np.sqrt(exact / uncertainty.RESAMPLES))
+
+
+def test_groups_of_the_same_runs_are_paired():
+    rates = np.linspace(0.1, 0.8, 10)
+    data = pd.concat([ending(rates, group="NA"), ending(rates + 0.01, group="007")])
+    (row,) = contrast(data, "group", baseline="007").itertuples()
+    assert row.paired
+    assert (row.low, row.high) == pytest.approx((-0.01, -0.01))
+    assert row.p < 0.01
+
+
+def test_a_setting_left_unset_is_a_condition():
+    data = pd.concat([ending([0.1, 0.2], size=np.nan), ending([0, 0], first_run=2, size=9.0)])
+    assert summarize(data, by="size")["runs"].tolist() == [2, 2]
+    assert contrast(data, "size", baseline=None, measure="extinct")["difference"][0] == 1
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda data: summarize(data, measure="violation_rat"), "Did you mean"),
+        (lambda data: summarize(data, measure="kind"), "does not hold numbers"),
+        (lambda data: summarize(data, since=5), "after the end"),
+        (lambda data: summarize(data.assign(x=np.nan), measure="x"), "missing"),
+        (lambda data: summarize(pd.concat([data, data])), "occurs twice"),
+        (lambda data: summarize(data[:0]), "no rows"),
+        (lambda data: summarize("folder"), "not str"),
+        (lambda data: contrast(data, "kind"), "No two conditions"),
+        (lambda data: contrast(data, "kind", baseline="z"), "Unknown value"),
+    ],
+)
+def test_wrong_input_is_named(call, message):
+    with pytest.raises(InputError, match=message):
+        call(ending([0.1, 0.2], kind="a"))
