@@ -1,3 +1,5 @@
+from .api import run as run
+from .api import sweep as sweep
 from .community.model import SpeechCommunity as SpeechCommunity
 from .community.model import step_together as step_together
 from .community.networks import Network as Network
@@ -8,6 +10,9 @@ from .community.settings import Settings as Settings
 from .community.speaker import Speaker as Speaker
 from .community.words import Word as Word
 from .errors import InputError as InputError
+from .experiments.results import Results as Results
+from .experiments.results import load as load
+from .experiments.scenarios import load_scenario as load_scenario
 from .experiments.summaries import contrast as contrast
 from .experiments.summaries import incidence as incidence
 from .experiments.summaries import outcomes as outcomes

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lexevo.cli import learn, montecarlo
+from lexevo.cli import learn, montecarlo, run
 from lexevo.errors import InputError
 
 app = typer.Typer(
@@ -13,7 +13,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (learn.learn, learn.score, montecarlo.montecarlo):
+COMMANDS = (
+    run.run,
+    run.sweep,
+    run.report,
+    learn.learn,
+    learn.score,
+    montecarlo.montecarlo,
+)
+for command in COMMANDS:
     app.command()(command)
 
 
@@ -23,3 +31,8 @@ def main() -> None:
     except InputError as error:
         print(f"lexevo: {error}", file=sys.stderr)
         sys.exit(2)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"lexevo: {where}{error.strerror or error}.")
+    except MemoryError:
+        sys.exit("lexevo: out of memory.")

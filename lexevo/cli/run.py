@@ -1,0 +1,132 @@
+"""`lexevo run`, `lexevo sweep` and `lexevo report`."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from lexevo.errors import InputError
+
+_FAILURES_SHOWN = 10
+
+Scenario = Annotated[
+    str | None, Argument(help="martin2011 (one speaker), village, or a TOML file.")
+]
+Set = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")
+]
+Seed = Annotated[int | None, Option(help="Drawn at random and recorded, if not given.")]
+Replicates = Annotated[int | None, Option(help="Runs of each point: 1, or the scenario's.")]
+Threads = Annotated[int | None, Option(help="The most cores to use. All, if not given.")]
+Out = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="The results folder. A new one under results/, if not given."),
+]
+Report = Annotated[bool, Option(help="Write report.html.")]
+Csv = Annotated[bool, Option("--csv", help="Write every table as CSV too.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the results in the folder.")]
+Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
+
+
+def run(
+    scenario: Scenario = None,
+    settings: Set = None,
+    seed: Seed = None,
+    replicates: Replicates = None,
+    threads: Threads = None,
+    out: Out = None,
+    report: Report = True,
+    csv: Csv = False,
+    overwrite: Overwrite = False,
+    quiet: Quiet = False,
+) -> None:
+    """Run a scenario, and write its tables and report."""
+    _conduct(**locals())
+
+
+def sweep(
+    scenario: Scenario = None,
+    vary: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=A,B,C", help="Values of one setting. Repeat it for a grid."),
+    ] = None,
+    point: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE,...", help="One point of an explicit list. Repeatable."),
+    ] = None,
+    label: Annotated[
+        list[str] | None, Option(metavar="KEY", help="A key of the points that is a free label.")
+    ] = None,
+    settings: Set = None,
+    seed: Seed = None,
+    replicates: Replicates = None,
+    threads: Threads = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    out: Out = None,
+    report: Report = True,
+    csv: Csv = False,
+    overwrite: Overwrite = False,
+    quiet: Quiet = False,
+) -> None:
+    """Run a scenario over a grid or a list of settings. The same command resumes it."""
+    _conduct(**locals(), must_vary=True)
+
+
+def report(folder: Annotated[Path, Argument(help="A results folder.")]) -> None:
+    """Write a folder's report.html again."""
+    from lexevo.experiments.results import load
+    from lexevo.viz.report import write_report
+
+    print(write_report(load(folder)))
+
+
+def _conduct(**given: Any) -> None:
+    from lexevo.api import design_of, report_on
+    from lexevo.experiments import commands, engine
+    from lexevo.experiments.simulation import Simulator
+    from lexevo.phonology.results import printable
+
+    design = design_of(
+        given["scenario"],
+        commands.parse_assignments(given["settings"] or ()),
+        commands.parse_variations(given.get("vary") or ()),
+        [commands.parse_point(text) for text in given.get("point") or ()] or None,
+        given.get("label") or (),
+        given["seed"],
+        given["replicates"],
+    )
+    if given.get("must_vary") and not (design.vary or design.points):
+        raise InputError(
+            "Nothing varies. Give --vary KEY=A,B,C, or a scenario with a [vary] table."
+        )
+    options = engine.Options(
+        out=given["out"] or Path("results", design.name or "run"),
+        numbered=given["out"] is None and not given["overwrite"],
+        overwrite=given["overwrite"],
+        csv=given["csv"],
+        threads=given["threads"],
+        client=given.get("scheduler"),
+        progress=not given["quiet"],
+    )
+    warnings.simplefilter("ignore", engine.FailedRunsWarning)
+    try:
+        afterwards = report_on if given["report"] else None
+        results = engine.conduct(design, options, Simulator(), afterwards=afterwards)
+    except KeyboardInterrupt:
+        print("\nStopped. Finished runs are kept, and the same command resumes.", file=sys.stderr)
+        raise Exit(130) from None
+    except engine.RunFailed as error:
+        sys.exit(f"lexevo: {error}")
+    print(*map(printable, str(results).splitlines()), sep="\n")
+    if given["report"]:
+        print("\nReport:", printable(str(Path(str(results.folder), "report.html"))))
+    if failed := len(results.info["failures"]):
+        for position in range(min(failed, _FAILURES_SHOWN)):
+            print(printable(engine.failure_line(results.info, position)), file=sys.stderr)
+        sys.exit(
+            f"lexevo: {failed:,} failed. They are in run.json, and the same command retries them."
+        )

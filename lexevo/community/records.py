@@ -1,0 +1,145 @@
+"""Settings and users' code as JSON, and the digests that tell one from another."""
+
+import functools
+import hashlib
+import inspect
+import json
+from collections.abc import Mapping
+from os import PathLike
+from types import CodeType
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from pydantic import BaseModel
+
+from lexevo.community.networks import Network
+from lexevo.community.traits import Group
+from lexevo.errors import InputError
+from lexevo.languages.language import Language
+
+PYTHON = "$python"
+FORMAT_VERSION = 1
+
+
+def check_format(record: Any, kind: str, source: object) -> None:
+    if not isinstance(record, dict) or record.get("format") != f"lexevo {kind}":
+        raise InputError(f"{source} does not hold lexevo {kind}.")
+    if record.get("format_version") != FORMAT_VERSION:
+        raise InputError(
+            f"{source} has format version {record.get('format_version')}, and this lexevo reads "
+            f"version {FORMAT_VERSION}. Upgrade lexevo."
+        )
+
+
+def format_stamp(kind: str) -> dict[str, Any]:
+    return {"format": f"lexevo {kind}", "format_version": FORMAT_VERSION}
+
+
+def as_json(value: Any) -> Any:
+    """The value as JSON data. A Python object leaves only its name, under the key `$python`."""
+    if value is None or type(value) in (str, int, float, bool):
+        return value
+    if isinstance(value, BaseModel):
+        # A default written out in a group would read back as a difference from the community.
+        only = value.model_fields_set if isinstance(value, Group) else type(value).model_fields
+        return {key: as_json(item) for key, item in value if key in only}
+    if isinstance(value, Mapping):
+        return {str(key): as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [as_json(item) for item in value]
+    if isinstance(value, np.generic | np.ndarray):
+        return as_json(value.tolist())
+    if isinstance(value, nx.Graph | Network | Language):
+        return {PYTHON: str(getattr(value, "name", "") or "graph")}
+    if callable(value):
+        return {PYTHON: getattr(value, "__name__", type(value).__name__)}
+    return str(value) if isinstance(value, PathLike | str) else {PYTHON: str(value)}
+
+
+def holds_objects(data: Any) -> bool:
+    return f'"{PYTHON}"' in json.dumps(data)
+
+
+def from_json(data: Any) -> Any:
+    """JSON data, with a stand-in for each function that it names."""
+    if isinstance(data, list):
+        return [from_json(item) for item in data]
+    if not isinstance(data, dict):
+        return data
+    return Absent(data[PYTHON]) if PYTHON in data else {k: from_json(v) for k, v in data.items()}
+
+
+class Absent:
+    """Stands for a Python object of which a file keeps only the name."""
+
+    def __init__(self, name: str) -> None:
+        self.__name__ = name
+
+    def __call__(self, *arguments: Any) -> Any:
+        raise InputError(f"Files hold no code, so {self.__name__} must be given again.")
+
+    def __repr__(self) -> str:
+        return self.__name__
+
+
+def digest(data: Any) -> str:
+    """A hash of JSON data, in which 1 is 1.0 and the order of keys does not count."""
+    text = json.dumps(json.loads(json.dumps(data), parse_float=_number), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _number(text: str) -> float:
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
+def language_digest(language: Language) -> str:
+    """A hash of all that a run takes from a language, however its file was saved."""
+    table = language.table
+    names = (table.classes, table.constraints, language.blind)
+    arrays = (table.violations, table.masses, language.counts, language.compound, language.violates)
+    return digest(as_json([names, arrays]))
+
+
+def code_digest(value: Any) -> str:
+    """A hash of users' classes and functions that changes with their code and its constants."""
+    return digest(_outline(value, set(), None))
+
+
+def _outline(value: Any, seen: set[int], home: str | None) -> Any:
+    """Follows names within `home`, the module of the first function or class that it meets."""
+
+    def inner(item: Any) -> Any:
+        return _outline(item, seen, home)
+
+    if isinstance(value, Mapping):
+        return {str(key): inner(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [inner(item) for item in value]
+    if isinstance(value, frozenset):
+        return sorted(map(str, value))
+    if isinstance(value, CodeType):
+        return [value.co_code.hex(), value.co_names, inner(value.co_consts)]
+    if isinstance(value, functools.partial):
+        return inner([value.func, value.args, value.keywords])
+    if isinstance(value, property | staticmethod | classmethod):
+        return inner(value.fget if isinstance(value, property) else value.__func__)
+    if not (inspect.isfunction(value) or inspect.isclass(value)):
+        simple = isinstance(value, str | int | float | np.generic | np.ndarray | None)
+        return as_json(value) if simple else type(value).__name__
+    module = str(value.__module__)
+    if id(value) in seen or home not in (None, module) or module.startswith(("lexevo.", "mesa.")):
+        return value.__name__
+    seen.add(id(value))
+    home = module
+    if inspect.isclass(value):
+        members = {k: v for k, v in vars(value).items() if callable(v) or not k.startswith("__")}
+        bases = [_outline(base, seen, None) for base in value.__bases__]
+        return [value.__name__, bases, inner(members)]
+    used = inspect.getclosurevars(value)
+    # A list or a dictionary outside the function is as likely a log as a parameter.
+    outside = {
+        k: v for k, v in {**used.globals, **used.nonlocals}.items() if type(v) not in (list, dict)
+    }
+    return inner([value.__code__, value.__defaults__, value.__kwdefaults__, outside])

@@ -1,0 +1,243 @@
+"""The results of a run or a sweep."""
+
+import html
+import io
+import warnings
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from lexevo.community.model import SpeechCommunity
+from lexevo.community.networks import Network, build_network
+from lexevo.community.networks.network import counted
+from lexevo.community.records import Absent, from_json
+from lexevo.community.settings import Settings
+from lexevo.errors import InputError, unknown
+from lexevo.experiments import tables
+from lexevo.experiments.manifest import Info, point_settings
+from lexevo.experiments.points import READING_KEYS
+from lexevo.experiments.simulation import attribute_file
+from lexevo.experiments.stores import Folder, Memory
+from lexevo.files.reading import FilePath
+from lexevo.randomness import stream
+from lexevo.validation import validate
+
+_SHOWN_ROWS = 30
+
+
+class Results:
+    """Tables as DataFrames, each read on first use. One that was not recorded is empty.
+
+    Every table starts with the varied settings, `run` and `replicate`. `info` is run.json.
+
+    >>> results = lexevo.run("village", replicates=4, seed=1)
+    >>> results.model.pivot(index="generation", columns="replicate", values="violation_rate")
+    """
+
+    def __init__(
+        self, info: Info, store: Folder | Memory, objects: list[dict[str, Any]] | None = None
+    ) -> None:
+        self.info = info
+        self._store = store
+        self._objects = objects
+
+    @property
+    def folder(self) -> Path | None:
+        return self._store.path
+
+    @property
+    def varied(self) -> list[str]:
+        """The names of the settings and labels that tell the points apart."""
+        return list(self.info["varied"])
+
+    @property
+    def command(self) -> str:
+        """A shell command that repeats these runs."""
+        return self.info["command"]
+
+    @property
+    def complete(self) -> bool:
+        """Whether every run has finished, and none has failed."""
+        return self.info["status"] == "complete"
+
+    @cached_property
+    def model(self) -> pd.DataFrame:
+        """A row for each run and generation."""
+        return self._table("model")
+
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        """A row for each run, generation and group, where there are groups."""
+        return self._table("groups")
+
+    @cached_property
+    def speakers(self) -> pd.DataFrame:
+        """A row for each run and speaker, at the generations when speakers were measured."""
+        return self._table("speakers")
+
+    @cached_property
+    def words(self) -> pd.DataFrame:
+        """A row for each run and word, under `word_histories`."""
+        return self._table("words")
+
+    @cached_property
+    def spread(self) -> pd.DataFrame:
+        """A row for each change in a word's number of holders, under `word_histories`."""
+        return self._table("spread")
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row for each finished run: seeds, network statistics and time to consensus."""
+        return self._table("runs")
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        """A row for each run that failed, with its `error` and `traceback`."""
+        types = {
+            "run": pa.int64(),
+            "seed": pa.int64(),
+            "error": pa.string(),
+            "traceback": pa.string(),
+        }
+        return self._frame(pa.Table.from_pylist(self.info["failures"], pa.schema(types)))
+
+    @cached_property
+    def final(self) -> pd.DataFrame:
+        """The last row of `model` for each run."""
+        pieces = [_last_rows(piece) for piece in self._store.pieces("model", self.info)]
+        return self._frame(_last_rows(pa.concat_tables(pieces))) if pieces else self.model
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in (names := (*tables.TABLES, "failures", "final")):
+            raise unknown("table", name, names)
+        return getattr(self, name)
+
+    def _table(self, name: str) -> pd.DataFrame:
+        pieces = list(self._store.pieces(name, self.info))
+        return self._frame(pa.concat_tables(pieces or [pa.table({"run": np.empty(0, int)})]))
+
+    def _frame(self, table: pa.Table) -> pd.DataFrame:
+        if (
+            isinstance(self._store, Folder)
+            and self._store.read_info()["created"] != self.info["created"]
+        ):
+            raise InputError(f"{self.folder} has been overwritten since. Load it again.")
+        return tables.with_keys(table, tables.run_keys(self.info)).to_pandas(use_threads=False)
+
+    def _run(self, run: int) -> dict[str, int]:
+        runs = self.info["runs"]
+        if not isinstance(run, int | np.integer) or not 0 <= run < len(runs):
+            raise InputError(f"Runs are numbered from 0 to {len(runs) - 1}, not {run!r}.")
+        return runs[run]
+
+    def _values(self, run: int, *, stored: bool) -> tuple[dict[str, Any], bytes | None]:
+        """A run's settings, and any stored attributes. A graph comes from the stored copy, and
+        with `stored` so does a network file."""
+        point = self._run(run)["point"]
+        values = from_json(point_settings(self.info, point))
+        values |= self._objects[point] if self._objects else {}
+        name = self.info["points"][point]["stored_input"]
+        if not name or not (stored or isinstance(values["network"], Absent)):
+            return values, None
+        content = self._store.input(name)
+        if name.startswith("attributes"):
+            return values, content
+        network = Network.from_arrays(np.load(io.BytesIO(content)))
+        return values | {"network": network, **dict.fromkeys(READING_KEYS)}, None
+
+    def settings(self, run: int = 0) -> Settings:
+        """Every setting of one run."""
+        return validate(Settings, self._values(run, stored=False)[0])
+
+    def network(self, run: int = 0) -> Network:
+        """The network on which a run started. It needs none of the input files."""
+        values, attributes = self._values(run, stored=True)
+        with attribute_file(values["node_attributes"], attributes) as table:
+            settings = validate(Settings, values | {"node_attributes": table})
+            return build_network(settings, int(stream(self._run(run)["network_seed"], "network")))
+
+    def community(self, run: int = 0, **objects: Any) -> SpeechCommunity:
+        """One run's model at its start, to repeat it alone.
+
+        Files hold no code, so give again any `speaker_class`, `learner` or reporters.
+
+        >>> model = results.community(run=3)
+        >>> model.run_model()
+        """
+        values, attributes = self._values(run, stored=True)
+        record = self._run(run)
+        kind = self.info["points"][record["point"]]["speaker_class"]
+        if repr(from_json(kind)) != "Speaker" and "speaker_class" not in objects:
+            raise InputError(f"This run had a speaker_class, {from_json(kind)}. Give it again.")
+        with attribute_file(values["node_attributes"], attributes) as table:
+            seeds = {"rng": record["seed"], "network_seed": record["network_seed"]}
+            return SpeechCommunity(**values | seeds | {"node_attributes": table} | objects)
+
+    def overview(self) -> pd.DataFrame:
+        """For each point, the number of runs and how they ended."""
+        final = self.final
+        if final.empty:
+            return final[self.varied]
+        points = np.array([run["point"] for run in self.info["runs"]])[final["run"]]
+        by_point = final.groupby(points)
+        rates = by_point["violation_rate"]
+        ends = {
+            "runs": rates.size(),
+            "generation": by_point["generation"].max(),
+            "violation_rate": rates.mean(),
+            "lowest": rates.min(),
+            "highest": rates.max(),
+            "agreement": by_point["agreement"].mean(),
+        }
+        if len(rates) == len(final):
+            del ends["lowest"], ends["highest"]
+        keys = final[self.varied].set_axis(points)
+        return keys[~keys.index.duplicated()].sort_index().assign(**ends).reset_index(drop=True)
+
+    def _headline(self) -> str:
+        planned, failed = len(self.info["runs"]), len(self.info["failures"])
+        text = counted(planned, "run")
+        if not self.complete:
+            text = f"{len(self._store.finished()):,} of {text}"
+        text += f" of {self.info['scenario']}" if self.info["scenario"] else ""
+        text += f" varying {', '.join(self.varied)}" if self.varied else ""
+        text += f", seed {self.info['seed']}"
+        text += f", {failed:,} failed" if failed else "" if self.complete else ", unfinished"
+        return text + (f", in {self.folder}" if self.folder else "")
+
+    def __repr__(self) -> str:
+        return f"<Results: {self._headline()}>"
+
+    def __str__(self) -> str:
+        table = self.overview().to_string(
+            index=False, max_rows=_SHOWN_ROWS, float_format="{:.4g}".format, na_rep="none"
+        )
+        return f"{self._headline()}\n\n{table}"
+
+    def _repr_html_(self) -> str:
+        table = self.overview().to_html(
+            index=False, max_rows=_SHOWN_ROWS, float_format="{:.4g}".format, na_rep="none"
+        )
+        return f"<p><b>Results</b>: {html.escape(self._headline())}</p>{table}"
+
+
+def _last_rows(table: pa.Table) -> pa.Table:
+    return table.take(np.flatnonzero(np.diff(table["run"].to_numpy(), append=-1)))
+
+
+def load(folder: FilePath) -> Results:
+    """Read a results folder. An unfinished one gives its finished runs, with a warning.
+
+    >>> lexevo.load("results/village").model["violation_rate"]
+    """
+    store = Folder(Path(folder))
+    results = Results(store.read_info(), store)
+    if results.info["status"] == "discarded":
+        raise InputError(f"{folder} was being overwritten when its command stopped.")
+    if not results.complete:
+        warnings.warn(f"These results are not whole: {results._headline()}.", stacklevel=2)
+    return results

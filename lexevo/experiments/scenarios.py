@@ -1,0 +1,160 @@
+"""Scenarios: named sets of settings, built in or in TOML files."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, StrictInt
+
+from lexevo.community.networks import FAMILIES
+from lexevo.community.settings import Settings
+from lexevo.errors import InputError, unknown
+from lexevo.files.reading import FilePath, read_toml
+from lexevo.languages.loading import LANGUAGES
+from lexevo.validation import Checked, validate
+
+SCENARIOS: dict[str, dict[str, Any]] = {
+    "martin2011": {},
+    "village": {"network": "karate", "generations": 300},
+}
+_RIVALS = {"coinages": "coinages_per_speaker", "coinages_per_speaker": "coinages"}
+
+
+class _Design(Checked):
+    """The keys of a scenario file that are not settings."""
+
+    description: str = ""
+    seed: StrictInt | None = Field(None, ge=0)
+    replicates: StrictInt = Field(1, ge=1)
+    vary: dict[str, Any] = {}  # noqa: RUF012
+    points: list[dict[str, Any]] = []  # noqa: RUF012
+    labels: list[str] = []  # noqa: RUF012
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """`values` are the settings as given, and `settings` all of them, checked."""
+
+    name: str
+    values: dict[str, Any]
+    file: Path | None = None
+    description: str = ""
+    seed: int | None = None
+    replicates: int = 1
+    vary: dict[str, Any] = field(default_factory=dict)
+    points: list[dict[str, Any]] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+
+    @property
+    def settings(self) -> Settings:
+        return validate(Settings, self.values, source=self.file)
+
+
+def load_scenario(
+    source: FilePath | Scenario | None = None, overrides: Mapping[str, Any] | None = None
+) -> Scenario:
+    """A built-in scenario or a TOML file, with some settings replaced. Keys may be dotted.
+
+    >>> load_scenario("village", {"generations": 50}).settings.network
+    'karate'
+    """
+    if isinstance(source, Scenario):
+        scenario = source
+    elif source is None:
+        scenario = Scenario("", {})
+    elif isinstance(source, str) and source in SCENARIOS:
+        scenario = Scenario(source, SCENARIOS[source])
+    elif isinstance(source, str | os.PathLike) and Path(source).is_file():
+        scenario = _read(Path(source))
+    else:
+        raise InputError(f"{unknown('scenario', str(source), SCENARIOS)} Or give a TOML file.")
+    fixed = overrides or {}
+    return replace(
+        scenario,
+        values=assign(scenario.values, fixed),
+        vary={key: values for key, values in scenario.vary.items() if key not in fixed},
+    )
+
+
+def assign(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of `values` with changes, whose keys may be paths such as `groups.minority.share`."""
+    result = dict(values)
+    for key, value in changes.items():
+        if key in _RIVALS and _RIVALS[key] not in changes and value is not None:
+            result.pop(_RIVALS[key], None)
+        result = _assigned(result, key.split("."), value, key)
+    return result
+
+
+def _assigned(container: Any, path: list[str], value: Any, key: str) -> Any:
+    if not path:
+        return value
+    step, *rest = path
+    if isinstance(container, BaseModel):
+        container = {name: getattr(container, name) for name in container.model_fields_set}
+    if isinstance(container, list | tuple):
+        if not step.isdecimal() or int(step) >= len(container):
+            raise InputError(f"{key}: {step!r} must be a position from 0 to {len(container) - 1}.")
+        items = list(container)
+        items[int(step)] = _assigned(items[int(step)], rest, value, key)
+        return items
+    table = dict(container) if isinstance(container, Mapping) else {}
+    return table | {step: _assigned(table.get(step), rest, value, key)}
+
+
+def look_up(values: Any, key: str) -> Any:
+    """The value at a dotted key, or None."""
+    for step in key.split("."):
+        if isinstance(values, list):
+            values = values[int(step)] if step.isdecimal() and int(step) < len(values) else None
+        else:
+            values = values.get(step) if isinstance(values, Mapping) else None
+    return values
+
+
+def _read(path: Path) -> Scenario:
+    values = read_toml(path)
+    own = {key: values.pop(key) for key in _Design.model_fields if key in values}
+    design = validate(_Design, own, source=path)
+    known = [*Settings.model_fields, *_Design.model_fields]
+    for key in values:
+        if key not in known:
+            raise InputError(f"{path}: {unknown('setting', key, known)}")
+    vary = _dotted(design.vary)
+    for key, listed in vary.items():
+        if not isinstance(listed, list):
+            raise InputError(
+                f"{path}: {key} under [vary] needs a list of values. "
+                "A fixed setting belongs above the first [table]."
+            )
+        vary[key] = [_located(path, key, value) for value in listed]
+
+    def located(table: dict[str, Any]) -> dict[str, Any]:
+        return {key: _located(path, key, value) for key, value in table.items()}
+
+    parts = dict(design) | {"vary": vary, "points": [located(_dotted(p)) for p in design.points]}
+    return Scenario(path.stem, located(values), path, **parts)
+
+
+def _dotted(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """TOML reads a dotted key as nested tables."""
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        nested = isinstance(value, dict) and value
+        flat |= _dotted(value, f"{prefix}{key}.") if nested else {prefix + key: value}
+    return flat
+
+
+def _located(scenario: Path, key: str, value: Any) -> Any:
+    """A path in a scenario file is relative to that file."""
+    if key not in Settings.FILE_KEYS or not isinstance(value, str):
+        return value
+    names = {"network": FAMILIES, "language": LANGUAGES}.get(key, ())
+    path = scenario.parent / Path(value).expanduser()
+    if value in names or (
+        names and value == path.stem and not (path.exists() or Path(value).exists())
+    ):
+        return value  # a name, or a misspelt one
+    return str(path)
