@@ -32,3 +32,4 @@ from .phonology.results import MonteCarloResult as MonteCarloResult
 from .phonology.wordlists import read_compounds as read_compounds
 from .phonology.wordlists import read_monomorphemes as read_monomorphemes
 from .viz import plots as plots
+from .viz.dashboard.launch import view as view

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lexevo.cli import learn, montecarlo, run
+from lexevo.cli import learn, montecarlo, run, view
 from lexevo.errors import InputError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ COMMANDS = (
     run.run,
     run.sweep,
     run.report,
+    view.view,
     learn.learn,
     learn.score,
     montecarlo.montecarlo,
