@@ -7,6 +7,8 @@ from .community.networks import NetworkSettings as NetworkSettings
 from .community.networks import build_network as build_network
 from .community.networks import network_statistics as network_statistics
 from .community.settings import Settings as Settings
+from .community.snapshot import load_checkpoint as load_checkpoint
+from .community.snapshot import save_checkpoint as save_checkpoint
 from .community.speaker import Speaker as Speaker
 from .community.words import Word as Word
 from .errors import InputError as InputError
@@ -33,3 +35,5 @@ from .phonology.wordlists import read_compounds as read_compounds
 from .phonology.wordlists import read_monomorphemes as read_monomorphemes
 from .viz import plots as plots
 from .viz.dashboard.launch import view as view
+from .viz.report import write_report as write_report
+from .viz.report.replication import reproduce as reproduce

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lexevo.cli import learn, montecarlo, run, view
+from lexevo.cli import learn, montecarlo, reproduce, run, view
 from lexevo.errors import InputError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ COMMANDS = (
     learn.learn,
     learn.score,
     montecarlo.montecarlo,
+    reproduce.reproduce,
 )
 for command in COMMANDS:
     app.command()(command)

@@ -1,6 +1,7 @@
 """`lexevo montecarlo`: test a list of compounds for a leak."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -34,12 +35,18 @@ def montecarlo(
     list_violating: Annotated[
         bool, Option("--list", help="List the compounds that violate the pattern.")
     ] = False,
+    plot: Annotated[Path | None, Option(help="Draw the test in a PDF, PNG or SVG file.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the plot's file.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Test whether compounds violate a pattern less often than chance."""
     from lexevo.phonology.montecarlo import montecarlo as run_test
     from lexevo.phonology.results import printable
 
+    if plot:
+        from lexevo.viz import figures
+
+        figures.check_destination(plot, overwrite=overwrite)
     result = run_test(
         compounds,
         pattern,
@@ -52,6 +59,8 @@ def montecarlo(
         draws=draws,
         seed=seed,
     )
+    if plot:
+        figures.save_test(result, plot)
     if as_json:
         listed = {"violating": result.violating} if list_violating else {}
         print(json.dumps(result.to_dict() | listed))

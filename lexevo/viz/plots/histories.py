@@ -58,7 +58,8 @@ def trajectories(
         _draw_runs(ax, times, runs, color, total, mean=mean)
     entries: Entries = []
     if total > len(bundles):
-        each = "one run" if total <= MAX_LINES else f"one of a sample from {total:,} runs"
+        noun = "speaker" if "node" in table else "run"
+        each = f"one {noun}" if total <= MAX_LINES else f"a sample of the {total:,} {noun}s"
         entries.append((series.symbol(linewidth=0.8, alpha=0.6), each))
         entries += [(series.symbol(linewidth=2), "mean")] if mean else []
     series.legend(ax, entries + mark_chance(ax, chance) + mark_theory(ax, theory))

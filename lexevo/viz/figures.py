@@ -1,0 +1,70 @@
+"""Whole figures, made and saved without pyplot."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lexevo.errors import InputError, unknown
+from lexevo.files.writing import replacing
+from lexevo.phonology.results import MonteCarloResult
+from lexevo.viz import look
+from lexevo.viz.plots.shuffles import chance_intervals, null_histogram
+
+Plot = Callable[..., Axes]
+FORMATS = (".pdf", ".png", ".svg")
+
+
+def require_new(paths: Iterable[Path], *, overwrite: bool) -> None:
+    for path in paths:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Give the name of a file.")
+        if path.exists() and not overwrite:
+            raise InputError(
+                f"{path} already exists. Choose another place, or replace it with --overwrite "
+                "(overwrite=True)."
+            )
+
+
+def check_destination(path: Path, *, overwrite: bool) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise unknown("ending for a plot", path.suffix, FORMATS)
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent} for the plot.")
+    require_new([path], overwrite=overwrite)
+
+
+@contextmanager
+def drawing() -> Iterator[None]:
+    """Matplotlib's defaults, whatever the user's style, with text that stays text."""
+    with mpl.rc_context():
+        mpl.rcdefaults()
+        mpl.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "lexevo", "pdf.fonttype": 42})
+        yield
+
+
+def draw(plot: Plot, *data: Any, size: tuple[float, float] = look.SIZE, **options: Any) -> Figure:
+    figure = Figure(size, layout="constrained")
+    plot(*data, ax=figure.subplots(), **options)
+    return figure
+
+
+def save(figure: Figure, path: Path) -> None:
+    with replacing(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=200)
+
+
+def save_test(result: MonteCarloResult, path: Path) -> None:
+    """A Monte Carlo test's histogram, above its intervals."""
+    rows = min(1 + len(result.groups) + bool(result.within), 40)
+    heights = [3.2, 0.5 + 0.35 * rows]
+    with drawing():
+        figure = Figure((8, sum(heights) + 0.6), layout="constrained")
+        upper, lower = figure.subfigures(2, height_ratios=[heights[0], heights[1] + 0.6])
+        null_histogram(result, ax=upper.subplots())
+        chance_intervals(result, ax=lower.subplots())
+        save(figure, path)

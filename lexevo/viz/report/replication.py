@@ -1,0 +1,221 @@
+"""The replication's report, with its figures."""
+
+import base64
+import shlex
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lexevo.errors import InputError
+from lexevo.experiments.replication import evolution, learning
+from lexevo.experiments.replication.claims import CONFIDENCE, Claim, Verdict, decimal
+from lexevo.experiments.replication.whole import DEFAULT_SEED, Replication, replicate
+from lexevo.files.reading import FilePath
+from lexevo.files.writing import replacing, spreadsheet_text
+from lexevo.phonology.wordlists import Table as WordList
+from lexevo.randomness import resolve_seed
+from lexevo.viz import plots
+from lexevo.viz.figures import draw, drawing, require_new, save
+from lexevo.viz.report.page import Command, Page, Picture, Section, Table, Tile
+
+_FIGURES = {
+    "Figure 6": ["figure-6"],
+    "Footnote 11": ["footnote-11"],
+    "Lexical coinage": ["lexical-coinage"],
+    "Figures 3 and 5": ["figures-3-and-5"],
+    "Figure 4": ["figure-4"],
+    "Figures 1 and 2": ["figure-1", "figure-2"],
+    "Turkish": ["turkish"],
+}
+_FORMATS = ("png", "pdf")
+_HEADINGS = ["Claim", "Paper", "Ours", "Uncertainty", "Verdict"]
+_RUNS = f"{evolution.RUNS} runs"
+_LEARNED = f"Ours are means of {learning.RUNS:,} runs, and the paper's of {learning.PAPER_RUNS}."
+_NOTES = {
+    "Worked score": "The example that follows equation 4.",
+    "Table 4": f"Structure-sensitive constraints only. {_LEARNED}",
+    "Table 5": f"Structure-blind constraints only. {_LEARNED}",
+    "Table 6": f"All six constraints. {_LEARNED}",
+    "Three learners": (
+        "Equation 7 as printed cannot move a weight from zero. sga-printed repairs that, and "
+        "decays every weight as the text describes. sga, used for the tables and runs here, decays "
+        "only the weights that a word moves. That rule was inferred from the paper's tables, so "
+        "their agreement is no independent test of it, and the author's code has not been seen. "
+        "optimum is the exact maximum of equation 6 with σ = 1. Footnote 7 says that the leak "
+        "does not depend on the algorithm: its direction is checked here, and its size differs."
+    ),
+    "Figure 6": (
+        f"One speaker, with {_RUNS} for each condition. The paper prints no numbers for this "
+        "figure, so the checks are of what its text says."
+    ),
+    "Footnote 11": (
+        "The share of geminates among compounds from generation 1,000 to 10,000. The paper has one "
+        f"run. Ours is the mean over {_RUNS}: those of Figure 6, continued."
+    ),
+    "Lexical coinage": "New compounds follow the current lexicon, not a fixed chance.",
+    "Figures 3 and 5": (
+        "The data differ from the paper's. Its CELEX and Sepp lists are not open, and ours was "
+        "derived by rule from WordNet 3.0 and CMUdict, with no check by a speaker. It includes "
+        "spaced compounds, as Sepp's does, so this one test stands for both figures."
+    ),
+    "Figure 4": "The same list by spelling. The paper finds the deficit in solid compounds alone.",
+    "Figures 1 and 2": (
+        "Navajo, on your list: compounds with one sibilant in each member, in adjacent syllables. "
+        "The paper's came from Young and Morgan's dictionary."
+    ),
+    "Turkish": (
+        "Backness harmony across the boundary, on your list. The claim is from the poster, which "
+        "gives no definition and no figures."
+    ),
+}
+_RULES = (
+    f"A number replicates if the paper's is within ± of ours: the {CONFIDENCE:.0%} range of their "
+    "difference, from the scatter of our runs, the paper's number of runs and its rounding. A "
+    "deficit replicates if the count is below the central 95% of shuffles. If not, it is "
+    "inconclusive while the count still fits a deficit of the paper's size. The checks are not "
+    "independent: a table's scores and probabilities follow from its weights."
+)
+
+
+def reproduce(
+    out: FilePath | None = None,
+    *,
+    navajo: WordList | None = None,
+    turkish: WordList | None = None,
+    seed: int = DEFAULT_SEED,
+    overwrite: bool = False,
+) -> Replication:
+    """Compute the results of Martin (2011), and judge each against the printed one.
+
+    The folder `out` gets report.html, claims.csv, and each figure as PNG and PDF. `navajo` and
+    `turkish` are lists of compounds, as `montecarlo` takes them.
+
+    >>> reproduce("results/replication").to_frame()
+    """
+    seed, lists = resolve_seed(seed), {"navajo": navajo, "turkish": turkish}
+    if out is not None:
+        out = Path(out)
+        if out.is_file() or (out / "run.json").exists():
+            raise InputError(f"{out} is a file, or holds a run's results. Choose another folder.")
+        require_new(_files(out), overwrite=overwrite)
+    replication = replicate(navajo=navajo, turkish=turkish, seed=seed)
+    if out is not None:
+        out.mkdir(parents=True, exist_ok=True)
+        require_new(_files(out), overwrite=overwrite)
+        replication.report = write_replication(replication, out, _command(seed, lists))
+    return replication
+
+
+def _files(folder: Path) -> list[Path]:
+    figures = [
+        f"{name}.{form}" for names in _FIGURES.values() for name in names for form in _FORMATS
+    ]
+    return [folder / name for name in ("report.html", "claims.csv", *figures)]
+
+
+def _command(seed: int, lists: dict[str, Any]) -> str:
+    words = ["lexevo", "reproduce", "--seed", str(seed)]
+    for name, given in lists.items():
+        if given is not None:
+            words += [f"--{name}", str(given) if isinstance(given, str | Path) else "YOUR_LIST"]
+    return shlex.join(words)
+
+
+def write_replication(replication: Replication, folder: Path, command: str) -> Path:
+    # No figure of an earlier replication may stay beside this one's.
+    for path in _files(folder):
+        path.unlink(missing_ok=True)
+    exceptions = [
+        [f"{part}. {claim.claim}", *claim[1:]] for part, claim in replication.exceptions()
+    ]
+    overview: list[Any] = [Table(_HEADINGS, exceptions)] if exceptions else []
+    sections = [Section("What does not replicate, or stays open", [*overview, _RULES])]
+    with drawing():
+        for part, claims in replication.claims.items():
+            blocks: list[Any] = [_NOTES[part], *_claim_tables(claims)]
+            blocks[1:1] = [_save(replication, name, folder) for name in _FIGURES.get(part, ())]
+            if part == "Three learners":
+                blocks.append(_learners(replication.learners))
+            sections.append(Section(part, blocks))
+    missing = [name.title() for name in ("navajo", "turkish") if name not in replication.tests]
+    untested = [
+        f"{name} was not tested, because no list of its compounds comes with lexevo. "
+        f"Give one with --{name.lower()} FILE."
+        for name in missing
+    ]
+    made = f"Made with lexevo {version('lexevo')}."
+    sections.append(Section("Repeat it", [Command(command), *untested, made]))
+    with replacing(folder / "claims.csv") as file:
+        replication.to_frame().map(spreadsheet_text).to_csv(file, index=False)
+    counts = replication.counts()
+    return Page(
+        "Replication report",
+        "Grammars leak, reproduced",
+        replication.headline() + " The compound lists are not the paper's.",
+        [Tile(str(counts[verdict]), verdict) for verdict in Verdict],
+        sections,
+        "Andrew Martin (2011). Grammars leak: modeling how phonotactic generalizations interact "
+        "within the grammar.",
+    ).write(folder / "report.html")
+
+
+def _claim_tables(claims: list[Claim]) -> list[Table]:
+    derived = [claim for claim in claims if claim.claim.startswith(("Score of [", "Probability"))]
+    agreeing = sum(claim.verdict == Verdict.REPLICATES for claim in derived)
+    folded = f"Scores and probabilities: {agreeing} of {len(derived)} replicate"
+    main = Table(_HEADINGS, [claim for claim in claims if claim not in derived])
+    return [main, Table(_HEADINGS, derived, folded=folded)] if derived else [main]
+
+
+def _learners(weights: pd.DataFrame) -> Table:
+    rows = [[name, *map(decimal, values)] for name, *values in weights.itertuples()]
+    return Table(["Constraint", *weights], rows, "Table 6's weights under each learner.")
+
+
+def _save(replication: Replication, name: str, folder: Path) -> Picture:
+    figure, caption = _figure(replication, name)
+    save(figure, png := folder / f"{name}.png")
+    figure.set_layout_engine("none")  # It is laid out already.
+    save(figure, folder / f"{name}.pdf")
+    source = "data:image/png;base64," + base64.b64encode(png.read_bytes()).decode()
+    return Picture(source, f"{caption} Saved as {name}.png and {name}.pdf.")
+
+
+def _figure(replication: Replication, name: str) -> tuple[Figure, str]:
+    rates, tests = replication.rates, replication.tests
+    condition, english = rates["condition"], tests["english"]
+    early = (condition != "lexicon") & (rates["generation"] <= evolution.FIGURE_LENGTH)
+    strip = (7.2, 1.5)
+    match name:
+        case "figure-6":
+            runs = rates[early].rename(columns={"condition": "constraints"})
+            return draw(_geminates, runs, by="constraints"), "The counterpart of Figure 6."
+        case "footnote-11":
+            return draw(_geminates, rates[condition == "all"]), "With all constraints."
+        case "lexical-coinage":
+            return draw(_geminates, rates[condition == "lexicon"]), "With all constraints."
+        case "figures-3-and-5":
+            figure = draw(plots.chance_intervals, {"English": english}, size=strip)
+            return figure, "Geminates at the boundary of English compounds."
+        case "figure-4":
+            groups = {
+                spelling: english.groups[spelling] for spelling in ("solid", "hyphen", "space")
+            }
+            return draw(plots.chance_intervals, groups, size=(7.2, 2.4)), "Geminates by spelling."
+        case "figure-1":
+            return draw(plots.null_histogram, tests["navajo"]), "Disagreeing sibilants."
+        case "figure-2":
+            figure = draw(plots.chance_intervals, {"Navajo": tests["navajo"]}, size=strip)
+            return figure, "The same test as an interval."
+    figure = draw(plots.chance_intervals, {"Turkish": tests["turkish"]}, size=strip)
+    return figure, "Disagreeing vowels."
+
+
+def _geminates(runs: pd.DataFrame, **options: Any) -> Axes:
+    ax = plots.trajectories(runs, chance=evolution.CHANCE, **options)
+    ax.yaxis.label.set_text("Share of compounds with geminates")
+    return ax

@@ -1,0 +1,102 @@
+"""What the reports of runs and of sweeps both need to know about their results."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lexevo.community.networks.network import counted
+from lexevo.community.records import as_json
+from lexevo.community.settings import Settings
+from lexevo.community.speaker import Speaker
+from lexevo.errors import InputError
+from lexevo.experiments.results import Results
+from lexevo.experiments.summaries import RATE, outcomes
+from lexevo.experiments.theory import Prediction, predict
+from lexevo.languages.language import Language
+from lexevo.languages.loading import load_language
+
+# The theory learns thousands of grammars, which beyond these sizes would hold a report up.
+_MOST_LEARNING = 250_000  # Words times cells of the class table.
+_MOST_SPEAKERS = 5_000
+
+
+class Study:
+    def __init__(self, results: Results) -> None:
+        self.results, self.info = results, results.info
+        self.ends = outcomes(results)
+        self.ends["observed_expected"] = results.final.set_index("run")["observed_expected"][
+            self.ends["run"]
+        ].to_numpy()
+        self.varied = [name for name in results.varied if self.ends[name].nunique(dropna=False) > 1]
+        self.first_run = int(self.ends["run"].min())
+        chances = {point["resolved"]["chance_rate"] for point in self.info["points"]}
+        # Languages with different chance rates compare only by observed over expected.
+        self.measure, self.chance = (
+            (RATE, chances.pop()) if len(chances) == 1 else ("observed_expected", 1.0)
+        )
+
+    def point(self, run: int) -> dict[str, Any]:
+        return self.info["points"][self.info["runs"][run]["point"]]
+
+    def title(self, otherwise: str) -> str:
+        return self.info["scenario"] or otherwise
+
+    def sources(self, run: int) -> tuple[Settings, Language] | None:
+        """A run's settings and language, unless their files or code are gone or changed."""
+        try:
+            settings = self.results.settings(run)
+            language = load_language(settings.language)
+        except InputError:
+            return None
+        same = np.isclose(language.chance_rate, self.point(run)["resolved"]["chance_rate"])
+        return (settings, language) if same else None
+
+    def prediction(self, run: int) -> Prediction | None:
+        """The theory's long-run rate, where it is quick to find."""
+        point = self.point(run)
+        if point["resolved"]["speakers"] > _MOST_SPEAKERS or not (found := self.sources(run)):
+            return None
+        settings, language = found
+        words = point["resolved"]["concepts"]
+        words += language.monomorpheme_counts(settings.monomorphemes).sum()
+        cost = words * language.table.violations.size * len(settings.schedule) / 3
+        if cost > _MOST_LEARNING or not isinstance(settings.learner, str):
+            return None
+        try:
+            prediction = predict(settings)
+        except InputError:
+            return None
+        if point["speaker_class"] == as_json(Speaker):
+            return prediction
+        return replace(prediction, outside=(*prediction.outside, "Speakers have their own code."))
+
+    def warnings(self) -> list[str]:
+        planned, failed = len(self.info["runs"]), len(self.info["failures"])
+        counts = {"failed": failed, "did not finish": planned - failed - len(self.ends)}
+        return [
+            f"{count:,} of {counted(planned, 'run')} {what}. This report leaves them out."
+            for what, count in counts.items()
+            if count
+        ]
+
+    def fate_sentence(self) -> str:
+        """How many runs lost their violations or kept nothing else, if any did."""
+        ends, parts = self.ends, []
+        for fate, what in (("extinct", "all but died out"), ("fixed", "all but took over")):
+            if len(times := ends["time"][ends[fate]]):
+                first, last = times.min(), times.max()
+                when = f"by generation {last:,}"
+                when = when if first == last else f"between generations {first:,} and {last:,}"
+                where = f" in {len(times):,} of {len(ends):,} runs," if len(ends) > 1 else ""
+                parts.append(f"{what}{where} {when}")
+        return f" Violations {', and '.join(parts)}." if parts else ""
+
+
+def percent(share: float) -> str:
+    return "–" if pd.isna(share) else f"{share:.1%}"
+
+
+def span(low: float, high: float, form: str = "z.3f") -> str:
+    return "–" if pd.isna(low) else f"{low:{form}} to {high:{form}}"

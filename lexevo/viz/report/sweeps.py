@@ -1,0 +1,148 @@
+"""The report of a sweep, with the plots that fit what was varied."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from lexevo.community.networks.network import counted
+from lexevo.experiments.summaries import RATE, is_ordered, number_rows, summarize
+from lexevo.viz import look, plots
+from lexevo.viz.report.page import Page, Picture, Section, Table, Tile, picture
+from lexevo.viz.report.runs import mean_cells
+from lexevo.viz.report.study import Study, percent, span
+
+_MOST_ROWS, _MOST_PANELS, _MOST_PREDICTIONS = 300, 4, 12
+_MOST_COLORS = len(look.PALETTE)
+
+
+def sweep_page(study: Study) -> Page:
+    ends, varied = study.ends, study.varied
+    summary = summarize(ends, by=varied, measure=study.measure)
+    levels = {name: ends[name].nunique(dropna=False) for name in varied}
+    # The x axis suits numbers and many values, and colours suit a few names.
+    axes = sorted(varied, key=lambda name: (-levels[name], not is_ordered(ends[name])))
+    grid = len(summary) > math.prod(levels.values()) / 2
+    tiles = [Tile(f"{len(summary):,}", "conditions"), Tile(f"{len(ends):,}", "runs")]
+    tiles += [Tile(f"{ends[fate].mean():.0%}", f"of runs {fate}") for fate in ("extinct", "fixed")]
+    by = varied if len(summary) <= _MOST_COLORS else axes[:1]
+    sections = [
+        Section("Outcomes", _grid_outcomes(study, axes, levels) if grid else _listed(study)),
+        Section("Trajectories", _through_time(study, by, summary)),
+        Section("Conditions", [_conditions(study, summary)]),
+    ]
+    title = study.title(" × ".join(map(look.shown, varied)))
+    lead = _lead(study, summary)
+    return Page("Sweep report", title, lead, tiles, sections, study.info["description"])
+
+
+def _lead(study: Study, summary: pd.DataFrame) -> str:
+    form = percent if study.measure == RATE else "{:.2f}".format
+    what = "violation rate" if study.measure == RATE else "observed / expected"
+    lowest, highest = summary["mean"].idxmin(), summary["mean"].idxmax()
+
+    def at(row: int) -> str:
+        names = [f"{look.shown(name)} = {look.shown(summary[name][row])}" for name in study.varied]
+        return f"{form(summary['mean'][row])} ({', '.join(names)})"
+
+    text = f"Across {len(summary):,} conditions, the mean final {what} "
+    if lowest == highest:
+        text += f"was {form(summary['mean'][lowest])} in all"
+    else:
+        text += f"ranged from {at(lowest)} to {at(highest)}"
+    text += f", where chance gives {form(study.chance)}."
+    if summary["runs"][[lowest, highest]].min() < 2:
+        text += " Single runs cannot tell a difference from noise."
+    elif lowest != highest and summary["high"][lowest] >= summary["low"][highest]:
+        text += " The intervals of those two overlap."
+    if split := int(summary["bimodal"].sum()):
+        text += f" In {counted(split, 'condition')}, runs split into two clusters."
+    return text + study.fate_sentence()
+
+
+def _outcome(study: Study, ends: pd.DataFrame, x: str, note: str = "", **options: Any) -> Picture:
+    caption = f"How each run ended, against {look.shown(x)}. {note}"
+    options |= {"measure": study.measure, "chance": study.chance}
+    return picture(caption, plots.outcome, ends, x, **options)
+
+
+def _grid_outcomes(study: Study, axes: list[str], levels: dict[str, int]) -> list[Any]:
+    ends, x = study.ends, axes[0]
+    if len(axes) == 1:
+        firsts = ends.drop_duplicates(x)
+        few = len(firsts) <= _MOST_PREDICTIONS and study.measure == RATE
+        pairs = zip(firsts[x], firsts["run"], strict=True) if few else ()
+        theory = {value: study.prediction(run) for value, run in pairs}
+        known = [prediction for prediction in theory.values() if prediction]
+        reasons = dict.fromkeys(reason for each in known for reason in each.outside)
+        note = "The theory is for the long run, which these runs may not have reached. " * bool(
+            known
+        )
+        note += "Faint dashes are outside its assumptions. " * bool(reasons) + " ".join(reasons)
+        return [_outcome(study, ends, x, note, theory=theory)]
+    if len(axes) == 2 and levels[axes[1]] <= _MOST_COLORS:
+        blocks = [_outcome(study, ends, x, by=axes[1])]
+    else:
+        means = {n: ends.groupby(n, dropna=False)[study.measure].mean() for n in axes}
+        axes = sorted(axes, key=lambda name: -means[name].std())
+        note = "Other settings are pooled."
+        blocks = [_outcome(study, ends, name, note, half=True) for name in axes[:_MOST_PANELS]]
+    caption = "The mean outcome of each pair. A cell cut in two had two clusters of runs."
+    caption += " These two settings move it most, and the others are pooled." * (len(axes) > 2)
+    options = {"measure": study.measure, "chance": study.chance}
+    return [*blocks, picture(caption, plots.phase_diagram, ends, *axes[:2], **options)]
+
+
+def _listed(study: Study) -> list[Any]:
+    ends = study.ends.sort_values("run")
+    name = ", ".join(study.varied)
+    labels = [", ".join(map(look.shown, row)) for row in ends[study.varied].astype(object).values]
+    # Long labels are cut short, which must not merge two points.
+    numbers = number_rows(ends, study.varied) + 1
+    points = [f"{number}: {label}" for number, label in zip(numbers, labels, strict=True)]
+    return [_outcome(study, ends.assign(**{name: points}), name)]
+
+
+def _through_time(study: Study, by: list[str], summary: pd.DataFrame) -> list[Any]:
+    pooled = len(by) < len(study.varied)
+    caption = "Each run through the generations."
+    caption += " Runs of one colour differ in the other settings." * pooled
+    mean = not (pooled or summary["bimodal"].any())
+    model, options = study.results.model, {"by": by, "mean": mean}
+    rates = {"measure": study.measure, "chance": study.chance}
+    blocks = [picture(caption, plots.trajectories, model, **options, **rates)]
+    if not study.ends["censored"].all() and study.ends[by].value_counts().size <= look.MAX_LEGEND:
+        caption = "When violations all but died out (extinct) or took over (fixed)."
+        blocks.append(picture(caption, plots.fates, study.ends, by=by))
+    if (model["agreement"] < 1).any():
+        caption = "The chance that two linked speakers hold the same word for a concept."
+        blocks.append(picture(caption, plots.trajectories, model, measure="agreement", **options))
+    return blocks
+
+
+def _conditions(study: Study, summary: pd.DataFrame) -> Table:
+    shown = summary[:_MOST_ROWS]
+    figures = shown.drop(columns=study.varied).itertuples()
+    rows = [
+        [
+            *map(look.shown, values),
+            f"{row.runs:,}",
+            *mean_cells(row),
+            f"{row.extinct:.0%} ({span(row.extinct_low, row.extinct_high, '.0%')})",
+            f"{row.fixed:.0%}",
+            "not reached" if pd.isna(row.median_time) else f"{row.median_time:,}",
+        ]
+        for values, row in zip(shown[study.varied].astype(object).values, figures, strict=True)
+    ]
+    final = f"Final {look.axis_label(study.measure).lower()}"
+    headings = ["Runs", final, "95% interval", "Extinct", "Fixed", "Median time"]
+    caption = (
+        "The run is the unit. Median time is the generation by which half the runs were extinct "
+        "or fixed, with the rest kept as censored."
+    )
+    if len(shown) < len(summary):
+        caption += (
+            f" These are the first {len(shown)}. lexevo.summarize gives all {len(summary):,}."
+        )
+    names = list(map(look.shown, study.varied))
+    return Table([*names, *headings], rows, caption, text_columns=len(names))
