@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 import mesa
@@ -100,7 +101,8 @@ class Collector(mesa.DataCollector):
 
     def _record_agents(self, model: "SpeechCommunity") -> Iterable[tuple[Any, ...]]:
         records = super()._record_agents(model) if self._speakers_due else ()
-        return ((model.generation, *record[1:]) for record in records)
+        # Mesa 3.3 keeps what a reporter returns as it is, and a live view would go on changing.
+        return ((model.generation, *deepcopy(record[1:])) for record in records)
 
     def community_columns(self) -> dict[str, np.ndarray]:
         if len(self._columns["generation"]) != len(self.series["community"].generations):

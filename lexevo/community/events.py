@@ -45,7 +45,8 @@ class Set(Event):
         if self.group is None:
             return settings.changed(self.settings)
         if self.group not in settings.groups:
-            raise unknown("group", self.group, settings.groups)
+            problem = unknown("group", self.group, settings.groups)
+            raise InputError(f"{problem} Only those under groups have settings of their own.")
         for key in sorted(set(self.settings) - set(SpeakerSettings.model_fields)):
             raise unknown("speaker setting", key, SpeakerSettings.model_fields)
         group = settings.groups[self.group]
@@ -178,8 +179,10 @@ class Borrow(Event):
     group: str | None = Field(None, description="The group that borrows: everyone unless set.")
 
     def check(self, model: "SpeechCommunity") -> None:
-        model.members(self.group)
         self._class_number(model)
+        stock = model.population.stock[model.members(self.group)].sum(axis=1).max(initial=0)
+        if stock + self.count + model.vocabulary.size > MAX_WORDS:
+            raise InputError(f"A lexicon can hold {MAX_WORDS:,} words at most.")
 
     def _class_number(self, model: "SpeechCommunity") -> int:
         language = model.language

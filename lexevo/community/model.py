@@ -1,7 +1,7 @@
 """The Mesa model."""
 
-import itertools
 import operator
+import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
@@ -63,13 +63,15 @@ class SpeechCommunity(mesa.Model):
             if rng is not None:
                 raise InputError("Give the seed as rng or as seed, not both.")
             rng = settings.pop("seed")
-        self.settings = self.first_settings = validate(Settings, settings)
+        self._settings = self.first_settings = validate(Settings, settings)
+        for problem in self.settings.without_effect():
+            warnings.warn(problem, stacklevel=2)
         self.seed = resolve_seed(rng)
         self.threads = resolve_threads(threads)
         super().__init__(rng=self.seed)
         self.generation = 0
         self.python_draws = 0
-        self._agent_ids = itertools.count(1)
+        self._last_agent_id = 0
         self._prepared = False
 
         self.language = load_language(self.settings.language)
@@ -103,6 +105,11 @@ class SpeechCommunity(mesa.Model):
         self.overrides.ask_scores()
         self._record()
 
+    @property
+    def settings(self) -> Settings:
+        """The settings as they now stand. Change them with `apply("set", settings={...})`."""
+        return self._settings
+
     def step(self) -> None:
         """One generation: transmission, coinage, encounters."""
         if not self._prepared:
@@ -114,13 +121,14 @@ class SpeechCommunity(mesa.Model):
         run_encounters(self)
         for speaker in self.overrides.agents["step"]:
             speaker.step()
+        if self.overrides.agents["step"]:
+            self.overrides.ask_scores()
         self._record()
 
     def prepare_generation(self) -> list[Lesson]:
         """Go as far as the children's lessons, which `step_together` pools among communities."""
         self.generation += 1
-        if self.overrides.refresh():
-            self.transmission.forget_roll()
+        self.overrides.refresh()
         self._run_events()
         lessons = self.transmission.prepare()
         self._prepared = True
@@ -155,6 +163,8 @@ class SpeechCommunity(mesa.Model):
     def mint(self, concepts: np.ndarray, word_class: str | WordClass, coiner: int) -> np.ndarray:
         """The codes of new words of one class."""
         number, bits = self.vocabulary.compound_class(word_class).number, self.vocabulary.class_bits
+        for extreme in (concepts.min(initial=0), concepts.max(initial=0)):
+            self.vocabulary.concept(extreme)
         codes = competition.mint_many(self.population.serials, bits, concepts, number)
         self.note_births(np.column_stack([concepts, np.full(len(codes), coiner), codes]))
         return codes
@@ -205,10 +215,12 @@ class SpeechCommunity(mesa.Model):
     ) -> None:
         """Work out everything that follows from the settings and the network, or from new ones."""
         settings, network = settings or self.settings, network or self.network
+        if network.size != self.population.size:
+            raise InputError(f"The network must keep its {self.population.size:,} nodes.")
         frequencies = self._frequencies(settings)
         contacts = Contacts(network, settings.pairing, settings.prestige)
         self.transmission = Transmission(self, settings, frequencies)
-        self.settings, self.network, self.contacts = settings, network, contacts
+        self._settings, self.network, self.contacts = settings, network, contacts
         self.concept_frequencies = frequencies
         self.degrees = network.degrees()
         self.coinage = Coinage(self, settings)
@@ -241,7 +253,7 @@ class SpeechCommunity(mesa.Model):
     def register_agent(self, agent: mesa.Agent) -> None:
         # Mesa 3.3 numbers agents in a global table, which would keep every model alive for ever.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
-        agent.unique_id = next(self._agent_ids)
+        agent.unique_id = self._last_agent_id = self._last_agent_id + 1
         super().register_agent(agent)
 
     def __repr__(self) -> str:

@@ -23,6 +23,7 @@ class Overrides:
         self._speakers = model.speakers
         self._population = model.population
         self._compounds = [c for c in model.language.classes if model.language.chance[c.number]]
+        self.version = 0
         self._patched: set[Speaker] = set()
         self._seen: dict[type, tuple[object, ...]] | None = None
         self.marked = {rule: np.zeros(model.network.size, np.bool_) for rule in RULES}
@@ -33,10 +34,11 @@ class Overrides:
         self._patched.add(speaker)
         self._seen = None
 
-    def refresh(self) -> bool:
-        """Look again, since a class or an agent may be patched at any time. True if one was."""
+    def refresh(self) -> None:
+        """Look again, since a class or an agent may be patched at any time."""
         if self._seen and all(_rules_of(kind) == rules for kind, rules in self._seen.items()):
-            return False
+            return
+        self.version += 1
         self._seen = {kind: _rules_of(kind) for kind in set(map(type, self._speakers))}
         for rule, built_in in BUILT_IN_RULES.items():
             kinds = {kind for kind in self._seen if getattr(kind, rule) is not built_in}
@@ -46,7 +48,6 @@ class Overrides:
             self.marked[rule][:] = False
             self.marked[rule][[speaker.index for speaker in self.agents[rule]]] = True
         self._population.traits["scores_itself"] = self.marked["score"]
-        return True
 
     def grammar_score(self, speaker: int, number: int) -> float:
         minds = self._population.minds

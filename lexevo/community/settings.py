@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import ConfigDict, Field, model_validator
 
-from lexevo.community.events import AnyEvent
+from lexevo.community.events import AnyEvent, Set
 from lexevo.community.networks import NetworkSettings
 from lexevo.community.traits import Group, Share, SpeakerSettings
 from lexevo.errors import InputError
@@ -121,6 +121,29 @@ class Settings(NetworkSettings, SpeakerSettings):
         if (self.collect_speakers_every or 0) % self.collect_every:
             raise InputError("collect_speakers_every must be a multiple of collect_every.")
         return self
+
+    def without_effect(self) -> list[str]:
+        """Settings that do nothing here. They are not refused, as a sweep may vary what uses them."""
+        changes = [event.settings for event in self.events if isinstance(event, Set)]
+        changes += [group.differences for group in self.groups.values()]
+        learners = [self.learner, *(change["learner"] for change in changes if "learner" in change)]
+        zipf = "zipf" in [self.frequencies, *(change.get("frequencies") for change in changes)]
+        own_learner = all(map(callable, learners))
+        needs = {
+            "zipf_exponent": (zipf, "frequencies = zipf"),
+            "schedule": ("sga" in learners or "sga-printed" in learners, "sga or sga-printed"),
+            **dict.fromkeys(
+                ("mu", "sigma", "nonnegative"), (not own_learner, "a built-in learner")
+            ),
+        }
+        problems = [
+            f"{key} has no effect without {needed}."
+            for key, (present, needed) in needs.items()
+            if not present and getattr(self, key) != Settings.model_fields[key].default
+        ]
+        if any(event.generation > self.generations for event in self.events):
+            problems.append(f"An event comes after the last generation, {self.generations:,}.")
+        return problems
 
     def coinages_in_all(self, speakers: int) -> float:
         if self.coinages_per_speaker is not None:

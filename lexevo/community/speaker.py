@@ -1,7 +1,7 @@
 """The agent."""
 
 import html
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import mesa
@@ -39,7 +39,7 @@ class Speaker(mesa.Agent):
             if getattr(cls, name) is not getattr(Speaker, name):
                 raise TypeError(
                     f"{name} is a view of the model's state, so overriding it would change "
-                    f"nothing. Assign to it, or override one of {', '.join(RULES)}."
+                    f"nothing. Override one of {', '.join(RULES)}."
                 )
 
     def __init__(self, model: "SpeechCommunity") -> None:
@@ -50,9 +50,11 @@ class Speaker(mesa.Agent):
         model.speakers.append(self)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        object.__setattr__(self, name, value)
         if name in RULES:
+            if not callable(value):
+                raise TypeError(f"{name} is a method of Speaker. Give the attribute another name.")
             self.model.overrides.patched(self)
+        object.__setattr__(self, name, value)
 
     @property
     def node(self) -> Hashable:
@@ -67,14 +69,23 @@ class Speaker(mesa.Agent):
     def lexicon(self) -> Lexicon:
         return Lexicon(self.model.population, self.model.vocabulary, self.index)
 
+    @lexicon.setter
+    def lexicon(self, words: Iterable[Word]) -> None:
+        for word in list(words):
+            self.lexicon[word.concept] = word
+
     @property
     def grammar(self) -> Grammar:
         """The live grammar: `speaker.grammar.weights["*pp"] = 0` changes this speaker's."""
         population = self.model.population
         school = self.model.transmission.schools[population.traits["group"][self.index]]
-        return Grammar(
-            school.learner.table, population.weights[self.index], school.columns.tolist()
-        )
+        table, columns = school.learner.table, school.columns
+        weights = population.weights[self.index]
+        # A migrant, or one who outlives a change of settings, keeps the constraints it learned.
+        if np.count_nonzero(weights) > np.count_nonzero(weights[columns]):
+            everything, columns = self.model.language.table, np.union1d(columns, weights.nonzero())
+            table = everything.select(everything.constraints[column] for column in columns)
+        return Grammar(table, weights, columns.tolist())
 
     @grammar.setter
     def grammar(self, grammar: Grammar) -> None:
@@ -132,7 +143,7 @@ class Speaker(mesa.Agent):
     def hear(self, concept: int, word: Word) -> bool:
         """Let a word compete with the one held. True if it replaces it."""
         model, population = self.model, self.model.population
-        concept, code = model.vocabulary.concept(concept), word.code_for(concept)
+        concept, code = model.vocabulary.concept(concept), word.code_in(model.vocabulary, concept)
         if code == population.words.item(concept, self.index):
             return False
         model.overrides.ask_scores_of(self)

@@ -27,7 +27,9 @@ class SpeakerSettings(LearnerSettings):
     weights: dict[str, Mean] | None = Field(
         None, description="A first grammar, given instead of learned. Unnamed weights are zero."
     )
-    frozen: bool = Field(False, description="Keep the first grammar for ever.")
+    frozen: bool | None = Field(
+        None, description="Keep the first grammar for ever. Unless set, a given one is kept."
+    )
     zealot: bool = Field(
         False, description="Never take a word from a coinage, an encounter or a teacher."
     )
@@ -42,6 +44,10 @@ class SpeakerSettings(LearnerSettings):
     encounter_selection: Selection = Field(
         1.0, description="How strongly the grammar decides between a word heard and the word held."
     )
+
+    @property
+    def keeps_grammar(self) -> bool:
+        return self.weights is not None if self.frozen is None else self.frozen
 
 
 class Group(SpeakerSettings):
@@ -117,7 +123,10 @@ def _members(
         free = free & matches
     candidates = np.flatnonzero(free)
     if group.nodes is not None:
-        candidates = np.intersect1d(candidates, np.array([*map(network.index, group.nodes)], int))
+        named = np.array([*map(network.index, group.nodes)], int)
+        for index in np.setdiff1d(named, candidates) if group.attribute is None else ():
+            raise InputError(f"Node {network.labels[index]!r} is already in an earlier group.")
+        candidates = np.intersect1d(candidates, named)
     size = group.size if group.share is None else int(group.share * network.size + 0.5)
     if size is None:
         return candidates

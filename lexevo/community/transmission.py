@@ -83,15 +83,12 @@ class Transmission:
         most_words = int(self._population.stock.sum(axis=1).max()) + model.vocabulary.size
         for school in self.schools:
             school.learner.check_words(settings.bottleneck or most_words)
-        self._usual_roll: tuple[list[np.ndarray], np.ndarray] | None = None
-
-    def forget_roll(self) -> None:
-        self._usual_roll = None
+        self._overrides_version = -1
 
     def start(self) -> None:
         """Give everyone a first grammar, learned unless the settings supply its weights."""
         population = self._population
-        population.taught[:] = population.class_counts().T / len(population.words)
+        self._note_taught(self._everyone)
         for school, name in zip(self.schools, self._model.group_names, strict=True):
             if school.settings.weights is not None:
                 given = np.zeros(population.weights.shape[1])
@@ -111,15 +108,18 @@ class Transmission:
             children = np.flatnonzero(chances < settings.turnover)
         if settings.teachers != "parent":
             self._inherit(children, getattr(model.contacts, settings.teachers))
-        if self._usual_roll is None or settings.turnover < 1:
-            frozen = [school.settings.frozen for school in self.schools]
-            self._usual_roll = self._call_roll(children, frozen)
-        self._roll = self._usual_roll
+        if self._overrides_version != model.overrides.version or settings.turnover < 1:
+            frozen = [school.settings.keeps_grammar for school in self.schools]
+            self._roll = self._call_roll(children, frozen)
+            self._overrides_version = model.overrides.version
         return self._lessons()
 
     def finish(self) -> None:
         """Let the children who override `learn` do so."""
-        for index in self._roll[1].tolist():
+        own_way = self._roll[1]
+        if len(own_way):
+            self._note_taught(own_way)
+        for index in own_way.tolist():
             self._model.speakers[index].learn()
 
     def teach_one(self, speaker: int, key: Key) -> None:
@@ -135,6 +135,9 @@ class Transmission:
         own_way = self._model.overrides.marked["learn"][children]
         taught = children[~own_way]
         return [taught[groups[taught] == n] for n in range(len(excused))], children[own_way]
+
+    def _note_taught(self, children: np.ndarray) -> None:
+        _gather(self._heard(), self._population.stock, children, self._population.taught, Key(0))
 
     def _heard(self) -> np.ndarray:
         return self._population.class_counts(self._tokens)

@@ -31,6 +31,7 @@ class Vocabulary:
         self.class_mask = 2**self.class_bits - 1
         self._counts = language.compound_counts(concepts, None)
         self.size = int(self._counts.sum())
+        self.origin = (language.name, seed, self.size)
         self._attested_classes = np.repeat(np.arange(len(self._counts)), self._counts)
 
     @cached_property
@@ -90,7 +91,10 @@ class Word:
     def violates(self) -> bool:
         return self.word_class.violates
 
-    def code_for(self, concept: int) -> int:
+    def code_in(self, vocabulary: Vocabulary, concept: int) -> int:
+        """The code, once it is clear that it would mean this word."""
+        if vocabulary is not self._vocabulary and vocabulary.origin != self._vocabulary.origin:
+            raise InputError(f"{self} is a word of another community. Use model.new_word.")
         if concept != self.concept:
             raise InputError(f"{self} is a word for concept {self.concept}, not for {concept}.")
         return self.code
@@ -138,7 +142,9 @@ class Lexicon(Sequence[Word]):
     def __setitem__(self, concept: int, word: Word) -> None:
         if not isinstance(word, Word):
             raise InputError(f"A lexicon holds words, such as from model.new_word, not {word!r}.")
-        self._population.words[concept, self._speaker] = word.code_for(self[concept].concept)
+        self._population.words[concept, self._speaker] = word.code_in(
+            self._vocabulary, self[concept].concept
+        )
         self._population.words_changed()
 
     def __eq__(self, other: object) -> bool:

@@ -28,12 +28,14 @@ _GRID_POINTS = 41
 # A learner is noisy, and one speaker is so near neutral that the root is sensitive to that noise.
 _ROUGH_RUNS, _FINE_RUNS, _FINE_POINTS = 128, 4096, 4
 _RARE_COINAGE = 0.1
-_FEWEST_CONCEPTS = 200
 
 
 class FixedPoint(NamedTuple):
+    """`drift` is roughly the standard deviation of one run's rate around a stable point."""
+
     rate: float
     stable: bool
+    drift: float
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Prediction:
     def __repr__(self) -> str:
         points = ", ".join(
             f"{rate:.3f} ({'stable' if stable else 'unstable'})"
-            for rate, stable in self.fixed_points
+            for rate, stable, _ in self.fixed_points
         )
         lines = [f"Fixed points at A = {self.amplification:g}: {points}."]
         lines += [f"The starting rate leads to {self.expected_rate:.3f}."]
@@ -78,8 +80,13 @@ def predict(settings: Settings | None = None, /, **changes: Any) -> Prediction:
     points = curve.fixed_points(amplification, scores)
     # Stable and unstable points alternate, and the unstable ones part the basins.
     basin = sum(point.rate < curve.starting_rate for point in points[1::2])
+    rate, _, drift = points[2 * basin]
     outside = _broken_assumptions(settings, language, network)
-    return Prediction(points, points[2 * basin].rate, amplification, outside)
+    if drift > np.clip(min(rate, 1 - rate), 0.005, 0.1):
+        outside += ("The pull to the fixed point is so weak that drift can carry runs far off.",)
+    if any(abs(curve.starting_rate - p.rate) < 2 * p.drift for p in points[1::2]):
+        outside += ("The start is so near an unstable point that runs may go either way.",)
+    return Prediction(points, rate, amplification, outside)
 
 
 _remembered_scores: dict[object, Floats] = {}
@@ -108,11 +115,11 @@ class _LearningCurve:
 
     def _scores_at(self, rate: float, runs: int) -> Floats:
         settings, learner = self._school.settings, self._school.learner
-        if settings.frozen and settings.weights is not None:
+        if settings.keeps_grammar and settings.weights is not None:
             grammar = Grammar(learner.table)
             grammar.weights = settings.weights
             return learner.table.scores(np.array(grammar.weights))
-        rate = self.starting_rate if settings.frozen else rate
+        rate = self.starting_rate if settings.keeps_grammar else rate
         counts = self._stock + self._language.compound_counts(self._concepts, rate)
         memo = (learner.identity, counts.tobytes(), runs)
         if memo not in _remembered_scores or callable(settings.learner):
@@ -144,7 +151,9 @@ class _LearningCurve:
                 rate = brentq(excess, low, high)
             else:
                 rate = min(low, high, key=lambda end: abs(excess(end)))
-            points.append(FixedPoint(abs(float(rate)), bool(rising[i])))
+            rate, pull = abs(float(rate)), abs(excess(high) - excess(low)) / (high - low)
+            drift = np.sqrt(rate * (1 - rate) / (self._concepts * max(pull, 1e-12)))
+            points.append(FixedPoint(rate, bool(rising[i]), min(float(drift), 0.5)))
         return tuple(points)
 
 
@@ -157,7 +166,6 @@ def _broken_assumptions(
     frequencies = settings.frequencies_by_rank(concepts)
     strengths = network.degrees() if network.complete else network.adjacency().sum(axis=0)
     broken = {
-        "There are too few concepts for a mean field.": concepts < _FEWEST_CONCEPTS,
         "Nothing is coined.": coinages == 0,
         "Coinages follow the lexicon, not a fixed chance.": settings.coinage_source != "fixed",
         "Coinage is not rare: a concept is often still disputed when its next word arrives.": (
@@ -178,7 +186,7 @@ def _broken_assumptions(
             settings.bottleneck is not None or settings.learn_from == "tokens"
         ),
         "Nobody is ever succeeded, so grammars never change.": (
-            settings.turnover == 0 and not settings.frozen
+            settings.turnover == 0 and not settings.keeps_grammar
         ),
         "Speakers never change their words.": settings.zealot,
         "Groups have settings of their own.": any(g.differences for g in settings.groups.values()),

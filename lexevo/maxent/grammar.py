@@ -24,6 +24,9 @@ class ClassTable:
     violations: Floats
     masses: Floats
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "ClassTable":
+        return self
+
     def columns(self, constraints: Iterable[str]) -> list[int]:
         """The position of each named constraint."""
         names = list(constraints)

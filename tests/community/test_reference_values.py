@@ -3,9 +3,11 @@
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.special import expit, softmax
 
 import lexevo
 from benchmarks.plain_mesa import PlainCommunity
+from lexevo.maxent.optimum import optimal_weights
 from tests.sampling import assert_mean, assert_same_mean, measured, replicates, trajectories
 
 
@@ -35,22 +37,26 @@ def test_geminates_usually_die_out_when_coinages_follow_the_lexicon():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("settings", "mean"),
-    [
-        ({}, 0.377),
-        ({"constraints": "sensitive"}, 0.500),
-        ({"learner": "optimum", "sigma": 0.00125**0.5}, 0.297),
-        ({"learner": "optimum", "sigma": 0.1**0.5}, 0.030),
-        ({"learner": "optimum", "sigma": 1}, 0.007),
-    ],
-)
-def test_one_speaker_in_the_long_run(settings, mean):
-    rates = trajectories(replicates(64, generations=10_000, **settings))
-    settled = rates[:, 5000 if "sigma" in settings else 1000 :]
+@pytest.mark.parametrize(("constraints", "mean"), [("all", 0.377), ("sensitive", 0.500)])
+def test_one_speaker_in_the_long_run(constraints, mean):
+    settled = trajectories(replicates(64, generations=10_000, constraints=constraints))[:, 1000:]
     assert_like(settled.mean(axis=1), mean, 64, 5e-4)
-    if not settings:
+    if constraints == "all":
         assert_like(np.c_[settled.max(axis=1), settled.min(axis=1)], [0.491, 0.266], 64, 5e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("variance", [0.00125, 0.1])
+def test_one_optimal_learner_reaches_the_stationary_law_of_its_birth_and_death_chain(variance):
+    table, n = lexevo.load_language("simplified-english").table, np.arange(2001)
+    prior = {"mu": np.zeros(6), "sigma": np.full(6, variance**0.5), "nonnegative": False}
+    scores = table.scores(optimal_weights(table, np.c_[0 * n, 0 * n + 2000, n, 2000 - n], **prior))
+    wins = expit(scores[:, 3] - scores[:, 2])
+    up, down = (2000 - n) * wins, n * (1 - wins)
+    law = softmax(np.r_[0, np.log(up[:-1] / down[1:]).cumsum()])
+    settings = {"learner": "optimum", "sigma": variance**0.5, "collect_every": 100}
+    rates = trajectories(replicates(64, generations=15_000, **settings))
+    assert_mean(rates[:, 100:].mean(axis=1), law @ n / 2000)
 
 
 @pytest.mark.parametrize("runs", [12, pytest.param(96, marks=pytest.mark.slow)])

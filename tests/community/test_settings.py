@@ -274,3 +274,23 @@ def test_extreme_settings_give_numbers(settings):
 def test_a_wrong_setting_is_refused_by_name(settings, message):
     with pytest.raises(InputError, match=message):
         SpeechCommunity(**settings)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"zipf_exponent": 2},
+        {"learner": "optimum", "schedule": [(0.1, 0.1)]},
+        {"sigma": 1, "learner": lambda table, counts, rng: {}},
+        {"events": [{"generation": 1001, "action": "rewire"}]},
+    ],
+)
+def test_a_setting_without_effect_is_pointed_out(settings):
+    with pytest.warns(UserWarning, match="no effect|after the last"):
+        SpeechCommunity(**settings)
+
+
+@pytest.mark.parametrize(("frozen", "kept"), [(None, True), (False, False)])
+def test_a_given_grammar_is_kept_unless_thawed(frozen, kept):
+    model = finished(weights={"*p+p": 50}, frozen=frozen, generations=1)
+    assert (model.speaker_at(0).grammar.weights["*p+p"] == 50) == kept

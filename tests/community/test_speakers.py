@@ -120,6 +120,40 @@ def test_an_override_of_learn_sets_the_grammar():
     assert last["weight_*pp"] > 1
 
 
+def test_a_patch_is_not_missed_when_a_method_is_called_before_the_next_step():
+    model, calls = finished(**SMALL, generations=1), []
+    model.speaker_at(0).learn = lambda: calls.append(model.generation)
+    model.speaker_at(0).coin(0)
+    model.step()
+    assert calls == [2]
+
+
+def test_a_frequency_matcher_of_ones_own_has_no_leak():
+    class Matcher(Speaker):
+        def learn(self):
+            self.grammar.weights = {"*p+p": np.log(1 / self.violation_rate - 1)}
+
+    model = finished(speaker_class=Matcher, initial_rate=0.1, coinage_selection=0, generations=9)
+    assert measured(model)["violation_rate"][9] > 0.15
+    assert measured(model)["leak"].abs().max() < 1e-12
+
+
+def test_reporters_record_views_as_they_stood():
+    reporters = {"weights": lambda speaker: speaker.grammar.weights, "words": "lexicon"}
+    table = finished(
+        agent_reporters=reporters, generations=2
+    ).datacollector.get_agent_vars_dataframe()
+    assert [weights["*pp"] for weights in table["weights"]] == table["weight_*pp"].tolist()
+    assert table["words"].iloc[0] != table["words"].iloc[2]
+
+
+def test_a_grammar_shows_every_weight_that_counts():
+    model = SpeechCommunity(frozen=True, rng=1)
+    model.apply("set", settings={"constraints": "blind"})
+    speaker = model.speaker_at(0)
+    assert speaker.grammar.scores["p+p"] == pytest.approx(speaker.score(model.language.classes[2]))
+
+
 def test_what_cannot_be_honoured_is_refused():
     with pytest.raises(TypeError, match="neighbors is a view"):
         type("Hermit", (Speaker,), {"neighbors": []})
@@ -129,6 +163,8 @@ def test_what_cannot_be_honoured_is_refused():
     speaker = model.speaker_at(0)
     for wrong, message in [
         (lambda: speaker.hear(3, speaker.lexicon[4]), "for concept 4"),
+        (lambda: speaker.hear(0, SpeechCommunity(rng=2).new_word(0, "p+p")), "another community"),
+        (lambda: model.mint(np.array([2000]), "p+p", -1), "0 to 1999"),
         (lambda: speaker.coin(2000), "0 to 1999"),
         (lambda: model.new_word(0, "pp"), "possible compounds"),
         (lambda: Speaker(model), "Every node has its speaker"),
@@ -164,7 +200,7 @@ def test_a_finished_model_can_be_freed():
 
 @pytest.mark.skipif(not hasattr(mesa, "batch_run"), reason="this Mesa has no batch_run")
 def test_batch_run():
-    parameters = {"constraints": ["all", "blind"], "generations": 3, "rng": 5}
+    parameters = {"constraints": ["all", "blind"], "generations": 3, "seed": 5}
     rows = mesa.batch_run(
         SpeechCommunity, parameters, data_collection_period=1, display_progress=False
     )

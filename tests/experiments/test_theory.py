@@ -11,7 +11,8 @@ SGA_ERROR = 0.0025
 @pytest.mark.parametrize(("constraints", "rate"), [("all", 0.377), ("sensitive", 0.5)])
 def test_one_speakers_fixed_point(constraints, rate):
     prediction = predict(constraints=constraints)
-    assert prediction.fixed_points == ((pytest.approx(rate, abs=Z * SGA_ERROR), True),)
+    [point] = prediction.fixed_points
+    assert (point.rate, point.stable) == (pytest.approx(rate, abs=Z * SGA_ERROR), True)
     assert not prediction.outside
 
 
@@ -53,6 +54,9 @@ def test_the_prediction_matches_a_small_complete_graph_with_rare_coinage():
         ({"network": nx.DiGraph([(0, 1)])}, "directed"),
         ({"network": nx.empty_graph(2)}, "not connected"),
         ({"coinage_source": "lexicon"}, "follow the lexicon"),
+        ({"sigma": 1}, "drift"),
+        ({"sigma": 0.03, "concepts": 5, "monomorphemes": 5}, "drift"),
+        ({"network": "complete", "speakers": 3, "constraints": "sensitive"}, "either way"),
         ({"bottleneck": 50}, "a sample"),
         ({"groups": {"a": {"size": 1, "zealot": True}}}, "Groups"),
     ],
