@@ -123,7 +123,7 @@ class Settings(NetworkSettings, SpeakerSettings):
         return self
 
     def without_effect(self) -> list[str]:
-        """Settings that do nothing here. They are not refused, as a sweep may vary what uses them."""
+        """Settings that do nothing here. They pass, since a sweep may vary what uses them."""
         changes = [event.settings for event in self.events if isinstance(event, Set)]
         changes += [group.differences for group in self.groups.values()]
         learners = [self.learner, *(change["learner"] for change in changes if "learner" in change)]
