@@ -91,6 +91,6 @@ def _read_plain(
     quoted = any('"' in "".join(column) for column in columns)
     if quoted or len(lines) != len(body) or not np.isfinite(numbers).all():
         return None
-    if not all(columns[-1]):
-        return None  # empty rows
+    if not all(columns[-1]) or (head.separator == ";" and "." in text):
+        return None  # empty rows, or points that may mark thousands
     return NumberTable(header, columns, numbers.T, lines)

@@ -61,6 +61,10 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def _is_unclear_point(cell: str) -> bool:
+    return "." in cell and _THOUSANDS_OR_DECIMAL.fullmatch(cell.replace(".", ",")) is not None
+
+
 @dataclass(frozen=True)
 class Sheet:
     """The non-empty rows of a table, as trimmed text without trailing empty cells."""
@@ -81,17 +85,16 @@ class Sheet:
             raise self.error(
                 row, f"the comma in {cell!r} may mark thousands or decimals. Write it without one."
             )
-        if "." in cell and _THOUSANDS_OR_DECIMAL.fullmatch(cell.replace(".", ",")) and self._commas:
+        if self.separator == ";" and _is_unclear_point(cell) and not self._has_decimal_point:
             raise self.error(
                 row, f"the point in {cell!r} may mark thousands or decimals. Write it without one."
             )
         return value
 
     @cached_property
-    def _commas(self) -> bool:
-        """Whether any number has a decimal comma, in a file where that is usual."""
-        cells = (cell for row in self.rows for cell in row)
-        return self.separator == ";" and any("," in cell and is_number(cell) for cell in cells)
+    def _has_decimal_point(self) -> bool:
+        cells = (cell for row in self.rows for cell in row if "." in cell)
+        return any(is_number(cell) and not _is_unclear_point(cell) for cell in cells)
 
     def find_header(self, names: Iterable[str]) -> int | None:
         """The row that holds most of these column keys, below any title, if one holds any."""
@@ -158,8 +161,8 @@ def _workbook_rows(path: FilePath) -> list[list[str]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        sheet = CalamineWorkbook.from_path(str(path)).get_sheet_by_index(0)
-        cells = sheet.to_python(skip_empty_area=False)
+        book = CalamineWorkbook.from_path(str(path))
+        cells = book.get_sheet_by_index(0, load_merged_cells=False).to_python(skip_empty_area=False)
     except (CalamineError, OSError) as error:
         raise InputError(f"Cannot read {path}: {error}.") from None
     return [[_cell_text(cell) for cell in row] for row in cells]

@@ -128,7 +128,7 @@ def _choose(wanted: Any, without: Any, aliases: Mapping[str, str]) -> list[str]:
 
 
 def _resolve(names: str | Sequence[str], aliases: Mapping[str, str]) -> list[str]:
-    """Constraints by their long names. Text may list several, with commas that are not in a name."""
+    """Constraints by their long names. Commas separate them, unless they are part of a name."""
     found = []
     for text in [str(names)] if isinstance(names, str | PathLike) else map(str, names):
         pending: list[str] = []

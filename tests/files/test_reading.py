@@ -55,14 +55,15 @@ def test_symbols_are_not_separators(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "value"), [("a;1,5", 1.5), ("a;1,234", 1.234), ("a;1.234", 1.234), ("a\t0,25", 0.25)]
+    ("text", "value"),
+    [("a;1,5", 1.5), ("a;1,234", 1.234), ("a;1.234\nb;0.5", 1.234), ("a\t0,25", 0.25)],
 )
 def test_decimal_marks(tmp_path, text, value):
     sheet = read_sheet(saved(tmp_path, f"h{text[1]}h\n{text}"))
     assert sheet.number(1, sheet.rows[1][1]) == value
 
 
-@pytest.mark.parametrize("text", ["h\th\na\t1,234", "h;h\na;1.234\nb;0,5"])
+@pytest.mark.parametrize("text", ["h\th\na\t1,234", "h;h\na;1.234\nb;5"])
 def test_a_mark_that_may_be_for_thousands_is_refused(tmp_path, text):
     sheet = read_sheet(saved(tmp_path, text))
     with pytest.raises(InputError, match="thousands or decimals"):

@@ -66,7 +66,7 @@ def test_other_forms_of_the_file(saved, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("Input,Output,A,B\nx,p,1,0\nx,q,0,1", "must be input, candidate and frequency"),
+        ("Input,Output,*VoicedObs,B\nx,p,1,0\nx,q,0,1", "must be input, candidate and frequency"),
         (CLEAN.replace("Input,Output", "Output,Input"), "must be input, candidate and frequency"),
         (CLEAN.partition("\n")[2], "starts with a header"),
         (CLEAN.replace("A,B", "A,A"), "two constraints are named 'A'"),

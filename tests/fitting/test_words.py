@@ -112,6 +112,7 @@ def test_a_fit_matches_the_enumerated_tableau(saved, features):
     assert fit.grammar.score(words)["probability"].sum() == pytest.approx(1)
     assert fit.grammar.score(["p a p a p a"])["probability"][0] == 0
     assert fit.grammar.sample(20, seed=1) == fit.grammar.sample(20, seed=1)
+    assert dict(fit.grammar.weights) == fit.weights
     assert "Never violated, so only the prior keeps them finite: [-syll][-syll]." in fit.notes
     assert_optimal(fit)
 
@@ -148,6 +149,11 @@ def test_wrong_word_lists(saved, features, text, options, message):
 def test_constraints_that_cannot_be_told_apart(features):
     fit = lexevo.learn(WORDS, features=features, constraints=["[]", "[-wb]", "[+wb]", "[+mb]"])
     assert fit.unidentifiable == (("[]", "[-wb]"), ("[+wb]",))
+
+
+def test_labels_beside_words_to_score_are_ignored(saved, features):
+    grammar = lexevo.read_grammar({"[+syll]": 1}, features=features)
+    assert grammar.score(saved("w.txt", "p a\tword\na a\tnonword"))["score"].tolist() == [1, 2]
 
 
 def test_built_in_features():

@@ -8,7 +8,7 @@ from os import PathLike
 import numpy as np
 
 from lexevo.errors import InputError, unknown
-from lexevo.files.reading import FilePath, Sheet, column_key, is_number, read_sheet
+from lexevo.files.reading import FilePath, Sheet, column_key, read_sheet
 from lexevo.languages.phonotactics.notation import EVERYTHING, Constraint, Inventory
 from lexevo.maxent.fitting.weight_files import as_typed
 from lexevo.maxent.grammar import Floats
@@ -40,7 +40,7 @@ def read_words(source: Words, inventory: Inventory, *, counted: bool) -> WordLis
         return WordList(words, np.array([n for _, n in counts], float), inventory.covering(words))
 
     sheet = read_sheet(source, symbols="".join(inventory.symbols).replace("\t", ""))
-    start, column, counts_column = _word_columns(sheet)
+    start, column, counts_column = _word_columns(sheet, inventory)
     words, frequencies = [], []
     known: set[str] = set()
     for index in range(start, len(sheet.rows)):
@@ -64,10 +64,11 @@ def read_words(source: Words, inventory: Inventory, *, counted: bool) -> WordLis
     return WordList(words, np.array(frequencies), inventory.covering(known))
 
 
-def _word_columns(sheet: Sheet) -> tuple[int, int, int]:
+def _word_columns(sheet: Sheet, inventory: Inventory) -> tuple[int, int, int]:
     """The first row of words, their column, and that of frequencies: past the last if none."""
     header = sheet.find_header(_WORD_HEADERS)
-    if header is None:
+    # A row that starts with a word is data, whatever its label says.
+    if header is None or any(map(inventory.alphabet.find, sheet.rows[header][0].split()[:1])):
         return 0, 0, 1
     keys = [column_key(cell) for cell in sheet.rows[header]]
     column = next(keys.index(key) for key in _WORD_HEADERS if key in keys)
@@ -115,7 +116,7 @@ def read_tiers(source: FilePath | Mapping[str, str] | None) -> dict[str, str]:
 def read_constraints(
     source: Constraints, inventory: Inventory, tiers: Mapping[str, str]
 ) -> tuple[list[Constraint], list[float | None]]:
-    """The constraints of a list, a constraint file or a grammar file, and any weights beside them."""
+    """The constraints of a list, a constraint file or a grammar file, with any weights."""
     if not isinstance(source, str | PathLike):
         given = [each if isinstance(each, Constraint) else Constraint(each) for each in source]
         return [replace(c, tier=_tier(c.tier, tiers)) for c in given], [None] * len(given)
@@ -143,7 +144,7 @@ def _unlabelled(row: list[str]) -> dict[str, str]:
     cells = {"constraint": notation}
     if rest and _TIER_CELL.fullmatch(rest[0]):
         cells["tier"] = rest.pop(0)
-    if len(rest) > 1 or (rest and not is_number(rest[0])):
+    if len(rest) > 1:
         raise InputError("a row holds a constraint, then perhaps (tier=NAME), then a weight.")
     return cells | {"weight": "".join(rest)}
 

@@ -58,7 +58,7 @@ class WordGrammar:
     @property
     def weights(self) -> Weights:
         """The live weights, by constraint name."""
-        return Weights(self.names, self._weights)
+        return Weights(self.names, self._weights, list(range(len(self.names))))
 
     def _matcher(self, inventory: Inventory) -> Matcher:
         terms = [t for number, c in enumerate(self.constraints) for t in inventory.terms(c, number)]

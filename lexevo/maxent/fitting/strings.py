@@ -13,6 +13,7 @@ from lexevo.maxent.grammar import Floats
 
 MAX_LENGTH = 100
 MAX_ARCS = 5_000_000
+_CELLS_AN_ARC = 20  # a table by constraint may be this much larger than one by arc
 
 Word = Sequence[int]
 
@@ -116,10 +117,11 @@ class Strings:
                     states.append(target)
                 targets.append(numbers[target])
                 kinds.append(completions.setdefault(completed, len(completions)))
-            if len(states) * len(symbols) > MAX_ARCS:
+            cells = (len(states) + len(completions)) * matcher.constraints
+            if max(len(states) * len(symbols), cells / _CELLS_AN_ARC) > MAX_ARCS:
                 raise InputError(
-                    f"Summing over all strings would take more than {MAX_ARCS:,} arcs, the limit. "
-                    "Use fewer tiers, or shorter constraints on them."
+                    f"Summing over all strings takes over {len(states):,} states, which is past "
+                    "the limit. Use fewer tiers, or fewer or shorter constraints on them."
                 )
         # Both are groups by states, so that sums over a state's arcs run along whole rows.
         self.targets = np.reshape(targets, (len(states), -1)).T.copy()

@@ -13,7 +13,7 @@ from lexevo.maxent.fitting.fit import check_size
 from lexevo.maxent.fitting.tableaux import Tableaux
 
 MAX_NUMBER = 1e15
-_FREQUENCY_WORDS = ("freq", "count", "prob", "observed", "obs", "token", "winner", "response")
+_FREQUENCY_WORDS = ("freq", "count", "prob", "observ", "token", "winner", "response")
 _CANDIDATE_WORDS = ("output", "cand", "surface")
 
 
@@ -70,7 +70,9 @@ def _header_rows(sheet: Sheet) -> range:
         )
     first = max(named, key=lambda i: len(rows[i]))
     keys = [column_key(cell) for cell in rows[first][:3]]
-    is_frequency = keys[2] in ("", "n", "f", "p") or any(w in keys[2] for w in _FREQUENCY_WORDS)
+    is_frequency = keys[2] in ("", "n", "f", "p") or any(
+        word.startswith(_FREQUENCY_WORDS) for word in keys[2].split("_")
+    )
     if not is_frequency or keys[0].startswith(_CANDIDATE_WORDS):
         raise sheet.error(
             first,

@@ -1,33 +1,27 @@
 """Fitted weights on disk: a table with the columns `constraint` and `weight`."""
 
-import re
 from pathlib import Path
 
 import pandas as pd
 
 from lexevo.errors import InputError
 from lexevo.files.reading import FilePath, column_key, is_workbook, read_sheet
-
-_FORMULA = r"'*[=+@-]"
+from lexevo.files.writing import replacing, spreadsheet_text
 
 
 def write_weights(table: pd.DataFrame, path: FilePath) -> None:
-    """Save a new file: with commas if it is named .csv, and otherwise with tabs."""
-    if is_workbook(path):
-        raise InputError(f"Weights are saved as text. Name {path} .txt, .tsv or .csv.")
-    text = table.replace(f"^(?={_FORMULA})", "'", regex=True).to_csv(
-        sep="," if Path(path).suffix.lower() == ".csv" else "\t", index=False, lineterminator="\n"
-    )
-    try:
-        with Path(path).open("x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    """Save the table: with commas if the file is named .csv, and otherwise with tabs."""
+    if is_workbook(path) or Path(path).suffix.lower() == ".gz":
+        raise InputError(f"Weights are saved as plain text. Name {path} .txt, .tsv or .csv.")
+    cells = table.map(lambda cell: spreadsheet_text(cell) if isinstance(cell, str) else cell)
+    separator = "," if Path(path).suffix.lower() == ".csv" else "\t"
+    with replacing(path) as file:
+        file.write(cells.to_csv(sep=separator, index=False, lineterminator="\n").encode())
 
 
 def as_typed(name: str) -> str:
     """A saved name, without the apostrophe that kept a spreadsheet from running it."""
-    return re.sub(f"^'(?={_FORMULA})", "", name)
+    return name[1:] if name == spreadsheet_text(name[1:]) else name
 
 
 def read_weights(path: FilePath) -> dict[str, float]:
