@@ -1,6 +1,6 @@
 """`run` and `sweep`: the experiments, with their report."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,8 @@ from lexevo.experiments.results import Results
 from lexevo.experiments.scenarios import Scenario, load_scenario
 from lexevo.experiments.simulation import Simulator
 from lexevo.files.reading import FilePath
+
+_ONE_OFF = Iterator | Set | ValuesView
 
 
 def sweep(
@@ -25,6 +27,8 @@ def sweep(
     replicates: int | None = None,
     threads: int | None = None,
     client: Any = None,
+    start: FilePath | None = None,
+    checkpoint_every: int | None = None,
     speaker_class: SpeakerClasses = Speaker,
     model_reporters: Mapping[str, Any] | None = None,
     agent_reporters: Mapping[str, Any] | None = None,
@@ -40,15 +44,23 @@ def sweep(
     may carry a free `condition`, or any other label named in `labels`. With `out`, results go to
     that folder as runs finish, and a second call runs only what is missing. Without it they stay
     in memory. `threads` limits the cores used. `client` is a Dask client or a scheduler's address.
+    `checkpoint_every` stores each run at that interval of generations, so that it resumes from
+    there. With `start`, every run is a branch of that checkpoint.
 
     >>> results = sweep(network="complete", vary={"speakers": [1, 2, 4]}, replicates=10, seed=1)
     >>> results.final.groupby("speakers")["violation_rate"].mean()
     """
-    design = design_of(scenario, settings, vary, points, labels, seed, replicates)
+    design = design_of(scenario, settings, vary, points, labels, seed, replicates, start)
     return conduct(
         design,
         Options(
-            out, overwrite=overwrite, csv=csv, threads=threads, client=client, progress=progress
+            out,
+            overwrite=overwrite,
+            csv=csv,
+            checkpoint_every=checkpoint_every,
+            threads=threads,
+            client=client,
+            progress=progress,
         ),
         Simulator(model_reporters, agent_reporters),
         speaker_class=speaker_class,
@@ -82,6 +94,7 @@ def design_of(
     labels: Sequence[str],
     seed: int | None,
     replicates: int | None,
+    start: FilePath | None,
 ) -> Scenario:
     """The scenario, with all that a call or a command line adds to it."""
     if not isinstance(vary, Mapping | None):
@@ -90,10 +103,14 @@ def design_of(
         raise InputError(f"{key} is both set and varied.")
     if points is not None and not (points := list(points)):
         raise InputError("points is empty. Give one point or more.")
-    loaded = load_scenario(scenario, settings)
+    loaded = load_scenario(scenario, settings, start=start)
     return replace(
         loaded,
-        vary=loaded.vary | dict(vary or {}),
+        vary=loaded.vary
+        | {
+            key: list(values) if isinstance(values, _ONE_OFF) else values
+            for key, values in (vary or {}).items()
+        },
         points=loaded.points if points is None else points,  # type: ignore[arg-type]
         labels=[*loaded.labels, *([labels] if isinstance(labels, str) else labels)],
         seed=loaded.seed if seed is None else seed,

@@ -24,6 +24,10 @@ Out = Annotated[
     Path | None,
     Option(metavar="DIR", help="The results folder. A new one under results/, if not given."),
 ]
+Start = Annotated[Path | None, Option(metavar="FILE", help="Branch from this checkpoint.")]
+CheckpointEvery = Annotated[
+    int | None, Option(metavar="N", help="Store each run every N generations, to resume from.")
+]
 Report = Annotated[bool, Option(help="Write report.html.")]
 Csv = Annotated[bool, Option("--csv", help="Write every table as CSV too.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the results in the folder.")]
@@ -37,6 +41,8 @@ def run(
     replicates: Replicates = None,
     threads: Threads = None,
     out: Out = None,
+    start: Start = None,
+    checkpoint_every: CheckpointEvery = None,
     report: Report = True,
     csv: Csv = False,
     overwrite: Overwrite = False,
@@ -67,6 +73,8 @@ def sweep(
         str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
     out: Out = None,
+    start: Start = None,
+    checkpoint_every: CheckpointEvery = None,
     report: Report = True,
     csv: Csv = False,
     overwrite: Overwrite = False,
@@ -98,6 +106,7 @@ def _conduct(**given: Any) -> None:
         given.get("label") or (),
         given["seed"],
         given["replicates"],
+        given["start"],
     )
     if given.get("must_vary") and not (design.vary or design.points):
         raise InputError(
@@ -108,6 +117,7 @@ def _conduct(**given: Any) -> None:
         numbered=given["out"] is None and not given["overwrite"],
         overwrite=given["overwrite"],
         csv=given["csv"],
+        checkpoint_every=given["checkpoint_every"],
         threads=given["threads"],
         client=given.get("scheduler"),
         progress=not given["quiet"],

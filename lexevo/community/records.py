@@ -24,7 +24,7 @@ FORMAT_VERSION = 1
 
 def check_format(record: Any, kind: str, source: object) -> None:
     if not isinstance(record, dict) or record.get("format") != f"lexevo {kind}":
-        raise InputError(f"{source} does not hold lexevo {kind}.")
+        raise InputError(f"{source} is not in the format of lexevo {kind} files.")
     if record.get("format_version") != FORMAT_VERSION:
         raise InputError(
             f"{source} has format version {record.get('format_version')}, and this lexevo reads "
@@ -43,7 +43,10 @@ def as_json(value: Any) -> Any:
     if isinstance(value, BaseModel):
         # A default written out in a group would read back as a difference from the community.
         only = value.model_fields_set if isinstance(value, Group) else type(value).model_fields
-        return {key: as_json(item) for key, item in value if key in only}
+        fields = {key: item for key, item in value if key in only}
+        return as_json(
+            fields | {k: _labels(k, fields[k]) for k in ("node", "nodes") if k in fields}
+        )
     if isinstance(value, Mapping):
         return {str(key): as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
@@ -57,17 +60,39 @@ def as_json(value: Any) -> Any:
     return str(value) if isinstance(value, PathLike | str) else {PYTHON: str(value)}
 
 
+def _labels(key: str, nodes: Any) -> Any:
+    """A label such as (0, 1) would read back as a list. A network also finds it by its text."""
+    if nodes is not None and (key == "nodes" or isinstance(nodes, list)):
+        return [_labels("node", label) for label in nodes]
+    return nodes if isinstance(nodes, str | int | float | np.generic | None) else str(nodes)
+
+
 def holds_objects(data: Any) -> bool:
     return f'"{PYTHON}"' in json.dumps(data)
 
 
-def from_json(data: Any) -> Any:
-    """JSON data, with a stand-in for each function that it names."""
+def from_json(data: Any, functions: Mapping[str, Any], *, strict: bool = False) -> Any:
+    """JSON data with the `functions` that it names. Others get a stand-in, unless `strict`."""
     if isinstance(data, list):
-        return [from_json(item) for item in data]
+        return [from_json(item, functions, strict=strict) for item in data]
     if not isinstance(data, dict):
         return data
-    return Absent(data[PYTHON]) if PYTHON in data else {k: from_json(v) for k, v in data.items()}
+    if PYTHON not in data:
+        return {
+            key: from_json(item, functions, strict=strict and key not in ("network", "language"))
+            for key, item in data.items()
+        }
+    absent = Absent(data[PYTHON])
+    return functions.get(data[PYTHON]) or (absent() if strict else absent)
+
+
+def functions_in(value: Any) -> list[Any]:
+    """The users' functions among some settings."""
+    if isinstance(value, BaseModel | Mapping):
+        value = list(dict(value).values())
+    if isinstance(value, list | tuple):
+        return [function for item in value for function in functions_in(item)]
+    return [value] if callable(value) and not isinstance(value, Absent) else []
 
 
 class Absent:

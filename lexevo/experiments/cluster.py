@@ -3,6 +3,7 @@
 import gc
 import sys
 import sysconfig
+import time
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -11,12 +12,15 @@ from typing import Any
 
 import cloudpickle
 
+from lexevo.community.records import functions_in
 from lexevo.errors import InputError
 from lexevo.experiments.progress import Progress
 from lexevo.experiments.simulation import Failure, Outcome, Run, Simulator
 from lexevo.experiments.workers import make_batches
 
 _SECONDS_TO_CONNECT = 10
+_SECONDS_BETWEEN_LOOKS = 0.05
+_LOST = "The scheduler is gone. Finished runs are kept, and the same command resumes"
 
 
 @contextmanager
@@ -43,7 +47,7 @@ def run_on_cluster(
     simulator: Simulator, runs: Sequence[Run], client: Any, progress: Progress
 ) -> Generator[Outcome, None, None]:
     """Only a few batches a worker are out at a time, so results never pile up on the cluster."""
-    from distributed import KilledWorker, wait
+    from distributed import CancelledError, KilledWorker
 
     def slots() -> int:
         return max(sum(client.nthreads().values()), 1)
@@ -57,18 +61,21 @@ def run_on_cluster(
     with _sent_by_value(simulator, runs):
         try:
             while waiting or out:
+                if client.status != "running":
+                    raise ConnectionError(_LOST)
                 for _ in range(min(len(waiting), 2 * slots() + 2 - len(out))):
                     batch = waiting.popleft()
                     parcel = cloudpickle.dumps((simulator, batch))
                     out[client.submit(_simulate, parcel, pure=False)] = batch
-                try:
-                    done = wait(list(out), timeout=1, return_when="FIRST_COMPLETED").done
-                except TimeoutError:
-                    continue
+                # `distributed.wait` works only with the default client.
+                if not (done := [future for future in out if future.done()]):
+                    time.sleep(_SECONDS_BETWEEN_LOOKS)
                 for future in done:
                     batch = out.pop(future)
                     try:
                         outcome = future.result()
+                    except CancelledError:
+                        raise ConnectionError(_LOST) from None
                     except KilledWorker:
                         if len(batch) > 1:
                             waiting.extend([run] for run in batch)
@@ -95,8 +102,7 @@ def _sent_by_value(simulator: Simulator, runs: Sequence[Run]) -> Iterator[None]:
     """Workers cannot import the user's own modules, so their code travels with each batch."""
     things: list[Any] = [simulator.model_reporters, simulator.agent_reporters]
     for point in {run.point for run in runs}:
-        groups = point.settings.groups.values()
-        things += [point.speaker_class, point.settings.learner, *(g.learner for g in groups)]
+        things += [point.speaker_class, *functions_in(point.given)]
     things += [item for thing in things if isinstance(thing, Mapping) for item in thing.values()]
     things += [base for thing in things if isinstance(thing, type) for base in thing.__mro__]
     installed = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))

@@ -5,10 +5,12 @@ import re
 import shlex
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from lexevo.community.records import as_json, holds_objects
 from lexevo.community.settings import Settings
+from lexevo.community.snapshot import Checkpoint
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
 from lexevo.experiments.scenarios import SCENARIOS, Scenario
@@ -18,36 +20,32 @@ if TYPE_CHECKING:
     from lexevo.experiments.simulation import Simulator
 
 # What follows these keys is a name, even if it looks like a number.
-_NAMES = {
-    *Settings.FILE_KEYS,
-    *("weight_column", "prestige", "group_by", "attribute", "value", "node", "group"),
-    *("origin", "destination", "by", "word_class", "condition", "label"),
-}
+_NAMES = {*Settings.FILE_KEYS, "weight_column", "prestige", "group_by", "attribute", "group"}
+_NAMES |= {"origin", "destination", "by", "word_class"}
 _TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|.', re.DOTALL)
 
 
 def parse_value(key: str, text: str) -> Any:
     """A number, true, false, none, or a list, table or quoted text in TOML or JSON. Else text."""
-    text, name = text.strip(), key.rpartition(".")[2]
-    if text.lower() == "none" and name not in (
-        "weight_column",
-        "value",
-        "node",
-        "condition",
-        "label",
-    ):
+    text, steps = text.strip(), key.split(".")
+    value = _literal(text)
+    if text.startswith(("[", "{", '"')):
+        return value
+    if steps[-1] in ("value", "node") or steps[0] not in Settings.model_fields:
+        # A label is a number only if that loses nothing of how it was typed.
+        return value if value is not None and json.dumps(value) == text else text
+    # For weight_column, none says to ignore weights.
+    if value is None or (text.lower() == "none" and key != "weight_column"):
         return None
-    if name in _NAMES and not text.startswith(("[", '"')) and text not in ("true", "false"):
-        return text
-    try:
+    return text if steps[-1] in _NAMES else value
+
+
+def _literal(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
         return json.loads(text, parse_constant=str)
-    except (ValueError, RecursionError):
-        pass
-    try:
-        value = tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
-        return text
-    return value if isinstance(value, list | dict) else text
+    with suppress(ValueError, RecursionError):
+        return tomllib.loads(f"value = {text}")["value"] if text.startswith(("[", "{")) else text
+    return text
 
 
 def parse_assignments(items: Iterable[str]) -> dict[str, Any]:
@@ -102,29 +100,41 @@ def write_value(key: str, value: Any) -> str:
     bare = isinstance(value, str) and re.fullmatch(r'[^,"\[\]{}\x00-\x1f]+', value)
     if bare and parse_value(key, value) == value:
         return value
-    return "none" if value is None else json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False)
 
 
 def command_for(
     scenario: Scenario, points: Sequence["Point"], simulator: "Simulator", seed: int
 ) -> str:
     """A shell command that gives the same runs, without the scenario file if there was one."""
-    own_code = simulator.model_reporters or simulator.agent_reporters
-    own_code = own_code or any(point.speaker_class is not Speaker for point in points)
-    given = as_json([scenario.values, scenario.vary, scenario.points])
-    named = any(isinstance(values, Mapping) for values in scenario.vary.values())
-    if own_code or named or holds_objects(given):
-        return f"# This took Python objects. To repeat it, run its script with seed={seed}."
-    built_in = SCENARIOS.get(scenario.name) if scenario.file is None else None
+    base: dict[str, Any] = {}
     words = ["lexevo", "sweep" if scenario.vary or scenario.points else "run"]
-    words += [] if built_in is None else [scenario.name]
-    for key, value in given[0].items():
-        if key not in (built_in or {}) or (built_in or {})[key] != value:
-            words += ["--set", f"{key}={write_value(key, value)}"]
+    if scenario.start:
+        base = as_json(Checkpoint(scenario.start).values())
+        words += ["--start", str(scenario.start)]
+    elif scenario.file is None and scenario.name in SCENARIOS:
+        base = SCENARIOS[scenario.name]
+        words.append(scenario.name)
+    changed = {k: v for k, v in as_json(scenario.values).items() if k not in base or base[k] != v}
+    given = [changed, as_json(scenario.vary), as_json(scenario.points)]
+    if (
+        simulator.model_reporters
+        or simulator.agent_reporters
+        or any(point.speaker_class is not Speaker for point in points)
+        or any(isinstance(values, Mapping) for values in scenario.vary.values())
+        or holds_objects([given, base.get("learner")])
+    ):
+        return f"# This took Python objects. To repeat it, run its script with seed={seed}."
+    for key, value in changed.items():
+        words += ["--set", f"{key}={write_value(key, value)}"]
     for key, values in given[1].items():
         words += ["--vary", f"{key}={','.join(write_value(key, value) for value in values)}"]
     for point in given[2]:
-        words += ["--point", ",".join(f"{k}={write_value(k, v)}" for k, v in point.items())]
+        # A label of None is a label left out.
+        keys = (
+            k for k in point if point[k] is not None or k.split(".")[0] in Settings.model_fields
+        )
+        words += ["--point", ",".join(f"{key}={write_value(key, point[key])}" for key in keys)]
     for label in scenario.labels:
         words += ["--label", label]
     words += ["--replicates", str(scenario.replicates)] if scenario.replicates > 1 else []

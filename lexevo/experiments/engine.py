@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +14,10 @@ import numpy as np
 from lexevo.community.networks import Network
 from lexevo.community.networks.network import counted
 from lexevo.community.records import holds_objects
-from lexevo.community.settings import Settings
-from lexevo.community.size import require_room
+from lexevo.community.snapshot import Checkpoint
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
-from lexevo.experiments import manifest
+from lexevo.experiments import checks, manifest
 from lexevo.experiments.cluster import connected, run_on_cluster
 from lexevo.experiments.manifest import FolderTaken, Info
 from lexevo.experiments.points import Point, described, make_points
@@ -30,16 +28,12 @@ from lexevo.experiments.simulation import Failure, Run, Simulator
 from lexevo.experiments.stores import Folder, Memory
 from lexevo.experiments.workers import run_locally
 from lexevo.files.reading import FilePath
-from lexevo.languages.loading import load_language
-from lexevo.memory import require_memory
 from lexevo.randomness import resolve_seed
 from lexevo.threads import resolve_threads
 
-MAX_RUNS = 1_000_000
 _SPEAKER_ROWS_A_RUN = 100_000
 _SPEAKER_ROWS_A_SWEEP = 1_000_000
 _LARGEST_TRIED_FOR_A_CLUSTER = 10_000
-_BYTES_A_ROW_IN_MEMORY = 400
 
 
 class RunFailed(RuntimeError):
@@ -59,6 +53,7 @@ class Options:
     numbered: bool = False
     overwrite: bool = False
     csv: bool = False
+    checkpoint_every: int | None = None
     threads: int | None = None
     client: Any = None
     progress: bool | None = None
@@ -77,13 +72,14 @@ def conduct(
     with ExitStack() as stack:
         stack.enter_context(on_compiling(progress.compiling))
         stack.callback(progress.clear)
-        points = make_points(scenario, speaker_class)
-        count = _count_runs(points, scenario.replicates)
-        if (rows := _SPEAKER_ROWS_A_SWEEP // count) < _SPEAKER_ROWS_A_RUN:
-            simulator = replace(simulator, speaker_rows=max(rows, 1))
-        scenario = replace(scenario, replicates=int(scenario.replicates))
+        scenario = replace(
+            scenario, replicates=checks.whole_number("replicates", scenario.replicates)
+        )
         seed = resolve_seed(scenario.seed)
-        _check(points, scenario.replicates, replace(simulator, threads=cores), options)
+        points = make_points(scenario, speaker_class)
+        count = checks.count_runs(points, scenario.replicates)
+        simulator = _equipped(replace(simulator, threads=cores), scenario, options, count)
+        _check(points, scenario.replicates, simulator, options)
         client = stack.enter_context(connected(options.client))
 
         def describe(earlier: Info | None) -> Info:
@@ -91,6 +87,8 @@ def conduct(
             return manifest.describe(scenario, points, simulator, kept) | {"csv": options.csv}
 
         store, earlier, info = _open(stack, options, describe)
+        if store.path and client is None:
+            simulator = replace(simulator, checkpoints=store.path.absolute() / "checkpoints")
         runs = manifest.number_runs(points, scenario.replicates, info["seed"], earlier)
         if earlier:
             info |= {key: earlier[key] for key in ("created", "tables") if key in earlier}
@@ -121,40 +119,34 @@ def conduct(
     return results
 
 
-def _count_runs(points: Sequence[Point], replicates: Any) -> int:
-    if isinstance(replicates, bool) or not isinstance(replicates, Integral) or replicates < 1:
-        raise InputError(f"replicates must be a whole number, 1 or more, not {replicates!r}.")
-    if (count := len(points) * int(replicates)) > MAX_RUNS:
-        raise InputError(f"{count:,} runs are over the limit of {MAX_RUNS:,} in one sweep.")
-    return count
+def _equipped(simulator: Simulator, scenario: Scenario, options: Options, runs: int) -> Simulator:
+    if (rows := _SPEAKER_ROWS_A_SWEEP // runs) < _SPEAKER_ROWS_A_RUN:
+        simulator = replace(simulator, speaker_rows=max(rows, 1))
+    if scenario.start:
+        simulator = replace(
+            simulator, start=Checkpoint(scenario.start, scenario.start.read_bytes())
+        )
+    if options.checkpoint_every is not None:
+        if options.out is None or options.client is not None:
+            raise InputError("checkpoint_every needs a folder in out, and does not work on Dask.")
+        every = checks.whole_number("checkpoint_every", options.checkpoint_every)
+        simulator = replace(simulator, checkpoint_every=every)
+    return simulator
 
 
 def _check(
     points: Sequence[Point], replicates: int, simulator: Simulator, options: Options
 ) -> None:
-    """Refuse what cannot work. Some settings show themselves impossible only in a community."""
+    checks.check_names(points[0].values, simulator)
     if options.out is None:
-        rows = sum(p.settings.generations // p.settings.collect_every + 2 * p.size for p in points)
-        job = "Keeping these results in memory, for want of a folder in `out`,"
-        require_memory(rows * replicates * _BYTES_A_ROW_IN_MEMORY, job)
+        checks.check_room_for_tables(points, replicates)
     if options.client is not None:
         points = [point for point in points if point.size <= _LARGEST_TRIED_FOR_A_CLUSTER]
     else:
-        for point in points:
-            language = load_language(point.settings.language)
-            require_room(point.settings, language, simulator.threads or 1)
+        checks.check_room_for_runs(points, simulator.threads or 1)
     # A lone run is its own trial, unless earlier results would be gone by then.
-    if len(points) * replicates == 1 and not options.overwrite and options.client is None:
-        return
-    for point in points:
-        try:
-            simulator.build(Run(0, point, 0, 0, 0))
-        except InputError as error:
-            raise InputError(
-                f"At {described(point.values)}: {error}" if point.values else error
-            ) from None
-        except Exception:
-            continue  # the user's own code, whose failure is reported with the run
+    if len(points) * replicates > 1 or options.overwrite:
+        checks.try_points(points, simulator)
 
 
 def _open(
@@ -201,12 +193,8 @@ def _inputs(points: Sequence[Point]) -> dict[str, bytes]:
 
 def _objects(point: Point) -> dict[str, Any]:
     """The settings that run.json can only name."""
-    keys = (key for key in Settings.model_fields if isinstance(point.record[key], dict | list))
-    return {
-        key: getattr(point.settings, key)
-        for key in keys
-        if key != "network" and holds_objects(point.record[key])
-    }
+    named = (key for key, value in point.differences.items() if holds_objects(value))
+    return {key: point.given[key] for key in named if key != "network"}
 
 
 def _carry_out(

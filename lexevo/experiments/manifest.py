@@ -1,12 +1,10 @@
 """What run.json says, and whether a folder's runs belong to the sweep at hand."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 from platform import python_version
 from typing import Any
 
@@ -14,7 +12,7 @@ from lexevo.community.networks import Network
 from lexevo.community.records import as_json, code_digest, digest, format_stamp
 from lexevo.errors import InputError
 from lexevo.experiments.commands import command_for
-from lexevo.experiments.points import Point, described
+from lexevo.experiments.points import Point, described, file_hash
 from lexevo.experiments.scenarios import Scenario
 from lexevo.experiments.simulation import Run, Simulator
 from lexevo.languages.loading import load_language
@@ -50,14 +48,14 @@ def number_runs(
         point = by_identity[identity]
         own = point.seed(seed, replicate)
         runs.append(
-            Run(number, point, replicate, own, shared if point.settings.share_network else own)
+            Run(number, point, replicate, own, shared if point.given.get("share_network") else own)
         )
     return runs
 
 
 def describe(scenario: Scenario, points: Sequence[Point], simulator: Simulator, seed: int) -> Info:
     """All of run.json but the list of runs."""
-    first = points[0]
+    first = points[0].record
     reporters = {"model": simulator.model_reporters, "agent": simulator.agent_reporters}
     files = dict.fromkeys(file for point in points for file in point.files)
     return {
@@ -69,14 +67,15 @@ def describe(scenario: Scenario, points: Sequence[Point], simulator: Simulator, 
         "created": datetime.now(UTC).isoformat(),
         "seed": seed,
         "replicates": scenario.replicates,
-        "varied": list(first.values),
-        "settings": first.record,
+        "start": str(scenario.start.absolute()) if scenario.start else None,
+        "varied": list(points[0].values),
+        "settings": first,
         "reporters": {kind: list(named or ()) for kind, named in reporters.items()},
         "reporter_code": code_digest([dict(named or {}) for named in reporters.values()]),
         "versions": _versions(),
         "inputs": {
-            str(file.absolute()): _file_hash(file)
-            for file in ([scenario.file] if scenario.file else []) + [*files]
+            str(file.absolute()): file_hash(file)
+            for file in filter(None, [scenario.file, scenario.start, *files])
         },
         "points": [_point_record(point, first) for point in points],
         "failures": [],
@@ -97,12 +96,7 @@ def list_runs(runs: Sequence[Run], points: Sequence[Point]) -> list[dict[str, in
     ]
 
 
-def _file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _point_record(point: Point, first: Point) -> dict[str, Any]:
+def _point_record(point: Point, first: dict[str, Any]) -> dict[str, Any]:
     settings = point.settings
     language = load_language(settings.language)
     rate = {None: language.attested_rate, "chance": language.chance_rate}
@@ -113,7 +107,7 @@ def _point_record(point: Point, first: Point) -> dict[str, Any]:
         "settings": {
             key: value
             for key, value in point.record.items()
-            if value is not first.record[key] and json.dumps(value) != json.dumps(first.record[key])
+            if value is not first[key] and json.dumps(value) != json.dumps(first[key])
         },
         "speaker_class": as_json(point.speaker_class),
         "resolved": {
@@ -130,9 +124,9 @@ def _point_record(point: Point, first: Point) -> dict[str, Any]:
 def stored_input(point: Point) -> str | None:
     """The name under which a results folder keeps what the point's network is made from."""
     if isinstance(point.settings.network, Network):
-        return f"network-{point.content['network']}.npz"
+        return f"network-{point.hashes['network']}.npz"
     if table := point.settings.node_attributes:
-        return f"attributes-{point.content['node_attributes']}{''.join(table.suffixes)}"
+        return f"attributes-{point.hashes['node_attributes']}{''.join(table.suffixes)}"
     return None
 
 
@@ -168,4 +162,6 @@ def _point_difference(earlier: Info, number: int, now: Info) -> str:
         for key in old
         if digest(old[key]) != digest(new.get(key))
     ]
-    return "; ".join(changed) or "an input file, a graph or the code of a class differs"
+    return (
+        "; ".join(changed) or "an input file, a graph, or the code of a class or a learner differs"
+    )

@@ -1,19 +1,28 @@
 """The points of a sweep: checked settings, with the input files read."""
 
+import hashlib
 import itertools
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lexevo.community.networks import FAMILIES, Network, build_network, network_size
-from lexevo.community.records import PYTHON, as_json, code_digest, digest, language_digest
+from lexevo.community.records import (
+    PYTHON,
+    as_json,
+    code_digest,
+    digest,
+    functions_in,
+    language_digest,
+)
 from lexevo.community.settings import Settings
+from lexevo.community.snapshot import Checkpoint
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError, unknown
 from lexevo.experiments.scenarios import Scenario, assign, look_up
@@ -25,45 +34,53 @@ from lexevo.validation import validate
 MAX_POINTS = 100_000
 LABELS = ("condition", "label")
 # These decide how much of a run is seen, not what happens in it.
-_RECORDING = ("generations", "collect_every", "collect_speakers_every", "word_histories")
+_RECORDING = (
+    "generations",
+    "collect_every",
+    "collect_speakers_every",
+    "word_histories",
+    "start_file",
+)
+_OBJECTS = {
+    "network": "network",
+    "language": "language",
+    "learner": "code",
+    "speaker_class": "code",
+}
 READING_KEYS = ("direction", "weight_column", "header", "network_layout", "node_attributes")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Point:
-    """One combination of settings.
+    """One combination of settings. It is small, since a sweep may have many thousands.
 
-    `settings` can run on a machine that has none of the input files, save that a generated
-    network's table of attributes travels in `attributes`. `record` is their JSON as the user
-    gave them, and `content` the same with hashes in place of files and graphs.
+    `values` are its cells in the tables. `given` are settings that need none of the input files,
+    save that a generated network's table of attributes travels in `attributes`. `differences`
+    from the defaults are JSON, with paths. `hashes` stand for its files, graphs and code.
     """
 
     values: dict[str, Any]
-    settings: Settings
+    given: dict[str, Any]
     speaker_class: Any
-    record: dict[str, Any]
-    content: dict[str, Any]
+    size: int
+    differences: dict[str, Any]
+    hashes: dict[str, str]
     files: tuple[Path, ...]
     attributes: bytes | None
-    code: str
+    identity: str
+    dynamics: str
 
-    @cached_property
-    def size(self) -> int:
-        return network_size(self.settings)
+    @property
+    def settings(self) -> Settings:
+        return _defaults()[0].model_copy(update=self.given)
 
-    @cached_property
-    def identity(self) -> str:
-        """Equal for points whose runs are interchangeable."""
-        labels = {k: v for k, v in self.values.items() if k.split(".")[0] not in self.record}
-        return digest([self.content, self.code, labels])
-
-    @cached_property
-    def _dynamics(self) -> str:
-        return digest({k: v for k, v in self.content.items() if k not in _RECORDING})
+    @property
+    def record(self) -> dict[str, Any]:
+        return _defaults()[1] | self.differences
 
     def seed(self, sweep_seed: int, replicate: int) -> int:
         # 48 bits survive a spreadsheet, and any reader of JSON.
-        return int(stream(sweep_seed, "run", self._dynamics, replicate)) >> 16
+        return int(stream(sweep_seed, "run", self.dynamics, replicate)) >> 16
 
 
 def make_points(scenario: Scenario, speaker_class: Any = Speaker) -> list[Point]:
@@ -93,7 +110,8 @@ def make_points(scenario: Scenario, speaker_class: Any = Speaker) -> list[Point]
         for point in listed
         for choice in itertools.product(*axes)
     ]
-    points = _named_apart(points)
+    for key in _OBJECTS.keys() & varied:
+        _name_apart(points, key, _OBJECTS[key])
     seen = set()
     for point in points:
         if point.identity in seen:
@@ -122,8 +140,9 @@ def _axis(key: str, values: Any) -> list[tuple[str, str | None, Any]]:
 
 
 @cache
-def _defaults() -> dict[str, Any]:
-    return as_json(Settings())
+def _defaults() -> tuple[Settings, dict[str, Any]]:
+    settings = validate(Settings, {})
+    return settings, as_json(settings)
 
 
 class _PointMaker:
@@ -134,6 +153,11 @@ class _PointMaker:
     ) -> None:
         self._scenario, self._speaker_class = scenario, speaker_class
         self._varied, self._labels = varied, labels
+        self._start: dict[str, Any] = {}
+        if scenario.start:
+            header = Checkpoint(scenario.start).header
+            origin = [header["seed"], header["generation"]]
+            self._start = {"start": origin, "start_file": file_hash(scenario.start)}
         self._networks: dict[Any, tuple[Network, str]] = {}
         self._languages: dict[Any, tuple[Language, str]] = {}
 
@@ -147,6 +171,11 @@ class _PointMaker:
             raise InputError(f"At {described(shown)}: {error}") from None
 
     def _point(self, given: dict[str, Any], names: dict[str, str]) -> Point:
+        labels = {
+            key: as_json(given[key])
+            for key in given.keys() & self._labels
+            if given[key] is not None
+        }
         changes = {
             key: value.item() if isinstance(value, np.generic) else value
             for key, value in given.items()
@@ -157,43 +186,44 @@ class _PointMaker:
         settings = validate(Settings, values, source=self._scenario.file)
         record = as_json(settings)
         shown = record | as_json({"speaker_class": speaker_class})
-        cells = {
-            key: _cell(as_json(given.get(key)) if key in self._labels else look_up(shown, key))
-            for key in self._varied
-        }
+        cells = {key: _cell(labels.get(key, look_up(shown, key))) for key in self._varied}
+
+        portable, hashes = self._inputs(settings)
+        paths = {key: Path(record[key]) for key in hashes if isinstance(record[key], str)}
         # Defaults stay out, so that a release with a new setting leaves seeds as they were.
-        content = {key: value for key, value in record.items() if value != _defaults()[key]}
+        differences = {key: value for key, value in record.items() if value != _defaults()[1][key]}
+        content = {k: v for k, v in differences.items() if k not in portable} | hashes | self._start
         if settings.groups:
             content["groups"] = list(record["groups"].items())  # their order counts
-
-        language, language_hash = self._language(settings.language)
-        files, portable, attributes = list(language.files), dict[str, Any](), None
-        if not (isinstance(settings.language, str) and settings.language in LANGUAGES):
-            portable["language"], content["language"] = language, language_hash
-        if not (isinstance(settings.network, str) and settings.network in FAMILIES):
-            network, content["network"] = self._network(settings)
-            portable |= {"network": network, **dict.fromkeys(READING_KEYS)}
-            content = {key: value for key, value in content.items() if key not in READING_KEYS}
-        elif settings.node_attributes:
-            content["node_attributes"] = self._network(settings)[1]
-            attributes = settings.node_attributes.read_bytes()
-        for key in Settings.FILE_KEYS:
-            if (isinstance(record[key], str) and content.get(key, record[key]) != record[key]) or (
-                key == "node_attributes" and record[key]
-            ):
-                files.append(Path(record[key]))
-                record[key] = str(files[-1].absolute())
-        learners = [settings.learner, *(group.learner for group in settings.groups.values())]
+        if "network" in hashes and settings.node_attributes:
+            paths["node_attributes"] = settings.node_attributes
+        code = code_digest([speaker_class, *functions_in(settings)])
+        table = settings.node_attributes if "node_attributes" in hashes else None
         return Point(
-            cells | names,
-            settings.model_copy(update=portable),
-            speaker_class,
-            record,
-            content,
-            tuple(files),
-            attributes,
-            code_digest([speaker_class, *filter(callable, learners)]),
+            values=cells | names,
+            given={key: getattr(settings, key) for key in settings.model_fields_set} | portable,
+            speaker_class=speaker_class,
+            size=network_size(settings),
+            differences=differences | {key: str(path.absolute()) for key, path in paths.items()},
+            hashes=hashes | {"code": code},
+            files=(*self._language(settings.language)[0].files, *paths.values()),
+            attributes=table.read_bytes() if table else None,
+            identity=digest([content, code, labels]),
+            dynamics=digest({k: v for k, v in content.items() if k not in _RECORDING}),
         )
+
+    def _inputs(self, settings: Settings) -> tuple[dict[str, Any], dict[str, str]]:
+        """Settings with objects in place of files, and a hash of what each input holds."""
+        portable: dict[str, Any] = {}
+        hashes: dict[str, str] = {}
+        if not (isinstance(settings.language, str) and settings.language in LANGUAGES):
+            portable["language"], hashes["language"] = self._language(settings.language)
+        if not (isinstance(settings.network, str) and settings.network in FAMILIES):
+            portable["network"], hashes["network"] = self._network(settings)
+            portable |= dict.fromkeys(READING_KEYS)
+        elif settings.node_attributes:
+            hashes["node_attributes"] = self._network(settings)[1]
+        return portable, hashes
 
     def _language(self, source: Any) -> tuple[Language, str]:
         key = source if isinstance(source, str) else id(source)
@@ -214,6 +244,11 @@ class _PointMaker:
         return self._networks[key]
 
 
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _cell(data: Any) -> Any:
     """A setting as one cell of a table."""
     if isinstance(data, dict) and PYTHON in data:
@@ -221,20 +256,13 @@ def _cell(data: Any) -> Any:
     return json.dumps(data, ensure_ascii=False) if isinstance(data, dict | list) else data
 
 
-def _named_apart(points: list[Point]) -> list[Point]:
-    """Different graphs or functions may share a name, so a hash goes after it."""
-    for key in points[0].values.keys() & {"network", "language", "learner", "speaker_class"}:
-        marks = [
-            p.code if key in ("learner", "speaker_class") else p.content.get(key) for p in points
-        ]
-        objects = [key == "speaker_class" or isinstance(p.record[key], dict) for p in points]
-        by_name: dict[Any, set[Any]] = {}
-        for point, mark in itertools.compress(zip(points, marks, strict=True), objects):
-            by_name.setdefault(point.values[key], set()).add(mark)
-        points = [
-            replace(point, values=point.values | {key: f"{point.values[key]} {mark!s:.6}"})
-            if is_object and len(by_name[point.values[key]]) > 1
-            else point
-            for point, mark, is_object in zip(points, marks, objects, strict=True)
-        ]
-    return points
+def _name_apart(points: list[Point], key: str, kind: str) -> None:
+    """Different graphs or functions may share a name. Each then gets its hash after it."""
+    by_name: dict[Any, list[Point]] = {}
+    for point in points:
+        if key == "speaker_class" or isinstance(point.differences.get(key), dict):
+            by_name.setdefault(point.values[key], []).append(point)
+    for name, namesakes in by_name.items():
+        if len({point.hashes[kind] for point in namesakes}) > 1:
+            for point in namesakes:
+                point.values[key] = f"{name} {point.hashes[kind]:.6}"

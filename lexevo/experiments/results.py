@@ -14,12 +14,14 @@ import pyarrow as pa
 from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import Network, build_network
 from lexevo.community.networks.network import counted
-from lexevo.community.records import Absent, from_json
+from lexevo.community.records import Absent, as_json, from_json
 from lexevo.community.settings import Settings
+from lexevo.community.snapshot import load_checkpoint
+from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError, unknown
 from lexevo.experiments import tables
 from lexevo.experiments.manifest import Info, point_settings
-from lexevo.experiments.points import READING_KEYS
+from lexevo.experiments.points import READING_KEYS, file_hash
 from lexevo.experiments.simulation import attribute_file
 from lexevo.experiments.stores import Folder, Memory
 from lexevo.files.reading import FilePath
@@ -138,7 +140,7 @@ class Results:
         """A run's settings, and any stored attributes. A graph comes from the stored copy, and
         with `stored` so does a network file."""
         point = self._run(run)["point"]
-        values = from_json(point_settings(self.info, point))
+        values = from_json(point_settings(self.info, point), {})
         values |= self._objects[point] if self._objects else {}
         name = self.info["points"][point]["stored_input"]
         if not name or not (stored or isinstance(values["network"], Absent)):
@@ -171,11 +173,15 @@ class Results:
         values, attributes = self._values(run, stored=True)
         record = self._run(run)
         kind = self.info["points"][record["point"]]["speaker_class"]
-        if repr(from_json(kind)) != "Speaker" and "speaker_class" not in objects:
-            raise InputError(f"This run had a speaker_class, {from_json(kind)}. Give it again.")
+        if kind != as_json(Speaker) and "speaker_class" not in objects:
+            raise InputError(f"This run had a speaker_class, {from_json(kind, {})}. Give it again.")
+        if start := self.info["start"]:
+            if not Path(start).is_file() or file_hash(Path(start)) != self.info["inputs"][start]:
+                raise InputError(f"This run began at {start}, which has since moved or changed.")
+            return load_checkpoint(start, rng=record["seed"], **values | objects)
         with attribute_file(values["node_attributes"], attributes) as table:
-            seeds = {"rng": record["seed"], "network_seed": record["network_seed"]}
-            return SpeechCommunity(**values | seeds | {"node_attributes": table} | objects)
+            values |= {"node_attributes": table, "network_seed": record["network_seed"]}
+            return SpeechCommunity(rng=record["seed"], **values | objects)
 
     def overview(self) -> pd.DataFrame:
         """For each point, the number of runs and how they ended."""

@@ -9,7 +9,9 @@ from typing import Any
 from pydantic import BaseModel, Field, StrictInt
 
 from lexevo.community.networks import FAMILIES
+from lexevo.community.records import functions_in
 from lexevo.community.settings import Settings
+from lexevo.community.snapshot import Checkpoint
 from lexevo.errors import InputError, unknown
 from lexevo.files.reading import FilePath, read_toml
 from lexevo.languages.loading import LANGUAGES
@@ -26,6 +28,7 @@ class _Design(Checked):
     """The keys of a scenario file that are not settings."""
 
     description: str = ""
+    start: str | None = None
     seed: StrictInt | None = Field(None, ge=0)
     replicates: StrictInt = Field(1, ge=1)
     vary: dict[str, Any] = {}  # noqa: RUF012
@@ -35,11 +38,13 @@ class _Design(Checked):
 
 @dataclass(frozen=True)
 class Scenario:
-    """`values` are the settings as given, and `settings` all of them, checked."""
+    """`values` are the settings as given, and `settings` all of them, checked. With a `start`,
+    runs branch from that checkpoint, whose settings are among the `values`."""
 
     name: str
     values: dict[str, Any]
     file: Path | None = None
+    start: Path | None = None
     description: str = ""
     seed: int | None = None
     replicates: int = 1
@@ -53,7 +58,10 @@ class Scenario:
 
 
 def load_scenario(
-    source: FilePath | Scenario | None = None, overrides: Mapping[str, Any] | None = None
+    source: FilePath | Scenario | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    start: FilePath | None = None,
 ) -> Scenario:
     """A built-in scenario or a TOML file, with some settings replaced. Keys may be dotted.
 
@@ -71,6 +79,9 @@ def load_scenario(
     else:
         raise InputError(f"{unknown('scenario', str(source), SCENARIOS)} Or give a TOML file.")
     fixed = overrides or {}
+    if start := start or (None if scenario is source else scenario.start):
+        stored = Checkpoint(start).values(functions_in([scenario.values, fixed]))
+        scenario = replace(scenario, start=Path(start), values=assign(stored, scenario.values))
     return replace(
         scenario,
         values=assign(scenario.values, fixed),
@@ -82,6 +93,8 @@ def assign(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, A
     """A copy of `values` with changes, whose keys may be paths such as `groups.minority.share`."""
     result = dict(values)
     for key, value in changes.items():
+        if not isinstance(key, str):
+            raise unknown("setting", key, Settings.model_fields)
         if key in _RIVALS and _RIVALS[key] not in changes and value is not None:
             result.pop(_RIVALS[key], None)
         result = _assigned(result, key.split("."), value, key)
@@ -134,7 +147,11 @@ def _read(path: Path) -> Scenario:
     def located(table: dict[str, Any]) -> dict[str, Any]:
         return {key: _located(path, key, value) for key, value in table.items()}
 
-    parts = dict(design) | {"vary": vary, "points": [located(_dotted(p)) for p in design.points]}
+    parts: dict[str, Any] = dict(design) | {
+        "vary": vary,
+        "points": [located(_dotted(p)) for p in design.points],
+    }
+    parts["start"] = path.parent / design.start if design.start else None
     return Scenario(path.stem, located(values), path, **parts)
 
 
@@ -151,7 +168,7 @@ def _located(scenario: Path, key: str, value: Any) -> Any:
     """A path in a scenario file is relative to that file."""
     if key not in Settings.FILE_KEYS or not isinstance(value, str):
         return value
-    names = {"network": FAMILIES, "language": LANGUAGES}.get(key, ())
+    names = {"network": [*FAMILIES], "language": [*LANGUAGES]}.get(key, [])
     path = scenario.parent / Path(value).expanduser()
     if value in names or (
         names and value == path.stem and not (path.exists() or Path(value).exists())

@@ -13,6 +13,8 @@ import pyarrow as pa
 
 from lexevo.community.model import SpeechCommunity, step_together
 from lexevo.community.networks import Network, network_statistics
+from lexevo.community.records import functions_in
+from lexevo.community.snapshot import Checkpoint, save_checkpoint
 from lexevo.errors import InputError
 from lexevo.experiments.points import Point
 from lexevo.experiments.tables import column, stacked
@@ -60,24 +62,35 @@ class Simulator:
     agent_reporters: Mapping[str, Any] | None = None
     speaker_rows: int | None = None
     threads: int | None = None
+    start: Checkpoint | None = None
+    checkpoints: Path | None = None
+    checkpoint_every: int | None = None
 
     def build(self, run: Run) -> SpeechCommunity:
-        point = run.point
-        settings = {key: getattr(point.settings, key) for key in point.settings.model_fields_set}
-        if self.speaker_rows and point.settings.collect_speakers_every is None:
-            every = point.settings.collect_every
-            rows = point.settings.generations * point.size // every
-            settings["collect_speakers_every"] = every * max(1, -(-rows // self.speaker_rows))
-        with attribute_file(settings.get("node_attributes"), point.attributes) as table:
-            return SpeechCommunity(
-                rng=run.seed,
-                network_seed=run.network_seed,
-                speaker_class=point.speaker_class,
-                model_reporters=self.model_reporters,
-                agent_reporters=self.agent_reporters,
-                threads=self.threads,
-                **settings | {"node_attributes": table},
-            )
+        """The run's community: at its own checkpoint if it has one, or else at its start."""
+        point, settings = run.point, run.point.settings
+        given: dict[str, Any] = point.given | {
+            "speaker_class": point.speaker_class,
+            "model_reporters": self.model_reporters,
+            "agent_reporters": self.agent_reporters,
+            "threads": self.threads,
+        }
+        if self.checkpoints and (own := self._checkpoint_of(run)).exists():
+            options = {key: given[key] for key in given.keys() - point.given.keys()}
+            options |= {"functions": functions_in(settings), "language": settings.language}
+            return Checkpoint(own).restore(**options)
+        if self.speaker_rows and settings.collect_speakers_every is None:
+            every = settings.collect_every
+            rows = settings.generations * point.size // every
+            given["collect_speakers_every"] = every * max(1, -(-rows // self.speaker_rows))
+        if self.start:
+            return self.start.restore(rng=run.seed, **given)
+        with attribute_file(settings.node_attributes, point.attributes) as table:
+            given["node_attributes"] = table
+            return SpeechCommunity(rng=run.seed, network_seed=run.network_seed, **given)
+
+    def _checkpoint_of(self, run: Run) -> Path:
+        return Path(str(self.checkpoints), f"run-{run.number}.npz")
 
     def simulate(self, runs: Sequence[Run], tick: Tick = lambda work: None) -> Outcome:
         """`tick` hears of the work done as it goes. A run that fails does not stop the others."""
@@ -87,6 +100,7 @@ class Simulator:
             batch, done = waiting.pop(), 0
             try:
                 models = [self.build(run) for run in batch]
+                tick(done := sum(len(m.speakers) * (m.generation + 1) for m in models))
                 for work in self._advance(batch, models):
                     done += work
                     tick(work)
@@ -108,8 +122,15 @@ class Simulator:
         return outcome
 
     def _advance(self, runs: Sequence[Run], models: list[SpeechCommunity]) -> Iterator[int]:
+        """Step to the end, giving the work done as it goes."""
         while running := [model for model in models if model.running]:
             step_together(running, running[0].threads)
+            if self.checkpoint_every:
+                for run, model in zip(runs, models, strict=True):
+                    due = model.generation % self.checkpoint_every == 0 or not model.running
+                    if due and model in running:
+                        (path := self._checkpoint_of(run)).parent.mkdir(exist_ok=True)
+                        save_checkpoint(model, path, overwrite=True)
             yield sum(len(model.speakers) for model in running)
 
 

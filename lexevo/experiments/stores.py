@@ -88,7 +88,6 @@ class Folder:
         """Keep other commands out. Gives the run.json of any results that are to be kept."""
         if self.path.exists() and not self.path.is_dir():
             raise FolderTaken(f"{self.path} is a file. Give a folder for the results.")
-        new = not self.path.exists()
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.path / _LOCK).acquire(timeout=_SECONDS_FOR_THE_LOCK)
@@ -99,7 +98,7 @@ class Folder:
         with lock:
             for draft in self.path.glob(f"**/.*{UNFINISHED}"):
                 draft.unlink()
-            yield None if overwrite or (new and not self._own_entries()) else self._earlier()
+            yield None if overwrite else self._earlier()
 
     def _own_entries(self) -> list[Path]:
         """run.json comes last, so that a folder which is half cleared is still known as ours."""
@@ -117,7 +116,8 @@ class Folder:
         return info
 
     def holds_work(self) -> bool:
-        return bool(self.finished()) or any(self.path.glob("checkpoints/*.npz"))
+        kinds = ("model.*", "parts/*.zip", "checkpoints/*.npz")
+        return any(path for kind in kinds for path in self.path.glob(kind))
 
     def clear(self) -> None:
         """Remove earlier results, and none of the user's other files."""
@@ -189,7 +189,9 @@ class Folder:
         merged = self.path / f"{name}.parquet"
         with ExitStack() as stack:
             schemas, file = [], None
-            if merged.exists() or name in info.get("tables", ()):
+            if name in info.get("tables", ()) and not sources:
+                raise InputError(f"{self.path / 'runs.parquet'} is missing.")
+            if None in sources.values() and (merged.exists() or name in info.get("tables", ())):
                 with _reading(merged):
                     file = stack.enter_context(pq.ParquetFile(merged))
                 # The varied settings come before `run`, and `replicate` after it.

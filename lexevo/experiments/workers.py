@@ -74,14 +74,14 @@ def run_locally(
         shared = replace(simulator, threads=cores // workers)
         yield from _in_processes(shared, batches, workers, progress)
         return
-    with _collecting() as collect:
+    with collecting() as collect:
         for batch in make_batches(runs, 1):
             yield replace(simulator, threads=cores).simulate(batch, progress.advance)
             collect()
 
 
 @contextmanager
-def _collecting() -> Iterator[Callable[[], object]]:
+def collecting() -> Iterator[Callable[[], object]]:
     """A model refers to itself, so only a collection frees it. This makes collections quick."""
     already_frozen = gc.get_freeze_count()
     gc.freeze()
@@ -93,10 +93,12 @@ def _collecting() -> Iterator[Callable[[], object]]:
 
 
 def _may_fork() -> bool:
-    """A fork starts at once, and is safe on Linux unless another thread may hold a lock."""
+    """A fork starts at once, and is safe on Linux unless another thread may hold a lock.
+
+    The start method of `multiprocessing` says nothing here: importing Mesa sets it to spawn.
+    """
     others = [t for t in threading.enumerate() if not t.name.startswith("lexevo")]
-    chosen = multiprocessing.get_start_method(allow_none=True)
-    return sys.platform == "linux" and len(others) == 1 and chosen in (None, "fork")
+    return sys.platform == "linux" and len(others) == 1
 
 
 def _context() -> Any:
@@ -191,7 +193,7 @@ def _serve(connection: Connection, simulator: Simulator, runs: dict[int, Run], p
     with (
         threadpool_limits(1),
         on_compiling(lambda: connection.send(None)),
-        _collecting() as collect,
+        collecting() as collect,
     ):
         try:
             while True:

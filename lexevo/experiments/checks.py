@@ -1,0 +1,94 @@
+"""Refuse a sweep that cannot work, before any of it is done."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+from lexevo.community.measures import MEASURES
+from lexevo.community.size import require_room
+from lexevo.community.speaker import Speaker
+from lexevo.errors import InputError
+from lexevo.experiments.points import Point, described
+from lexevo.experiments.simulation import Run, Simulator
+from lexevo.experiments.workers import collecting
+from lexevo.languages.loading import load_language
+from lexevo.memory import require_memory
+
+MAX_RUNS = 1_000_000
+_BYTES_A_ROW_IN_MEMORY = 400
+
+
+def whole_number(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
+        raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+    return int(value)
+
+
+def count_runs(points: Sequence[Point], replicates: int) -> int:
+    if (count := len(points) * replicates) > MAX_RUNS:
+        raise InputError(f"{count:,} runs are over the limit of {MAX_RUNS:,} in one sweep.")
+    return count
+
+
+def check_names(varied: Iterable[str], simulator: Simulator) -> None:
+    """Each varied setting, label and reporter needs a column of its own."""
+    taken = {"run", "replicate", "generation", "node", "group", "seed", *MEASURES}
+    reporters = {
+        *_idle("model_reporters", simulator.model_reporters),
+        *_idle("agent_reporters", simulator.agent_reporters),
+    }
+    for name in (taken | reporters).intersection(varied) | {"run"} & reporters:
+        raise InputError(f"Two columns would be called {name!r}. Choose another name.")
+
+
+def check_room_for_runs(points: Sequence[Point], threads: int) -> None:
+    for settings in (point.settings for point in points):
+        require_room(settings, load_language(settings.language), threads)
+
+
+def check_room_for_tables(points: Sequence[Point], replicates: int) -> None:
+    rows = sum(p.settings.generations // p.settings.collect_every + 2 * p.size for p in points)
+    job = "Keeping these results in memory, for want of a folder in `out`,"
+    require_memory(rows * replicates * _BYTES_A_ROW_IN_MEMORY, job)
+
+
+def try_points(points: Sequence[Point], simulator: Simulator) -> None:
+    """Some settings prove impossible only in a community, so build one for each point.
+
+    Unless it comes from a checkpoint, nobody in it learns, and none of the user's code runs.
+    """
+    if not simulator.start:
+        simulator = replace(
+            simulator,
+            speaker_rows=None,
+            model_reporters=_idle("model_reporters", simulator.model_reporters),
+            agent_reporters=_idle("agent_reporters", simulator.agent_reporters),
+        )
+    with collecting() as collect:
+        for point in points:
+            try:
+                simulator.build(Run(0, point if simulator.start else _plain(point), 0, 0, 0))
+            except InputError as error:
+                where = f"At {described(point.values)}: " if point.values else ""
+                raise InputError(f"{where}{error}") from None
+            collect()
+
+
+def _idle(name: str, reporters: Mapping[str, Any] | None) -> dict[str, Any]:
+    if not isinstance(reporters, Mapping | None):
+        raise InputError(f"{name} takes a dictionary from names to reporters.")
+    return dict.fromkeys(reporters or (), lambda _: 0)
+
+
+def _plain(point: Point) -> Point:
+    def plain(choice: Any) -> Any:
+        if isinstance(choice, Mapping):
+            return {key: plain(kind) for key, kind in choice.items()}
+        wrong = (
+            not issubclass(choice, Speaker) if isinstance(choice, type) else not callable(choice)
+        )
+        return choice if wrong else Speaker
+
+    given = point.given | {"weights": point.given.get("weights") or {}, "collect_speakers_every": 0}
+    return replace(point, given=given, speaker_class=plain(point.speaker_class))

@@ -1,0 +1,131 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+from statistics import fmean
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+import lexevo
+from lexevo.experiments.stores import Folder
+from lexevo.files import writing
+
+SMALL = {"generations": 2, "concepts": 20, "monomorphemes": 20, "seed": 1, "report": False}
+STORED = Path(__file__).with_name("format_1")
+TEXTS = ["=1+1", "@x", "+a", "-b", "'=c", "NA", "null", "nan", "007", "1e3", "-5", 'a,"b"\n', ""]
+
+
+def test_text_is_no_formula_in_csv_and_loads_as_typed(tmp_path):
+    points = [{"condition": text} for text in TEXTS]
+    reporters = {"=name": lambda model: "=cmd", "list": lambda model: [1, 2]}
+    lexevo.sweep(**SMALL, points=points, model_reporters=reporters, csv=True, out=tmp_path)
+    results = lexevo.load(tmp_path)
+    assert results.runs["condition"].tolist() == TEXTS
+    assert set(results.model["=name"]) == {"=cmd"}
+    for name in ("model", "runs", "speakers"):
+        with (tmp_path / f"{name}.csv").open(newline="") as file:
+            rows = list(csv.reader(file))
+        assert list(dict.fromkeys(row[0] for row in rows[1:])) == [
+            *(f"'{text}" for text in TEXTS[:4]),
+            *TEXTS[4:],
+        ]
+        assert not any(cell.startswith("=") for row in rows for cell in row)
+
+
+@given(st.text())
+def test_no_text_starts_a_formula(text):
+    safe = writing.spreadsheet_text(text)
+    assert safe in (text, f"'{text}")
+    assert not safe.lstrip().startswith(("=", "@"))
+
+
+def test_files_hold_what_load_gives(tmp_path):
+    results = lexevo.sweep(**SMALL, vary={"turnover": [0.25, 1]}, out=tmp_path)
+    table = pd.read_csv(tmp_path / "model.csv")
+    assert_frame_equal(table, results.model, check_dtype=False, rtol=1e-12)
+    assert_frame_equal(pd.read_parquet(tmp_path / "speakers.parquet"), results.speakers)
+    info = json.loads((tmp_path / "run.json").read_text())
+    assert info == results.info
+    assert (info["format_version"], info["status"]) == (1, "complete")
+    assert info["settings"].keys() == lexevo.Settings.model_fields.keys()
+    assert {"lexevo", "mesa", "numpy"} <= info["versions"].keys()
+
+
+def test_an_unseeded_run_records_its_seed():
+    drawn = lexevo.run(**SMALL | {"seed": None})
+    assert_frame_equal(drawn.model, lexevo.run(**SMALL | {"seed": drawn.info["seed"]}).model)
+
+
+def test_a_file_that_was_there_first_stays(tmp_path):
+    (tmp_path / "model.csv").write_text("mine")
+    with pytest.raises(lexevo.InputError, match=r"model\.csv already exists"):
+        lexevo.run(**SMALL, out=tmp_path)
+    (tmp_path / "inputs").mkdir()
+    with pytest.raises(lexevo.InputError, match="inputs is not part"):
+        lexevo.run(**SMALL, out=tmp_path, overwrite=True)
+    with pytest.raises(lexevo.InputError, match="is a file"):
+        lexevo.run(**SMALL, out=tmp_path / "model.csv")
+    assert (tmp_path / "model.csv").read_text() == "mine"
+
+
+def test_a_folder_takes_one_command_at_a_time(tmp_path, monkeypatch):
+    monkeypatch.setattr("lexevo.experiments.stores._SECONDS_FOR_THE_LOCK", 0)
+    with Folder(tmp_path).claimed(overwrite=False):  # noqa: SIM117
+        with pytest.raises(lexevo.InputError, match="Another command"):
+            lexevo.run(**SMALL, out=tmp_path, overwrite=True)
+    assert lexevo.run(**SMALL, out=tmp_path).complete
+
+
+@pytest.mark.filterwarnings("ignore:These results are not whole")
+@pytest.mark.parametrize("failing", range(8))
+def test_a_disk_that_fills_at_any_write_leaves_nothing_false(tmp_path, monkeypatch, failing):
+    lexevo.run(**SMALL, replicates=2, out=tmp_path)
+    expected, calls = lexevo.run(**SMALL, replicates=3), iter(range(99))
+
+    def fsync(descriptor):
+        if next(calls) >= failing:
+            raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(writing.os, "fsync", fsync)
+        lexevo.run(**SMALL, replicates=3, out=tmp_path)
+    left = lexevo.load(tmp_path)
+    assert left.complete == (failing == 0)
+    for name in ("model", "speakers"):
+        assert_frame_equal(left[name], expected[name][: 3 * len(left.runs)])
+    lexevo.run(**SMALL, replicates=3, out=tmp_path)
+    assert_frame_equal(lexevo.load(tmp_path).speakers, expected.speakers)
+    assert len(pd.read_csv(tmp_path / "model.csv")) == 9
+    assert not [*tmp_path.glob("parts"), *tmp_path.glob("*.unfinished")]
+
+
+@pytest.mark.parametrize("name", ["run.json", "model.parquet", "runs.parquet"])
+@pytest.mark.parametrize("cut", [True, False])
+def test_a_cut_or_missing_file_is_refused(tmp_path, name, cut):
+    path = shutil.copytree(STORED / "results", tmp_path / "copy") / name
+    path.write_bytes(path.read_bytes()[:-40]) if cut else path.unlink()
+    with pytest.raises(lexevo.InputError, match=name):
+        lexevo.load(path.parent)["model"]
+
+
+def test_a_later_format_is_refused(tmp_path):
+    (tmp_path / "run.json").write_text('{"format": "lexevo results", "format_version": 2}')
+    with pytest.raises(lexevo.InputError, match="Upgrade"):
+        lexevo.load(tmp_path)
+
+
+def test_files_of_format_1_still_open():
+    """Never regenerate these files: they stand for what users have kept."""
+    results = lexevo.load(STORED / "results")
+    table = pd.read_csv(STORED / "results/model.csv")
+    assert_frame_equal(results.model, table, check_dtype=False)
+    assert (results.network(1).size, results.settings(1).turnover) == (3, 1)
+    model = lexevo.load_checkpoint(STORED / "checkpoint.npz", generations=4)
+    rate = fmean([speaker.violation_rate for speaker in model.speakers])
+    assert rate == pytest.approx(table["violation_rate"].iloc[-1])
+    model.run_model()
+    assert model.datacollector.get_model_vars_dataframe().index.tolist() == [0, 1, 2, 3, 4]

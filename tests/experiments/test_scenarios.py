@@ -1,0 +1,129 @@
+import shlex
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+import lexevo
+from lexevo.experiments.commands import (
+    parse_assignments,
+    parse_point,
+    parse_value,
+    parse_variations,
+    write_value,
+)
+from lexevo.experiments.scenarios import assign, load_scenario
+
+SCENARIO = """\
+description = "A ring with a deaf minority"
+seed = 5
+replicates = 2
+network = "data/ring.edges"
+generations = 3
+
+[groups.zeta]
+size = 1
+[groups.alpha]
+size = 1
+zealot = true
+
+[vary]
+groups.alpha.size = [1, 2]
+"""
+
+
+@pytest.fixture
+def scenario_file(tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/ring.edges").write_text("NA null\nnull 007\n007 1e3\n1e3 NA\n")
+    (tmp_path / "ring.toml").write_text(SCENARIO)
+    return tmp_path / "ring.toml"
+
+
+def test_built_in_scenarios():
+    assert load_scenario("martin2011").settings == lexevo.Settings()
+    village = load_scenario("village", {"turnover": 0.5}).settings
+    assert (village.network, village.generations, village.turnover) == ("karate", 300, 0.5)
+    assert load_scenario("village").settings.turnover == 1
+
+
+def test_a_file_gives_the_design_and_paths_are_relative_to_it(scenario_file):
+    results = lexevo.run(scenario_file)
+    assert results.info["seed"] == 5
+    assert results.runs["groups.alpha.size"].tolist() == [1, 1, 2, 2]
+    assert list(results.settings().groups) == ["zeta", "alpha"]
+    assert set(results.speakers["node"]) == {"NA", "null", "007", "1e3"}
+
+
+def test_setting_a_varied_key_fixes_it(scenario_file):
+    scenario = load_scenario(scenario_file, {"groups.alpha.size": 2})
+    assert not scenario.vary
+    assert scenario.settings.groups["alpha"].zealot
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_file_as_saved_elsewhere(scenario_file, ending):
+    clean = load_scenario(scenario_file)
+    scenario_file.write_bytes(SCENARIO.replace("\n", ending).encode("utf-8-sig"))
+    assert load_scenario(scenario_file) == clean
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("generatoins = 5", "bad.toml.*Did you mean 'generations'"),
+        ("replicate = 5", "Did you mean 'replicates'"),
+        ("turnover = 0,5", "line 1"),
+        ("turnover = 2", "bad.toml.*turnover"),
+        ('network = "karat"', "Did you mean 'karate'"),
+        ('network = "absent.csv"', "Cannot read"),
+        ("[vary]\nturnover = [0, 1]\ngenerations = 5", "belongs above"),
+        ("[vary]\nturnover = []", "one value or more"),
+        ("seed = 1.5", "seed"),
+    ],
+)
+def test_a_wrong_file_is_refused(tmp_path, text, message):
+    (tmp_path / "bad.toml").write_text(text)
+    with pytest.raises(lexevo.InputError, match=message):
+        lexevo.run(tmp_path / "bad.toml")
+
+
+def test_dotted_keys_reach_into_lists_and_leave_the_original():
+    values = {"events": [{"generation": 1, "action": "rewire"}], "coinages": 5}
+    changed = assign(values, {"events.0.generation": 9, "coinages_per_speaker": 2})
+    assert changed == {"events": [{"generation": 9, "action": "rewire"}], "coinages_per_speaker": 2}
+    assert values["events"][0]["generation"] == 1
+    with pytest.raises(lexevo.InputError, match="position"):
+        assign(values, {"events.1.generation": 9})
+
+
+def test_command_line_values():
+    words = shlex.split(
+        "mu=1e3 sigma=none network=7 zealot=true weights={x=1} weight_column=none note=1e3"
+    )
+    assert list(parse_assignments(words).values()) == [
+        *(1000, None, "007", True, {"x": 1}, "none", "1e3")
+    ]
+    assert parse_variations(['constraints=all,["*pp","*tp"]']) == {
+        "constraints": ["all", ["*pp", "*tp"]]
+    }
+    assert parse_point('condition="a,b",turnover=0.5') == {"condition": "a,b", "turnover": 0.5}
+    for wrong in (["turnover"], ["turnover=1,,2"], ["a=1", "a=2"]):
+        with pytest.raises(lexevo.InputError):
+            parse_variations(wrong)
+
+
+plain = st.none() | st.booleans() | st.integers() | st.floats(-1e30, 1e30) | st.text()
+nested = st.recursive(
+    plain, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=4
+)
+
+
+@given(
+    st.lists(nested, min_size=1, max_size=3), st.sampled_from(["mu", "condition", "groups.a.value"])
+)
+def test_any_value_survives_the_command_line(values, key):
+    assume(key == "mu" or None not in values)
+    written = [write_value(key, value) for value in values]
+    assert [parse_value(key, text) for text in written] == values
+    assert parse_variations([f"{key}={','.join(written)}"]) == {key: values}
