@@ -1,0 +1,67 @@
+"""How often a leaky minority decides the outcome, from scenarios/minority.py."""
+
+import numpy as np
+import pandas as pd
+from presenting import CHANCE, count_of, fates, panels, present
+
+import lexevo
+
+BY = ["place", "leaky"]
+
+
+def runs_of(results):
+    """Each run's fate, with the share of all encounters in which a leaky speaker is the hearer."""
+    runs = lexevo.outcomes(results, by=BY)
+    degrees = np.sort(results.network().degrees())
+    ranked = {"edge": degrees, "hubs": degrees[::-1], "nobody": degrees}
+    heard = [ranked[place][:size].sum() for place, size in runs[BY].itertuples(index=False)]
+    return runs.assign(heard=np.array(heard) / degrees.sum())
+
+
+def tables(results):
+    runs = runs_of(results)
+    summary = lexevo.summarize(runs, by=[*BY, "heard"])
+    counts = runs.groupby(BY, observed=True)["extinct"].agg(count_of)
+    columns = {
+        "Place": summary["place"],
+        "Leaky speakers": summary["leaky"],
+        "Their share of hearing": summary["heard"].map("{:.1%}".format),
+        "Extinct": [counts[key] for key in summary[BY].itertuples(index=False, name=None)],
+        "Extinct / fixed / censored": fates(summary),
+    }
+    return [pd.DataFrame(columns)]
+
+
+def figure(results):
+    runs, model = runs_of(results), results.model
+    size = min(set(runs["leaky"]) - {0}, key=lambda value: abs(value - 4))
+    titles = ["Nobody leaky", f"{size} at the edge", f"{size} hubs"]
+    titles += ["By the minority's size", "By how much it hears"]
+    whole, axes = panels("aabbcc;dddeee", titles, height=6.2)
+    for place, ax in zip(("nobody", "edge", "hubs"), axes[:3], strict=True):
+        rows = model[(model["place"] == place) & model["leaky"].isin([0, size])]
+        lexevo.plots.trajectories(rows, chance=CHANCE, mean=False, ax=ax)
+        ax.set_ylim(-0.03, 1.03)
+        ax.get_legend().remove()
+
+    summary = lexevo.summarize(runs, by=[*BY, "heard"])
+    styles = {"nobody": "ks", "hubs": "C1o-", "edge": "C0^-"}
+    labels = {"leaky": "Leaky speakers, of 34", "heard": "Share of encounters that they hear"}
+    for (x, label), ax in zip(labels.items(), axes[3:], strict=True):
+        for place, rows in summary.groupby("place", observed=True):
+            errors = rows[["extinct_low", "extinct_high"]].sub(rows["extinct"], axis=0).abs()
+            ax.errorbar(rows[x], rows["extinct"], errors.T, fmt=styles[place], ms=5, label=place)
+        ax.axhline(0.5, color="gray", linewidth=1, dashes=(5, 3))
+        ax.set(xlabel=label, ylabel="Share of runs extinct", ylim=(0.25, 1.03))
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.tick_params(labelsize=9)
+    axes[3].set_xticks(sorted(set(summary["leaky"])))
+    axes[4].set_xscale("symlog", linthresh=0.01, linscale=0.5)
+    axes[4].set_xticks([0, 0.01, 0.03, 0.1, 0.3, 1], ["0", "0.01", "0.03", "0.1", "0.3", "1"])
+    axes[4].legend(frameon=False, fontsize=9, loc="lower right")
+    for ax in (axes[1], axes[2], axes[4]):
+        ax.set_ylabel("")
+    return whole
+
+
+present(__doc__, tables, figure)

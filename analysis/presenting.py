@@ -1,0 +1,80 @@
+"""The arguments that every analysis script takes, and the form of its table and figure."""
+
+import argparse
+import io
+from collections.abc import Callable
+from pathlib import Path
+from string import ascii_lowercase
+
+import pandas as pd
+from matplotlib.figure import Figure
+from PIL import Image
+from scipy.stats import binomtest
+
+import lexevo
+
+CHANCE = 0.5
+
+
+def present(description: str, tables: Callable, figure: Callable, studies: tuple = ()) -> None:
+    """Load the results folders, print `tables` of them as Markdown, and save their `figure`."""
+    parser = argparse.ArgumentParser(description=description)
+    name = Path(parser.prog).stem
+    for study in studies or [name]:
+        default = Path("results", study)
+        parser.add_argument(study, nargs="?", default=default, help=f"{default} unless given")
+    parser.add_argument("--out", type=Path, help="the figure's folder: the results' unless given")
+    given = parser.parse_args()
+    try:
+        results = [lexevo.load(getattr(given, study)) for study in studies or [name]]
+    except lexevo.InputError as error:
+        parser.error(str(error))
+    print("\n\n".join(map(markdown, tables(*results))))
+    save(figure(*results), (given.out or results[-1].folder) / f"{name}.png")
+
+
+def markdown(table: pd.DataFrame) -> str:
+    rows = [table.columns, ["---"] * table.shape[1], *table.astype(object).to_numpy()]
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
+
+
+def save(figure: Figure, path: Path) -> None:
+    drawn = io.BytesIO()
+    figure.savefig(drawn, dpi=170)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # A palette makes the file a third of the size.
+    Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(path)
+
+
+def panels(mosaic: str, titles: list[str], *, height: float, **options) -> tuple[Figure, list]:
+    """A figure and its lettered axes. `mosaic` lays them out, as in "ab;cc"."""
+    figure = Figure(figsize=(10, height), layout="constrained")
+    axes = figure.subplot_mosaic(mosaic, **options)
+    for letter, title in zip(ascii_lowercase, titles, strict=False):
+        axes[letter].set_title(f"({letter}) {title}", loc="left", fontsize=11)
+    return figure, [axes[letter] for letter in sorted(axes)]
+
+
+def drop_keys(*axes) -> None:
+    for ax in axes:
+        ax.get_legend().remove()
+
+
+def intervals(table: pd.DataFrame, digits: int = 3, column: str = "mean") -> pd.Series:
+    """Each row of a summary or a contrast, as its estimate and 95% interval."""
+    rounded = table[[column, "low", "high"]].round(digits) + 0.0  # Adding zero unsigns -0.
+    cells = rounded.map(lambda value: f"{value:.{digits}f}".replace("-", "−"))
+    return cells[column] + " (" + cells["low"] + " to " + cells["high"] + ")"
+
+
+def count_of(happened: pd.Series) -> str:
+    """In how many runs something happened, and Wilson's 95% interval for that share."""
+    low, high = binomtest(int(happened.sum()), len(happened)).proportion_ci(method="wilson")
+    return f"{happened.sum()} of {len(happened)} ({low:.0%} to {high:.0%})"
+
+
+def fates(summary: pd.DataFrame) -> pd.Series:
+    """The numbers of runs extinct, fixed and censored, for each row of a summary."""
+    extinct, fixed = ((summary[fate] * summary["runs"]).round() for fate in ("extinct", "fixed"))
+    counts = zip(extinct, fixed, summary["censored"], strict=True)
+    return pd.Series(["{:.0f} / {:.0f} / {:.0f}".format(*row) for row in counts], summary.index)
