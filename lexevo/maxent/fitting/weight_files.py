@@ -37,4 +37,6 @@ def read_weights(path: FilePath) -> dict[str, float]:
         if name in weights:
             raise sheet.error(index, f"{name!r} has a weight already.")
         weights[name] = sheet.number(index, cells.get("weight", ""))
+    if not weights:
+        raise InputError(f"{path} has no weights below its header.")
     return weights
