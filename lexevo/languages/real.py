@@ -174,10 +174,13 @@ class RealWords:
         return ("&".join(violated) or _NO_VIOLATION) + "+" * (domain is self.across)
 
     def attested(self, word_class: int, position: int) -> str:
-        return self.compounds.words[self.across.attested[self.classes[word_class][1]][position]]
+        row = self.across.attested[self.classes[word_class][1]][position]
+        return self.compounds.words[row] or self._joined(row, row)
 
     def coined(self, word_class: int, bits: int) -> str:
-        left, right = self.across.recombination(self.classes[word_class][1], bits)
+        return self._joined(*self.across.recombination(self.classes[word_class][1], bits))
+
+    def _joined(self, left: int, right: int) -> str:
         stems = self.compounds.first_spellings[left], self.compounds.second_spellings[right]
         # A list without spellings shows its transcriptions, which have spaces of their own.
         return (" + " if " " in "".join(stems) else " ").join(stems)
