@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from importlib.util import find_spec
 
 import networkx as nx
@@ -121,6 +122,17 @@ def test_a_failing_subclass_stops_the_run_with_its_message(capsys):
     run = stepped(recipe(Broken), 3)
     assert (run.running, run.failure) == (False, "Generation 1 failed. KeyError: 'oops'")
     assert "Traceback" in capsys.readouterr().err
+
+
+def test_a_step_waits_for_the_frame_being_drawn():
+    drawn = threading.Event()
+    run = LiveRun(recipe=recipe(), drawn=drawn)
+    (player := threading.Thread(target=run.step)).start()
+    player.join(0.2)
+    assert run.model.generation == 0
+    drawn.set()
+    player.join()
+    assert run.model.generation == 1
 
 
 def test_each_node_is_drawn_where_a_click_finds_it():
@@ -272,9 +284,13 @@ lexevo.view(network=graph, language="language.toml", encounters=20, speaker_clas
         visit.picture("Grammar")
         visit.press(f"{SCRIPT}:4.0")
         visit.sees("word for concept 4")
-        visit.press("Step")
-        visit.sees("1 of 1,000")
         visit.picture("Synonyms")
+        visit.press("▶")
+        visit.sees(re.compile(r"^[1-9]\d* of 1,000"))
+        visit.press("Community", "tab")
+        visit.sees("Mean constraint weights")
+        visit.press("❚❚")
+        visit.press("▶")  # Ctrl-C must end the process during play too.
         assert visit.page.evaluate("window.ran") is None
         assert not visit.faults
 
@@ -282,8 +298,6 @@ lexevo.view(network=graph, language="language.toml", encounters=20, speaker_clas
 @needs_extra
 def test_a_port_in_use_is_refused():
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = str(taken.getsockname()[1])
-        command = [sys.executable, "-m", "lexevo", "view", "--port", port, "--no-browser"]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 2
-    assert f"Cannot listen on port {port}" in done.stderr
+        port = taken.getsockname()[1]
+        with pytest.raises(lexevo.InputError, match=f"Cannot listen on port {port}"):
+            lexevo.view(port=port, browser=False)

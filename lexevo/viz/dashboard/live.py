@@ -19,6 +19,7 @@ from lexevo.viz.plots import Layout, network_layout
 PAST_BYTES = 128 * 2**20
 PAST_GENERATIONS = 2_000
 _SAMPLED_SPEAKERS = 200
+_LONGEST_FRAME_SECONDS = 10
 
 
 def explain(error: Exception) -> str:
@@ -30,14 +31,19 @@ def explain(error: Exception) -> str:
 
 
 class LiveRun:
-    """What Mesa's controller steps and resets. Hold `lock` while reading the model."""
+    """What Mesa's controller steps and resets. Hold `lock` while reading the model.
 
-    def __init__(self, *, recipe: Recipe) -> None:
+    A step waits while `drawn` is clear. Otherwise a thread that redraws during play, such as the
+    one that handles clicks, would find a newer generation after each frame, and never return.
+    """
+
+    def __init__(self, *, recipe: Recipe, drawn: threading.Event | None = None) -> None:
+        self.drawn = drawn
         self.recipe = recipe
         self.model = recipe.build()
         self.lock = threading.RLock()
         self.failure = ""
-        self._drawn: tuple[Network, Layout] | None = None
+        self._laid_out: tuple[Network, Layout] | None = None
         self._watched: Synonyms | None = None
         # Recent lexicons, so that a concept has a past as soon as it is picked.
         room = min(PAST_GENERATIONS, PAST_BYTES // self.model.population.words.nbytes)
@@ -48,6 +54,8 @@ class LiveRun:
         return self.model.running and not self.failure
 
     def step(self) -> None:
+        if self.drawn:
+            self.drawn.wait(_LONGEST_FRAME_SECONDS)
         with self.lock:
             if not self.running:
                 return
@@ -61,12 +69,17 @@ class LiveRun:
             if watched := self._watched:
                 watched.record(model.generation, model.population.words[watched.concept])
 
+    def stop(self) -> None:
+        self.model.running = False
+        if self.drawn:
+            self.drawn.set()
+
     @property
     def layout(self) -> Layout:
         """Worked out again only if an event changes the network."""
-        if self._drawn is None or self._drawn[0] is not self.model.network:
-            self._drawn = self.model.network, network_layout(self.model.network)
-        return self._drawn[1]
+        if self._laid_out is None or self._laid_out[0] is not self.model.network:
+            self._laid_out = self.model.network, network_layout(self.model.network)
+        return self._laid_out[1]
 
     def rates(self) -> np.ndarray:
         """Each speaker's violation rate."""

@@ -1,13 +1,14 @@
 """The page: SolaraViz's controller and update signal, with our own controls and panels."""
 
+import threading
 import warnings
 from pathlib import Path
 from typing import Any
 
 import solara
-import solara.lab
 from solara import v
 
+from lexevo.experiments.theory import Prediction
 from lexevo.viz import look
 from lexevo.viz.dashboard.controls import Controls
 from lexevo.viz.dashboard.elements import tag
@@ -31,30 +32,33 @@ _PAUSE_MILLISECONDS = 15
 @solara.component
 def Dashboard(first: Recipe) -> Any:
     """SolaraViz itself applies a control only on Reset, and fails if the model refuses it."""
-    current = solara.use_reactive(solara.use_memo(lambda: LiveRun(recipe=first), [first]))
-    recipe, set_recipe = solara.use_state(first)
+    drawn = solara.use_memo(threading.Event, [])
+    current = solara.use_reactive(solara.use_memo(lambda: LiveRun(recipe=first, drawn=drawn), []))
+    recipe = solara.use_reactive(first)
     refusal, set_refusal = solara.use_state("")
     endings, set_endings = solara.use_state(0)
     stride = solara.use_reactive(1)
     pause = solara.use_reactive(_PAUSE_MILLISECONDS)
     threaded = solara.use_reactive(False)
+    # The controller would play on after the page has closed, and keep the process alive.
+    solara.use_effect(lambda: lambda: current.peek().stop(), [])
 
     def change(key: str, value: Any) -> None:
-        wanted = recipe.changed(key, value)
-        set_recipe(wanted)
+        # During play, two changes can come between renders, so this reads the latest.
+        wanted = recipe.value = recipe.peek().changed(key, value)
         try:
-            run = LiveRun(recipe=wanted)
+            run = LiveRun(recipe=wanted, drawn=drawn)
         except Exception as error:
             set_refusal(f"{explain(error)}\nThe run below is the one from before this change.")
             return
         set_refusal("")
         ended, current.value = not current.value.running, run
         # The controller stays disabled once a run has ended, so the next run gets a new one.
-        set_endings(endings + ended)
+        set_endings(lambda count: count + ended)
 
     controller = ModelController(
         current,
-        model_parameters={"recipe": current.value.recipe},
+        model_parameters={"recipe": current.value.recipe, "drawn": drawn},
         play_interval=pause,
         render_interval=stride,
         use_threads=threaded,
@@ -70,22 +74,32 @@ def Dashboard(first: Recipe) -> Any:
     sidebar = tag(
         "aside",
         tag("h1", "lexevo"),
-        tag("p", first.name),
+        tag("p", first.name or "How grammars shape a lexicon"),
         tag("div", controller, css="lexevo-player"),
         tag("div", tag("div", speed), css="lexevo-fields mt-2"),
-        Controls(recipe, change),
+        Controls(recipe.value, change),
     )
-    return tag("div", solara.Style(_STYLE), sidebar, Views(current.value, refusal), css="lexevo")
+    views = Views(current.value, *use_theory(current.value), refusal, drawn)
+    return tag("div", solara.Style(_STYLE), sidebar, views, css="lexevo")
+
+
+def use_theory(run: LiveRun) -> tuple[Prediction | None, bool]:
+    """The prediction, which can take seconds, and whether it is still awaited."""
+    # Each thread waits for the last, and gives up if a later run has come meanwhile.
+    task = solara.use_thread(lambda: (run, run.theory()), [run], intrusive_cancel=False)
+    if task.value and task.value[0] is run:
+        return task.value[1], False
+    return None, not task.error
 
 
 @solara.component
-def Views(run: LiveRun, refusal: str) -> Any:
+def Views(
+    run: LiveRun, theory: Prediction | None, awaited: bool, refusal: str, drawn: threading.Event
+) -> Any:
     update_counter.get()
+    drawn.clear()
+    solara.use_effect(drawn.set)
     chosen, set_focus = solara.use_state(Focus())
-    task = solara.lab.use_task(lambda: (run, run.theory()), dependencies=[run], raise_error=False)
-    # Until the new task has started, the value is still that of the last run.
-    solved_for, theory = task.value or (None, None)
-    solved = solved_for is run
 
     with run.lock:
         focus = chosen.within(run)
@@ -96,7 +110,7 @@ def Views(run: LiveRun, refusal: str) -> Any:
         elif focus.tab == CONCEPT:
             view = panels.concept()
         else:
-            view = panels.community(theory if solved else None, not (solved or task.error))
+            view = panels.community(theory, awaited)
         figures = _figures(run)
     tabs = v.Tabs(
         children=[v.Tab(children=[name]) for name in TABS],

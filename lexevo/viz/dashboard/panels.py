@@ -50,10 +50,10 @@ class Panels:
 
     run: LiveRun
     focus: Focus
-    set_focus: Callable[[Focus], None]
+    set_focus: Callable[[Callable[[Focus], Focus]], None]
 
     def look_at(self, **changes: Any) -> None:
-        self.set_focus(replace(replace(self.focus, mistake=""), **changes))
+        self.set_focus(lambda latest: replace(replace(latest, mistake=""), **changes))
 
     def community(self, theory: Prediction | None, awaited: bool) -> Any:
         note = "Working out the theory…" if awaited else "The theory has no prediction here."

@@ -19,6 +19,7 @@ from lexevo.viz.dashboard.synonyms import OTHER_COLOR, Synonyms
 _DPI = 130
 _TALL, _WIDE = (6.0, 5.7), (5.0, 2.6)
 _SHORTEST_AXIS = 10
+_INCHES_A_LETTER = 0.075
 
 
 class Picture(NamedTuple):
@@ -40,9 +41,19 @@ def network(run: LiveRun, *, speaker: int | None = None, words: Synonyms | None 
     ringed = None if speaker is None else model.network.labels[speaker]
     ax = _axes(_TALL, (0.01, 0.04, 0.98 if words else 0.85, 0.95))
     plots.network(model.network, layout=layout, highlight=ringed, ax=ax, **paint)
+    _make_room_for_labels(ax)
     source = _png(ax)
     x, y = (ax.transData + ax.figure.transFigure.inverted()).transform(layout.positions).T
     return Picture(source, np.column_stack([x, 1 - y]))
+
+
+def _make_room_for_labels(ax: Axes) -> None:
+    reach, inches = ax.get_xlim()[1], _TALL[0] * ax.get_position(original=True).width
+    for label in ax.texts:
+        if label.get_transform() is ax.transData:
+            share = _INCHES_A_LETTER * len(label.get_text()) / inches
+            reach = max(reach, abs(label.get_position()[0]) / (1 - share))
+    ax.set_xlim(-reach, reach)
 
 
 def trajectory(run: LiveRun, theory: Prediction | None) -> str:
@@ -58,11 +69,7 @@ def trajectory(run: LiveRun, theory: Prediction | None) -> str:
 
 def weights(run: LiveRun, speaker: int | None = None) -> str:
     """One speaker's weights, or the mean of each over those who have its constraint."""
-    model = run.model
-    if speaker is None:
-        values = mean_weights(run)
-    else:
-        values = dict(model.speakers[speaker].grammar.weights)
+    values = mean_weights(run) if speaker is None else run.model.speakers[speaker].grammar.weights
     longest = max(len(look.shown(name)) for name in values)
     left = min(0.09 + 0.015 * longest, 0.7)
     ax = _axes(_WIDE, (left, 0.17, 0.97 - left, 0.81))

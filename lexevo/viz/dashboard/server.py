@@ -1,6 +1,7 @@
 """Serve the page on loopback, to this machine's own browser."""
 
 import contextlib
+import logging
 import os
 import socket
 import sys
@@ -67,7 +68,7 @@ def serve(recipe: Recipe, listener: socket.socket, *, open_browser: bool) -> Non
     config = uvicorn.Config(
         _for_own_pages(app),
         log_level="warning",
-        timeout_graceful_shutdown=1,
+        timeout_graceful_shutdown=0,
         ws_per_message_deflate=False,  # The pictures are compressed already.
     )
     address = f"http://{HOST}:{listener.getsockname()[1]}"
@@ -75,7 +76,15 @@ def serve(recipe: Recipe, listener: socket.socket, *, open_browser: bool) -> Non
     if open_browser:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: Any) -> None:
+        # Whatever is under way is cut short, and would report that as an error.
+        for name in ("uvicorn.error", "solara", "reacton"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        super().handle_exit(sig, frame)
 
 
 def _for_own_pages(app: ASGIApp) -> ASGIApp:
