@@ -155,7 +155,7 @@ class Settings(NetworkSettings, SpeakerSettings):
         weights = np.arange(1.0, concepts + 1) ** -exponent
         return weights / weights.sum()
 
-    def for_group(self, name: str) -> SpeakerSettings:
+    def for_group(self, name: str) -> "Settings":
         return (
             self.model_copy(update=self.groups[name].differences) if name in self.groups else self
         )

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import mesa
@@ -83,7 +84,8 @@ class Speaker(mesa.Agent):
         weights = population.weights[self.index]
         # A migrant, or one who outlives a change of settings, keeps the constraints it learned.
         if np.count_nonzero(weights) > np.count_nonzero(weights[columns]):
-            everything, columns = self.model.language.table, np.union1d(columns, weights.nonzero())
+            everything = replace(self.model.language.table, masses=table.masses)
+            columns = np.union1d(columns, weights.nonzero())
             table = everything.select(everything.constraints[column] for column in columns)
         return Grammar(table, weights, columns.tolist())
 

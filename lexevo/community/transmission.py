@@ -8,7 +8,6 @@ import numpy as np
 from lexevo.community.census import disputed_concepts
 from lexevo.community.contacts import Teachers, draw_teachers
 from lexevo.community.settings import Settings
-from lexevo.community.traits import SpeakerSettings
 from lexevo.compiling import compiled
 from lexevo.languages.language import Language
 from lexevo.maxent.grammar import Floats, Grammar
@@ -27,14 +26,15 @@ _TOKENS = 2**30
 class School(NamedTuple):
     """How one group learns. `columns` are its constraints among the language's."""
 
-    settings: SpeakerSettings
+    settings: Settings
     learner: Learner
     columns: np.ndarray
 
 
-def open_school(language: Language, settings: SpeakerSettings) -> School:
+def open_school(language: Language, settings: Settings) -> School:
     constraints = language.constraint_set(settings.constraints)
-    learner = make_learner(language.table, constraints, settings)
+    table = language.table_for(settings.concepts, settings.monomorphemes)
+    learner = make_learner(table, constraints, settings)
     return School(settings, learner, np.array(language.table.columns(constraints)))
 
 

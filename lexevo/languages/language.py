@@ -1,7 +1,7 @@
 """A language, as a learner and a coiner see it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -128,6 +128,20 @@ class Language:
         for words, kind in ((violating, self.violates), (total - violating, ~self.violates)):
             counts += apportion(words, (attested if attested[kind].any() else self.chance) * kind)
         return counts
+
+    def table_for(self, concepts: int | None, monomorphemes: int | None) -> ClassTable:
+        """The table for lexicons of this size.
+
+        Masses that come from recombining word lists grow with each list. Otherwise a learner would
+        have to explain why one kind of word is commoner than its mass, and would seem to leak.
+        """
+        if self.spelling is None or (concepts, monomorphemes) == (None, None):
+            return self.table
+        masses = self.table.masses.copy()
+        for size, kind in ((concepts, self.compound), (monomorphemes, ~self.compound)):
+            if size is not None:
+                masses[kind] *= max(size, 1) / self.counts[kind].sum()
+        return replace(self.table, masses=masses / masses.sum())
 
     def monomorpheme_counts(self, total: int | None) -> np.ndarray:
         """Class counts of the stock of monomorphemes, scaled to a total if one is given."""

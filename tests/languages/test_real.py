@@ -352,3 +352,12 @@ def test_a_tier_past_the_limit_is_refused(write, tmp_path):
     path = write(LISTS + 'features = "f.csv"\n' + GEMINATE, compounds, "segments\nc1 c2\n")
     with pytest.raises(lexevo.InputError, match="301 segments, over the limit of 300"):
         lexevo.load_language(path)
+
+
+def test_masses_follow_the_sizes_of_the_lists():
+    model = lexevo.SpeechCommunity(
+        language="english", concepts=3000, monomorphemes=9000, learner="optimum"
+    )
+    masses, language = model.speaker_at(0).grammar.table.masses, model.language
+    assert masses[language.compound].sum() == pytest.approx(3000 / 12_000)
+    assert masses * language.compound * 4 == pytest.approx(language.chance)
