@@ -1,5 +1,6 @@
 """`lexevo reproduce`: the paper's results beside ours."""
 
+import gc
 import itertools
 import sys
 from pathlib import Path
@@ -20,6 +21,7 @@ def reproduce(
     ] = False,
 ) -> None:
     """Reproduce Martin (2011), and judge each result against the printed one."""
+    gc.set_threshold(500_000)  # Frequent collections, which find little, would add a tenth.
     from lexevo.phonology.results import printable
     from lexevo.viz.report.replication import reproduce as compute
 

@@ -13,6 +13,7 @@ from lexevo.randomness import generator, resolve_seed
 Columns = str | Sequence[str] | None
 FATES = ("extinct", "fixed")
 RATE = "violation_rate"
+_BOUNDS = {"observed_expected": (0, np.inf)} | dict.fromkeys((RATE, "agreement", *FATES), (0, 1))
 
 
 def measurements(data: Any) -> pd.DataFrame:
@@ -81,8 +82,8 @@ def outcomes(
     """A row for each run: its last value (or its mean from generation `since`), and its fate.
 
     A run is `extinct` if its last rate is within `tolerance` of the way from 0 to chance, and
-    `fixed` if within that of the way from 1 to chance. `time` is the generation from which it has
-    been so. A run that is neither is `censored`, and its `time` is its length.
+    `fixed` if within that of the way from 1 to chance. `time` is the generation at which it first
+    was so. A run that is neither is `censored`, and its `time` is its length.
 
     >>> outcomes(results)[["run", "violation_rate", "extinct", "time"]]
     """
@@ -105,8 +106,8 @@ def outcomes(
     ends = np.flatnonzero(np.append(~same_run, True))
 
     state = _states(table, tolerance)[order]
-    changes = np.flatnonzero(np.append(True, ~same_run | (state[1:] != state[:-1])))
-    arrivals = changes[np.searchsorted(changes, ends, side="right") - 1]
+    alike = np.flatnonzero(state == state[ends][run])
+    arrivals = alike[np.searchsorted(run[alike], run[ends])]
     runs = table[keys].iloc[order[ends]].reset_index(drop=True)
     if measure not in FATES:
         runs[measure] = _values(numbers(table, measure)[order], run, generation, ends, since)
@@ -154,7 +155,8 @@ def summarize(
     rows = []
     for condition, runs in each_condition(outcomes(data, measure=measure, by=by, since=since), by):
         values = np.sort(numbers(runs, measure))
-        low, high = uncertainty.mean_interval(values, generator(seed, "bootstrap"))
+        interval = uncertainty.mean_interval(values, generator(seed, "bootstrap"))
+        low, high = np.clip(interval, *_BOUNDS.get(measure, (-np.inf, np.inf)))
         spread = values.std(ddof=1) if len(values) > 1 else np.nan
         row = {"runs": len(values), "mean": values.mean(), "low": low, "high": high, "sd": spread}
         for fate in FATES:
@@ -165,7 +167,8 @@ def summarize(
         halfway = curve["generation"][curve["neither"] <= 0.5 + 1e-9].astype(float)
         row |= {"censored": runs["censored"].sum(), "median_time": halfway.min(initial=np.inf)}
         both_fates = measure in (RATE, "observed_expected") and row["extinct"] and row["fixed"]
-        rows.append(condition | row | _clusters(values, certain=bool(both_fates)))
+        far_apart = measure == RATE and np.diff(values).max(initial=0) > 0.5
+        rows.append(condition | row | _clusters(values, certain=bool(both_fates or far_apart)))
     table = pd.DataFrame(rows)
     return table.assign(median_time=table["median_time"].replace(np.inf, np.nan).astype("Int64"))
 

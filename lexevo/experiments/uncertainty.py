@@ -9,6 +9,7 @@ from scipy.special import ndtr, ndtri, stdtrit
 RESAMPLES = 4_000
 _CELLS_AT_ONCE = 2_000_000
 _GAP_LEVEL = 0.01
+_FEWEST_FOR_PERCENTILES = 10
 
 
 class Difference(NamedTuple):
@@ -20,7 +21,7 @@ class Difference(NamedTuple):
 
 def mean_interval(values: np.ndarray, rng: np.random.Generator) -> tuple[float, float]:
     """A 95% bootstrap interval for the mean. One run has none."""
-    return _percentiles(_resampled_means(values, rng), len(values))
+    return _interval(values.mean(), _resampled_means(values, rng), len(values))
 
 
 def share_interval(count: int, total: int) -> tuple[float, float]:
@@ -51,7 +52,7 @@ def difference(
         means = _resampled_means(values, rng) - _resampled_means(base, rng)
     null = _in_batches(flipped if paired else shuffled, len(pooled))
     as_large = (np.abs(null) >= abs(observed) - 1e-12 * np.abs(pooled).max()).sum()
-    low, high = _percentiles(means, min(size, len(base)))
+    low, high = _interval(observed, means, min(size, len(base)))
     return Difference(observed, low, high, (as_large + 1) / (RESAMPLES + 1))
 
 
@@ -64,11 +65,15 @@ def _resampled_means(values: np.ndarray, rng: np.random.Generator) -> np.ndarray
     return _in_batches(lambda n: rng.choice(values, (n, len(values))).mean(axis=1), len(values))
 
 
-def _percentiles(means: np.ndarray, runs: int) -> tuple[float, float]:
+def _interval(estimate: float, means: np.ndarray, runs: int) -> tuple[float, float]:
     if runs < 2:
         return np.nan, np.nan
-    # Plain percentiles are too narrow for a few runs, so they are widened as Student's t is.
-    tail = ndtr(np.sqrt(runs / (runs - 1)) * stdtrit(runs - 1, 0.025))
+    # Plain percentiles are too narrow, so they are widened as Student's t is. With very few runs
+    # even the extremes are too narrow, and the bootstrap gives only the standard error.
+    errors = np.sqrt(runs / (runs - 1)) * stdtrit(runs - 1, 0.975)
+    if runs < _FEWEST_FOR_PERCENTILES:
+        return estimate - errors * means.std(), estimate + errors * means.std()
+    tail = ndtr(-errors)
     low, high = np.quantile(means, [tail, 1 - tail])
     return low, high
 

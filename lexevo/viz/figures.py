@@ -61,10 +61,11 @@ def save(figure: Figure, path: Path) -> None:
 def save_test(result: MonteCarloResult, path: Path) -> None:
     """A Monte Carlo test's histogram, above its intervals."""
     rows = min(1 + len(result.groups) + bool(result.within), 40)
-    heights = [3.2, 0.5 + 0.35 * rows]
+    heights = [3.2, 1.1 + 0.35 * rows]
     with drawing():
-        figure = Figure((8, sum(heights) + 0.6), layout="constrained")
-        upper, lower = figure.subfigures(2, height_ratios=[heights[0], heights[1] + 0.6])
+        figure = Figure((8, sum(heights)), layout="constrained")
+        grid = figure.add_gridspec(2, height_ratios=heights)
+        upper, lower = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
         null_histogram(result, ax=upper.subplots())
         chance_intervals(result, ax=lower.subplots())
         save(figure, path)

@@ -1,5 +1,6 @@
 """The look that every plot shares. It is set on each axes, and never in `rcParams`."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -23,6 +24,7 @@ RATE_COLORS = LinearSegmentedColormap.from_list(
 SIZE = (7.2, 3.8)
 MAX_LABEL = 48
 MAX_LEGEND = 12
+_CHARACTERS_AN_INCH = 15
 
 _AXIS_LABELS = {
     "violation_rate": "Violation rate",
@@ -90,10 +92,11 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], title: str | None = 
     """A key above the axes, or beside them if it is long, where it can hide no data."""
     if not entries:
         return
-    above = title is None and sum(len(text) + 8 for _, text in entries) <= 88
+    room = _CHARACTERS_AN_INCH * ax.bbox.width / ax.figure.dpi
+    rows = math.ceil(sum(len(text) + 8 for _, text in entries) / room)
     place: dict[str, Any] = (
-        {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": len(entries)}
-        if above
+        {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": math.ceil(len(entries) / rows)}
+        if title is None and rows <= 2
         else {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
     )
     # Matplotlib drops labels that begin with an underscore, so the texts are put in afterwards.
@@ -117,7 +120,7 @@ def colors(count: int, *, ordered: bool = False) -> list[str]:
     """A colour for each of some conditions: a ramp if they have an order or are many."""
     if count <= (2 if ordered else len(PALETTE)):
         return list(PALETTE[:count])
-    return [to_hex(color) for color in mpl.colormaps["viridis"](np.linspace(0, 0.88, count))]
+    return [to_hex(color) for color in mpl.colormaps["viridis"](np.linspace(0, 0.8, count))]
 
 
 def rate_scale(chance: float | None) -> ScalarMappable:

@@ -23,12 +23,12 @@ def ending(values, **options):
     return table([[value] for value in values], **options)
 
 
-def test_a_fate_dates_from_the_last_arrival_and_unfinished_runs_are_censored():
+def test_a_fate_dates_from_its_first_arrival_and_unfinished_runs_are_censored():
     runs = outcomes(table([[0.5, 0.01, 0.3, 0.02, 0.0], [0.5, 0.99, 1.0], [0.5, 0.0, 0.3, 0.4]]))
     assert runs["extinct"].tolist() == [True, False, False]
     assert runs["fixed"].tolist() == [False, True, False]
     assert runs["censored"].tolist() == [False, False, True]
-    assert runs["time"].tolist() == [3, 1, 3]
+    assert runs["time"].tolist() == [1, 1, 3]
     assert runs["violation_rate"].tolist() == [0.0, 1.0, 0.4]
 
 
@@ -50,9 +50,12 @@ def test_one_model_has_a_mean_and_no_interval():
     assert row.median_time is pd.NA
 
 
-def test_the_bootstrap_interval_covers_the_truth():
+@pytest.mark.parametrize("runs", [3, 10])
+def test_the_bootstrap_interval_covers_the_truth(runs):
     rng, trials = np.random.default_rng(1), 800
-    bounds = np.array([uncertainty.mean_interval(rng.normal(size=10), rng) for _ in range(trials)])
+    bounds = np.array(
+        [uncertainty.mean_interval(rng.normal(size=runs), rng) for _ in range(trials)]
+    )
     covered = ((bounds[:, 0] < 0) & (bounds[:, 1] > 0)).mean()
     assert abs(covered - 0.95) < 3.3 * np.sqrt(0.95 * 0.05 / trials)
 
@@ -95,7 +98,8 @@ def test_two_clusters_are_reported_as_two():
     assert row.bimodal
     assert (row.lower_mean, row.upper_mean) == pytest.approx((0.2, 0.7), abs=0.03)
     assert row.upper_share == 0.25
-    assert summarize(ending([0, 1]))["bimodal"][0]
+    assert summarize(ending([0.05, 0.93, 0.94, 0.95]))["bimodal"][0]
+    assert summarize(ending(np.linspace(0, 1, 9)))["bimodal"][0]
 
 
 @pytest.mark.parametrize("size", [6, 20, 300])

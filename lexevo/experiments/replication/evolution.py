@@ -82,6 +82,6 @@ def check_collapse(rates: np.ndarray) -> list[Claim]:
 
 def _every_run(claim: str, *, agree: np.ndarray, disagree: np.ndarray) -> Claim:
     low, high = share_interval(agree.sum(), len(agree))
-    verdict = judged(confirmed=agree.all(), refuted=disagree.any())
+    verdict = judged(confirmed=bool(agree.all()), refuted=bool(disagree.any()))
     ours = f"in {agree.sum()} of {len(agree)} runs"
     return Claim(claim, "yes", ours, f"{low:.0%} to {high:.0%} of runs", verdict)

@@ -41,7 +41,7 @@ def weights(data: Any, *, most: int = 24, ax: Axes | None = None) -> Axes:
     look.name_ticks(ax.yaxis, kept.index, most)
     ax.set_ylim(len(kept) - 0.4, -0.6)
     ax.use_sticky_edges = False
-    ax.margins(x=0.14)
+    ax.margins(x=0.2)
     ax.spines["left"].set_visible(False)
     ax.tick_params(axis="y", length=0)
     look.label_axes(ax, "Weight", _caption(len(kept), len(values)))
@@ -73,7 +73,9 @@ def weight_trajectories(data: Any, *, most: int = 7, ax: Axes | None = None) -> 
 
 def _weight_columns(table: pd.DataFrame) -> pd.DataFrame:
     names = {name: name.removeprefix(PREFIX) for name in table if str(name).startswith(PREFIX)}
-    return table[list(names)].rename(columns=names)
+    columns = table[list(names)].rename(columns=names)
+    # A constraint that no speaker has is recorded as zero.
+    return columns.loc[:, columns.any() | ~columns.any().any()]
 
 
 def _largest(sizes: pd.Series, most: int) -> pd.Series:

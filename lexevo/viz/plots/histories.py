@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb
 from matplotlib.ticker import MaxNLocator
 
 from lexevo.errors import InputError
@@ -59,7 +60,7 @@ def trajectories(
     entries: Entries = []
     if total > len(bundles):
         noun = "speaker" if "node" in table else "run"
-        each = f"one {noun}" if total <= MAX_LINES else f"a sample of the {total:,} {noun}s"
+        each = f"one {noun}" if total <= MAX_LINES else f"sampled {noun}s"
         entries.append((series.symbol(linewidth=0.8, alpha=0.6), each))
         entries += [(series.symbol(linewidth=2), "mean")] if mean else []
     series.legend(ax, entries + mark_chance(ax, chance) + mark_theory(ax, theory))
@@ -111,11 +112,12 @@ def _draw_runs(
         ax.plot(*path(runs[0]).T, color=color, linewidth=1.6, rasterized=as_picture)
     else:
         sample = runs[look.spaced(len(runs), max(1, len(runs) * drawn // total))]
-        alpha = float(np.clip(1.6 / np.sqrt(drawn), 0.05, 0.5))
+        alpha = float(np.clip((1.6 if mean else 3) / np.sqrt(drawn), 0.05, 0.7))
         lines = LineCollection([path(run) for run in sample], colors=color, linewidths=0.8)
         lines.set(alpha=alpha, rasterized=as_picture)
         ax.add_collection(lines)
         if mean:
             middle = path(runs.mean(axis=0)).T
             ax.plot(*middle, color="white", linewidth=3.4, alpha=0.8, rasterized=as_picture)
-            ax.plot(*middle, color=color, linewidth=2, rasterized=as_picture)
+            shade = np.multiply(to_rgb(color), 0.45 if len(sample) > 60 else 1)
+            ax.plot(*middle, color=shade, linewidth=2, rasterized=as_picture)

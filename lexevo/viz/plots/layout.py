@@ -78,7 +78,7 @@ def _neighbourhood(links: sparse.csr_array, degrees: np.ndarray) -> np.ndarray:
 
 def _circle(count: int) -> np.ndarray:
     angles = np.arange(count) * (2 * np.pi / count)
-    return np.column_stack([np.sin(angles), np.cos(angles)]) * (count > 1)
+    return np.column_stack([-np.cos(angles), np.sin(angles)]) * (count > 1)
 
 
 def _disc(count: int) -> np.ndarray:
@@ -88,11 +88,18 @@ def _disc(count: int) -> np.ndarray:
     return np.column_stack([np.cos(angles), np.sin(angles)]) * np.sqrt(steps / count)[:, None]
 
 
+def _spiral(count: int) -> np.ndarray:
+    """Room for a long chain, such as a part of a ring, whose nodes would overlap on a line."""
+    radii = np.sqrt(np.linspace(0.02, 1, count))
+    angles = 1.6 * np.sqrt(count) * radii
+    return np.column_stack([np.cos(angles), np.sin(angles)]) * radii[:, None]
+
+
 def _place(links: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
     """Stress majorization, started from a projection of the distances to a few landmarks."""
     count = links.shape[0]
     if count < 3 or not links.nnz:
-        return _disc(count) if count > 2 else _circle(count)[:, ::-1]
+        return _disc(count) if count > 2 else _circle(count)
     wanted = csgraph.shortest_path(links, "D", directed=False, unweighted=True).astype(np.float32)
     apart = np.isinf(wanted)
     wanted[apart] = 0.7 * wanted[~apart].max() + 1
@@ -114,5 +121,10 @@ def _place(links: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
         push = inverse / (cdist(positions, positions).astype(np.float32) + 1e-6)
         rounded = positions.astype(np.float32)
         positions = ((pull - push) @ rounded + push.sum(axis=1)[:, None] * rounded) / total
-    positions = positions - (positions.max(axis=0) + positions.min(axis=0)) / 2
+    positions = positions - positions.mean(axis=0)
+    positions = positions @ np.linalg.svd(positions, full_matrices=False)[2].T
+    length, breadth = np.ptp(positions, axis=0)
+    if count > 60 and breadth < length / 10:
+        positions = _spiral(count)[positions[:, 0].argsort().argsort()]
+    positions -= (positions.max(axis=0) + positions.min(axis=0)) / 2
     return positions.astype(float) / np.abs(positions).max()

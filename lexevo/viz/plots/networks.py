@@ -53,7 +53,11 @@ def network(
     _draw_edges(ax, layout, radius, directed=graph.directed)
     turn = np.linspace(0, 2 * np.pi, 24, endpoint=False)
     discs = layout.positions[:, None] + radius * np.column_stack([np.cos(turn), np.sin(turn)])
-    outline = {"edgecolors": look.INK, "linewidths": min(0.7, radius * 16), "zorder": 3}
+    outline: dict[str, Any] = {
+        "edgecolors": look.INK,
+        "linewidths": min(0.7, radius**2 * 500),
+        "zorder": 3,
+    }
     ax.add_collection(PolyCollection(discs, facecolors=fill, **outline))
     for x, y in layout.positions[ringed]:
         ring = 1.3 * radius + 0.02
@@ -97,5 +101,5 @@ def _draw_edges(ax: Axes, layout: Layout, radius: float, *, directed: bool) -> N
     alpha = edge_opacity(len(layout.edges))
     ax.plot(*points.T, color=EDGE_COLOR, linewidth=alpha, alpha=max(alpha, 0.4), zorder=1)
     if directed:
-        heads = PolyCollection(arrowheads(layout, radius), facecolors=look.MUTED, linewidths=0)
+        heads = PolyCollection([*arrowheads(layout, radius)], facecolors=look.MUTED, linewidths=0)
         ax.add_collection(heads)

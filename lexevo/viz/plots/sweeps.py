@@ -53,7 +53,7 @@ def outcome(
 
     series = Series(runs, by)
     jitter = np.random.default_rng(0).uniform(-0.16, 0.16, len(runs))
-    any_split = False
+    any_split, joined = False, summaries.is_ordered(values) and values.notna().all()
     for number, (part, color) in enumerate(series):
         rows = part.index.to_numpy()
         shift = (number - (len(series) - 1) / 2) * 0.5
@@ -66,7 +66,7 @@ def outcome(
             (cloud,) = ax.plot(dots, part[measure], "o", color=color, ms=4, mew=0, alpha=alpha)
             cloud.set_rasterized(len(runs) > _VECTOR_DOTS)
         summary = summaries.summarize(part.assign(_x=level[rows]), measure=measure, by="_x")
-        _draw_means(ax, middles, summary, measure, color, joined=summaries.is_ordered(values))
+        _draw_means(ax, middles, summary, measure, color, joined=joined)
         any_split |= summary["bimodal"].any()
 
     entries: Entries = [(series.symbol(marker="o", mec="white", ms=7), "mean, 95%")]
@@ -153,7 +153,7 @@ def phase_diagram(
 
     ax = look.styled(ax, grid=None)
     edges = [np.arange(count + 1) - 0.5 for count in grid.shape[::-1]]
-    ax.pcolormesh(*edges, grid, norm=scale.norm, cmap=scale.cmap, ec="white", lw=0.5)
+    ax.pcolormesh(*edges, scale.to_rgba(grid), ec="white", lw=0.5)
     for i, j, low, high in zip(cells["_x"], cells["_y"], lower, upper, strict=True):
         if low != high:
             corners = [i - 0.5, i + 0.5, i + 0.5], [j + 0.5, j + 0.5, j - 0.5]
@@ -161,7 +161,7 @@ def phase_diagram(
         if grid.size <= _MAX_WRITTEN_CELLS and grid.shape[1] <= 12:
             for value, shift in [(low, 0.0)] if low == high else [(low, -0.22), (high, 0.22)]:
                 dark = np.dot(scale.to_rgba(value)[:3], (0.3, 0.6, 0.1)) < 0.5
-                style = look.literal(8) | ({"color": "white"} if dark else {})
+                style: dict[str, Any] = look.literal(8) | ({"color": "white"} if dark else {})
                 text = f"{value:.2f}" if abs(value) < 100 else f"{value:.3g}"
                 ax.text(i + shift, j + shift, text, ha="center", va="center", **style)
     look.name_ticks(ax.xaxis, _levels(runs[x], column), 16)

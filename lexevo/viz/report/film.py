@@ -21,7 +21,7 @@ class Film(NamedTuple):
     box: str
     radius: float
     nodes: list[tuple[int, int, str]]
-    labelled: bool
+    label_size: int
     edges: str
     arrows: str
     opacity: float
@@ -49,7 +49,7 @@ def film(study: Study, speakers: pd.DataFrame, which: str) -> Film:
             (x, y, look.shown(network.labels[node]))
             for node, (x, y) in zip(layout.nodes.tolist(), _whole(layout.positions), strict=True)
         ],
-        len(layout.nodes) <= MAX_LABELLED,
+        round(max(28, height / 20)) if len(layout.nodes) <= MAX_LABELLED else 0,
         _path(layout.positions[layout.edges]),
         _path(arrowheads(layout, radius)) if network.directed else "",
         edge_opacity(len(layout.edges)),

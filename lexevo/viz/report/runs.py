@@ -1,27 +1,27 @@
 """The report of one scenario, with any number of replicates."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pandas as pd
 
 from lexevo.community.networks.network import counted
 from lexevo.experiments.summaries import RATE, is_ordered, summarize
-from lexevo.experiments.theory import Prediction
 from lexevo.viz import look, plots
 from lexevo.viz.report.film import film
 from lexevo.viz.report.page import Page, Section, Table, Tile, picture
 from lexevo.viz.report.study import Study, percent, span
 
+FATES_CAPTION = "When violations all but died out (extinct) or took over (fixed)."
+AGREEMENT_CAPTION = "The chance that two linked speakers hold the same word for a concept."
 _MOST_GROUPS, _MOST_REPORTERS = 40, 4
 
 
 def run_page(study: Study) -> Page:
     results, summary = study.results, summarize(study.ends).iloc[0]
     speakers = study.point(study.first_run)["resolved"]["speakers"]
-    prediction = study.prediction(study.first_run)
     ratio = f"{study.ends['observed_expected'].mean():.2f}"
-    of_runs = f", mean of {len(study.ends):,} runs" if len(study.ends) > 1 else ""
-    tiles = [Tile(percent(summary["mean"]), f"final violation rate{of_runs}")]
+    tiles = [Tile(percent(summary["mean"]), "final violation rate")]
     tiles.append(Tile(ratio, "observed / expected"))
     if summary["bimodal"]:
         clusters = f"{summary['lower_mean']:.0%} or {summary['upper_mean']:.0%}"
@@ -29,14 +29,17 @@ def run_page(study: Study) -> Page:
     if speakers > 1:
         tiles.append(Tile(percent(results.final["agreement"].mean()), "agreement of neighbours"))
     tiles.append(Tile(f"{speakers:,}", "speakers" if speakers > 1 else "speaker"))
-    sections = [
-        _trajectories(study, summary, prediction),
-        _attested(study),
-        *(_community(study) if speakers > 1 else ()),
-        _groups(study),
-        _grammars(study),
-        _reporters(study),
-    ]
+    # The theory's learning is compiled code, so it can go on while the other plots are drawn.
+    with ThreadPoolExecutor(1) as pool:
+        prediction = pool.submit(study.prediction, study.first_run)
+        sections = [
+            _attested(study),
+            *(_community(study) if speakers > 1 else ()),
+            _groups(study),
+            _grammars(study),
+            _reporters(study),
+        ]
+    sections.insert(0, _trajectories(study, summary, prediction.result()))
     return Page(
         "Run report",
         study.title("A speech community"),
@@ -64,29 +67,30 @@ def _lead(study: Study, summary: pd.Series) -> str:
             f"{percent(summary['upper_mean'])} in {upper:,}"
         )
     elif runs > 1:
-        end = f"a mean of {end} (95% interval {span(low, high, '.1%')})"
+        interval = f" (95% interval {span(low, high, '.1%')})"
+        end = f"a mean of {end}{interval if percent(low) != percent(high) else ''}"
     return (
         f"{opening}, the share of compounds that violate the pattern {verb} from {percent(start)} "
         f"to {end}, where chance gives {percent(study.chance)}.{study.fate_sentence()}"
     )
 
 
-def _trajectories(study: Study, summary: pd.Series, prediction: Prediction | None) -> Section:
+def _trajectories(study: Study, summary: pd.Series, prediction: Any) -> Section:
     caption = "The share of compounds that violate the pattern, averaged over speakers."
     options = {"chance": study.chance, "theory": prediction, "mean": not summary["bimodal"]}
     blocks: list[Any] = [picture(caption, plots.trajectories, study.results.model, **options)]
     if prediction:
         text = f"The mean-field theory gives {percent(prediction.expected_rate)} in the long run."
+        rests = [point.rate for point in prediction.fixed_points if point.stable]
+        if others := [percent(rate) for rate in rests if rate != prediction.expected_rate]:
+            text += f" From another start it gives {' or '.join(others)}."
         if prediction.outside:
             text += " This scenario is outside its assumptions, so that is only a guide. "
         blocks.append(text + " ".join(prediction.outside))
-    if len(study.ends) > 1:
-        timed = not study.ends["censored"].all()
+    if len(study.ends) > 1 and not study.ends["censored"].all():
         caption = "How each run ended."
-        blocks.append(picture(caption, plots.outcome, study.ends, chance=study.chance, half=timed))
-        if timed:
-            caption = "When violations all but died out (extinct) or took over (fixed)."
-            blocks.append(picture(caption, plots.fates, study.ends, half=True))
+        blocks.append(picture(caption, plots.outcome, study.ends, chance=study.chance, half=True))
+        blocks.append(picture(FATES_CAPTION, plots.fates, study.ends, half=True))
     return Section("Trajectories", blocks)
 
 
@@ -118,7 +122,7 @@ def _attested(study: Study) -> Section | None:
 
 def _community(study: Study) -> list[Section | None]:
     results, run = study.results, study.first_run
-    caption = "The chance that two linked speakers hold the same word for a concept."
+    caption = AGREEMENT_CAPTION
     measured = not results.speakers.empty
     agreement = [
         picture(caption, plots.trajectories, results.model, measure="agreement", half=measured)
@@ -129,6 +133,9 @@ def _community(study: Study) -> list[Section | None]:
     which = f" in run {run}" if len(study.ends) > 1 else ""
     caption = f"The violation rate of each speaker{which}."
     agreement.append(picture(caption, plots.trajectories, speakers, chance=study.chance, half=True))
+    # A branch's network is in its checkpoint, which the results do not hold.
+    if study.info["start"]:
+        return [Section("Agreement", agreement)]
     network = film(study, speakers, which)
     return [Section("The network through time", [network]), Section("Agreement", agreement)]
 
@@ -159,7 +166,7 @@ def mean_cells(row: Any) -> list[str]:
     """A summary's mean and interval, or else its two clusters."""
     if not row.bimodal:
         return [f"{row.mean:.3f}", span(row.low, row.high)]
-    shares = f"two clusters: {1 - row.upper_share:.0%} and {row.upper_share:.0%}"
+    shares = f"split {1 - row.upper_share:.0%} : {row.upper_share:.0%}"
     return [f"{row.lower_mean:.3f} or {row.upper_mean:.3f}", shares]
 
 

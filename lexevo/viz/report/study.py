@@ -1,7 +1,7 @@
 """What the reports of runs and of sweeps both need to know about their results."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,11 @@ from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
 from lexevo.experiments.results import Results
 from lexevo.experiments.summaries import RATE, outcomes
-from lexevo.experiments.theory import Prediction, predict
 from lexevo.languages.language import Language
 from lexevo.languages.loading import load_language
+
+if TYPE_CHECKING:
+    from lexevo.experiments.theory import Prediction
 
 # The theory learns thousands of grammars, which beyond these sizes would hold a report up.
 _MOST_LEARNING = 250_000  # Words times cells of the class table.
@@ -33,9 +35,8 @@ class Study:
         self.first_run = int(self.ends["run"].min())
         chances = {point["resolved"]["chance_rate"] for point in self.info["points"]}
         # Languages with different chance rates compare only by observed over expected.
-        self.measure, self.chance = (
-            (RATE, chances.pop()) if len(chances) == 1 else ("observed_expected", 1.0)
-        )
+        self.measure = RATE if len(chances) == 1 else "observed_expected"
+        self.chance: float = chances.pop() if self.measure == RATE else 1.0
 
     def point(self, run: int) -> dict[str, Any]:
         return self.info["points"][self.info["runs"][run]["point"]]
@@ -53,7 +54,7 @@ class Study:
         same = np.isclose(language.chance_rate, self.point(run)["resolved"]["chance_rate"])
         return (settings, language) if same else None
 
-    def prediction(self, run: int) -> Prediction | None:
+    def prediction(self, run: int) -> "Prediction | None":
         """The theory's long-run rate, where it is quick to find."""
         point = self.point(run)
         if point["resolved"]["speakers"] > _MOST_SPEAKERS or not (found := self.sources(run)):
@@ -64,13 +65,18 @@ class Study:
         cost = words * language.table.violations.size * len(settings.schedule) / 3
         if cost > _MOST_LEARNING or not isinstance(settings.learner, str):
             return None
+        from lexevo.experiments.theory import predict  # SciPy's splines are slow to import.
+
         try:
             prediction = predict(settings)
         except InputError:
             return None
-        if point["speaker_class"] == as_json(Speaker):
-            return prediction
-        return replace(prediction, outside=(*prediction.outside, "Speakers have their own code."))
+        broken = {
+            "Speakers have code of their own.": point["speaker_class"] != as_json(Speaker),
+            "The run starts from a checkpoint.": self.info["start"],
+        }
+        reasons = [reason for reason, applies in broken.items() if applies]
+        return replace(prediction, outside=(*prediction.outside, *reasons))
 
     def warnings(self) -> list[str]:
         planned, failed = len(self.info["runs"]), len(self.info["failures"])
@@ -89,7 +95,8 @@ class Study:
                 first, last = times.min(), times.max()
                 when = f"by generation {last:,}"
                 when = when if first == last else f"between generations {first:,} and {last:,}"
-                where = f" in {len(times):,} of {len(ends):,} runs," if len(ends) > 1 else ""
+                some = "every run" if len(times) == len(ends) else counted(len(times), "run")
+                where = f" in {some}," if len(ends) > 1 else ""
                 parts.append(f"{what}{where} {when}")
         return f" Violations {', and '.join(parts)}." if parts else ""
 

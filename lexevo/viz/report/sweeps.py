@@ -4,15 +4,15 @@ import math
 from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 
-from lexevo.community.networks.network import counted
-from lexevo.experiments.summaries import RATE, is_ordered, number_rows, summarize
+from lexevo.experiments.summaries import RATE, each_condition, is_ordered, number_rows, summarize
 from lexevo.viz import look, plots
 from lexevo.viz.report.page import Page, Picture, Section, Table, Tile, picture
-from lexevo.viz.report.runs import mean_cells
-from lexevo.viz.report.study import Study, percent, span
+from lexevo.viz.report.runs import AGREEMENT_CAPTION, FATES_CAPTION, mean_cells
+from lexevo.viz.report.study import Study, percent
 
-_MOST_ROWS, _MOST_PANELS, _MOST_PREDICTIONS = 300, 4, 12
+_MOST_ROWS, _MOST_PANELS, _MOST_PREDICTIONS = 300, 6, 12
 _MOST_COLORS = len(look.PALETTE)
 
 
@@ -20,18 +20,22 @@ def sweep_page(study: Study) -> Page:
     ends, varied = study.ends, study.varied
     summary = summarize(ends, by=varied, measure=study.measure)
     levels = {name: ends[name].nunique(dropna=False) for name in varied}
-    # The x axis suits numbers and many values, and colours suit a few names.
-    axes = sorted(varied, key=lambda name: (-levels[name], not is_ordered(ends[name])))
     grid = len(summary) > math.prod(levels.values()) / 2
+    # One label may be enough to tell a list of points apart.
+    naming = [name for name in varied if levels[name] == len(summary)][:1] or varied
+    # The x axis suits numbers and many values, and colours suit a few names.
+    axes = sorted(naming, key=lambda name: (-levels[name], not is_ordered(ends[name])))
+    grid = grid or len(axes) == 1
     tiles = [Tile(f"{len(summary):,}", "conditions"), Tile(f"{len(ends):,}", "runs")]
     tiles += [Tile(f"{ends[fate].mean():.0%}", f"of runs {fate}") for fate in ("extinct", "fixed")]
-    by = varied if len(summary) <= _MOST_COLORS else axes[:1]
+    panels = axes[1] if grid and len(axes) == 2 and levels[axes[1]] <= _MOST_PANELS else None
+    by = naming if len(summary) <= _MOST_COLORS and not panels else axes[:1]
     sections = [
         Section("Outcomes", _grid_outcomes(study, axes, levels) if grid else _listed(study)),
-        Section("Trajectories", _through_time(study, by, summary)),
+        Section("Trajectories", _through_time(study, by, panels, summary)),
         Section("Conditions", [_conditions(study, summary)]),
     ]
-    title = study.title(" × ".join(map(look.shown, varied)))
+    title = study.title("Varying " + ", ".join(map(look.shown, naming)))
     lead = _lead(study, summary)
     return Page("Sweep report", title, lead, tiles, sections, study.info["description"])
 
@@ -39,25 +43,30 @@ def sweep_page(study: Study) -> Page:
 def _lead(study: Study, summary: pd.DataFrame) -> str:
     form = percent if study.measure == RATE else "{:.2f}".format
     what = "violation rate" if study.measure == RATE else "observed / expected"
-    lowest, highest = summary["mean"].idxmin(), summary["mean"].idxmax()
+    # The mean of two clusters describes no run, so those conditions are only counted.
+    whole = summary[~summary["bimodal"]]
+    split = len(summary) - len(whole)
+    text = f"In {split:,} of {len(summary):,} conditions, runs split into two clusters. " * bool(
+        split
+    )
+    if whole.empty:
+        return text.strip() + study.fate_sentence()
+    lowest, highest = whole["mean"].idxmin(), whole["mean"].idxmax()
 
     def at(row: int) -> str:
-        names = [f"{look.shown(name)} = {look.shown(summary[name][row])}" for name in study.varied]
-        return f"{form(summary['mean'][row])} ({', '.join(names)})"
+        names = [f"{look.shown(name)} = {look.shown(whole[name][row])}" for name in study.varied]
+        return f"{form(whole['mean'][row])} ({', '.join(names)})"
 
-    text = f"Across {len(summary):,} conditions, the mean final {what} "
+    text += "In the rest" if split else f"Across {len(whole):,} conditions"
+    found = f"ranged from {at(lowest)} to {at(highest)}"
     if lowest == highest:
-        text += f"was {form(summary['mean'][lowest])} in all"
-    else:
-        text += f"ranged from {at(lowest)} to {at(highest)}"
-    text += f", where chance gives {form(study.chance)}."
-    if summary["runs"][[lowest, highest]].min() < 2:
-        text += " Single runs cannot tell a difference from noise."
-    elif lowest != highest and summary["high"][lowest] >= summary["low"][highest]:
-        text += " The intervals of those two overlap."
-    if split := int(summary["bimodal"].sum()):
-        text += f" In {counted(split, 'condition')}, runs split into two clusters."
-    return text + study.fate_sentence()
+        found = f"was {form(whole['mean'][lowest])}"
+    text += f", the mean final {what} {found}, where chance gives {form(study.chance)}."
+    if whole["runs"][[lowest, highest]].min() < 2:
+        return f"{text} Single runs cannot tell a difference from noise."
+    if lowest != highest and whole["high"][lowest] >= whole["low"][highest]:
+        return f"{text} The intervals of those two overlap."
+    return text
 
 
 def _outcome(study: Study, ends: pd.DataFrame, x: str, note: str = "", **options: Any) -> Picture:
@@ -103,20 +112,39 @@ def _listed(study: Study) -> list[Any]:
     return [_outcome(study, ends.assign(**{name: points}), name)]
 
 
-def _through_time(study: Study, by: list[str], summary: pd.DataFrame) -> list[Any]:
-    pooled = len(by) < len(study.varied)
-    caption = "Each run through the generations."
-    caption += " Runs of one colour differ in the other settings." * pooled
-    mean = not (pooled or summary["bimodal"].any())
-    model, options = study.results.model, {"by": by, "mean": mean}
-    rates = {"measure": study.measure, "chance": study.chance}
-    blocks = [picture(caption, plots.trajectories, model, **options, **rates)]
-    if not study.ends["censored"].all() and study.ends[by].value_counts().size <= look.MAX_LEGEND:
-        caption = "When violations all but died out (extinct) or took over (fixed)."
-        blocks.append(picture(caption, plots.fates, study.ends, by=by))
+def _through_time(
+    study: Study, by: list[str], panels: str | None, summary: pd.DataFrame
+) -> list[Any]:
+    """Runs coloured `by` some settings, in a plot for each value of `panels`."""
+    model, ends = study.results.model, study.ends
+    pooled = " Runs of one colour differ in other settings."
+    pooled *= int(number_rows(ends, by).max() + 1 < len(summary))
+    parts = [("Each run through the generations." + pooled, model, summary)]
+    if panels:
+        parts = [
+            (
+                f"Runs with {look.shown(panels)} = {look.shown(value[panels])}.",
+                model[model["run"].isin(runs["run"])],
+                summarize(runs, by=by, measure=study.measure),
+            )
+            for value, runs in each_condition(ends, [panels])
+        ]
+    rates = {"by": by, "measure": study.measure, "chance": study.chance, "half": bool(panels)}
+    heights = [(0, model[study.measure].min()), (0, model[study.measure].max())]
+
+    def on_one_scale(rows: pd.DataFrame, *, ax: Axes, **options: Any) -> Axes:
+        ax.update_datalim(heights, updatex=False)
+        return plots.trajectories(rows, ax=ax, **options)
+
+    blocks = []
+    for caption, rows, figures in parts:
+        mean = bool(panels or not pooled) and not figures["bimodal"].any()
+        blocks.append(picture(caption, on_one_scale, rows, mean=mean, **rates))
+    if not ends["censored"].all() and number_rows(ends, by).max() < look.MAX_LEGEND:
+        blocks.append(picture(FATES_CAPTION + pooled, plots.fates, ends, by=by))
     if (model["agreement"] < 1).any():
-        caption = "The chance that two linked speakers hold the same word for a concept."
-        blocks.append(picture(caption, plots.trajectories, model, measure="agreement", **options))
+        options: dict[str, Any] = {"by": by, "measure": "agreement", "mean": not pooled}
+        blocks.append(picture(AGREEMENT_CAPTION + pooled, plots.trajectories, model, **options))
     return blocks
 
 
@@ -128,7 +156,7 @@ def _conditions(study: Study, summary: pd.DataFrame) -> Table:
             *map(look.shown, values),
             f"{row.runs:,}",
             *mean_cells(row),
-            f"{row.extinct:.0%} ({span(row.extinct_low, row.extinct_high, '.0%')})",
+            f"{row.extinct:.0%}",
             f"{row.fixed:.0%}",
             "not reached" if pd.isna(row.median_time) else f"{row.median_time:,}",
         ]
