@@ -2,7 +2,8 @@
 
     python benchmarks/sweeps.py [PLAIN]
 
-PLAIN is a compiled scalar version of the default model, called as `PLAIN SPEAKERS GENERATIONS SEED`.
+PLAIN is the default model in plain scalar C, compiled. It is called as
+`PLAIN SPEAKERS GENERATIONS SEED`.
 """
 
 import shlex
@@ -24,13 +25,13 @@ GRID = (
     f"--vary speakers={','.join(map(str, SIZES))} "
     f"--vary encounter_selection={','.join(map(str, SELECTIONS))}"
 )
-# Each process gets one thread, and only the model table is collected: batch_run at its best.
+# One thread for each process, so that batch_run does not oversubscribe the cores.
 BATCH_RUN = f"""
 import mesa, pandas, lexevo
 
 if __name__ == "__main__":
     grid = dict(network="complete", speakers={SIZES}, encounter_selection={SELECTIONS},
-                generations={GENERATIONS}, threads=1, collect_speakers_every=0, rng=range(10))
+                generations={GENERATIONS}, threads=1, rng=range(10))
     rows = mesa.batch_run(lexevo.SpeechCommunity, grid, number_processes={available_cores()},
                           data_collection_period=1, max_steps={GENERATIONS}, display_progress=False)
     pandas.DataFrame(rows).to_csv("model.csv")

@@ -1,5 +1,6 @@
 """`lexevo run`, `lexevo sweep` and `lexevo report`."""
 
+import gc
 import sys
 import warnings
 from pathlib import Path
@@ -93,11 +94,15 @@ def report(folder: Annotated[Path, Argument(help="A results folder.")]) -> None:
 
 
 def _conduct(**given: Any) -> None:
+    # Importing makes many objects and no garbage, so collections only slow the start and the exit.
+    gc.disable()
     from lexevo.api import design_of, report_on
     from lexevo.experiments import commands, engine
     from lexevo.experiments.simulation import Simulator
     from lexevo.phonology.results import printable
 
+    gc.freeze()
+    gc.enable()
     design = design_of(
         given["scenario"],
         commands.parse_assignments(given["settings"] or ()),
@@ -122,10 +127,10 @@ def _conduct(**given: Any) -> None:
         client=given.get("scheduler"),
         progress=not given["quiet"],
     )
-    warnings.simplefilter("ignore", engine.FailedRunsWarning)
     try:
         afterwards = report_on if given["report"] else None
-        results = engine.conduct(design, options, Simulator(), afterwards=afterwards)
+        with warnings.catch_warnings(action="ignore", category=engine.FailedRunsWarning):
+            results = engine.conduct(design, options, Simulator(), afterwards=afterwards)
     except KeyboardInterrupt:
         print("\nStopped. Finished runs are kept, and the same command resumes.", file=sys.stderr)
         raise Exit(130) from None

@@ -32,7 +32,7 @@ from lexevo.randomness import resolve_seed
 from lexevo.threads import resolve_threads
 
 _SPEAKER_ROWS_A_RUN = 100_000
-_SPEAKER_ROWS_A_SWEEP = 1_000_000
+_SPEAKER_ROWS_A_SWEEP = 250_000
 _LARGEST_TRIED_FOR_A_CLUSTER = 10_000
 
 

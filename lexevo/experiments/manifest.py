@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from platform import python_version
 from typing import Any
 
@@ -74,7 +75,7 @@ def describe(scenario: Scenario, points: Sequence[Point], simulator: Simulator, 
         "reporter_code": code_digest([dict(named or {}) for named in reporters.values()]),
         "versions": _versions(),
         "inputs": {
-            str(file.absolute()): file_hash(file)
+            _input_name(file): file_hash(file)
             for file in filter(None, [scenario.file, scenario.start, *files])
         },
         "points": [_point_record(point, first) for point in points],
@@ -94,6 +95,14 @@ def list_runs(runs: Sequence[Run], points: Sequence[Point]) -> list[dict[str, in
         }
         for run in runs
     ]
+
+
+def _input_name(file: Path) -> str:
+    """A bundled file goes by its place in the package, wherever that is installed."""
+    package, file = Path(__file__).parents[1], file.absolute()
+    return (
+        file.relative_to(package.parent).as_posix() if file.is_relative_to(package) else str(file)
+    )
 
 
 def _point_record(point: Point, first: dict[str, Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from multiprocessing.connection import Connection, wait
 from pickle import PicklingError
 from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lexevo.community.size import memory_needed
@@ -114,6 +115,8 @@ def _in_processes(
     simulator: Simulator, batches: list[list[Run]], workers: int, progress: Progress
 ) -> Generator[Outcome, None, None]:
     runs = {run.number: run for batch in batches for run in batch}
+    # The longest go first, so that the processes end together.
+    batches = sorted(batches, key=lambda batch: -sum(run.work for run in batch))
     waiting = deque([run.number for run in batch] for batch in batches)
     processes: dict[Connection, Any] = {}
     busy: dict[Connection, list[int]] = {}
@@ -181,6 +184,8 @@ def _serve(connection: Connection, simulator: Simulator, runs: dict[int, Run], p
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    # Forks would otherwise all draw the same numbers in users' code that calls np.random.
+    np.random.seed()  # noqa: NPY002
     unsent, due = 0.0, 0.0
 
     def tick(work: float) -> None:

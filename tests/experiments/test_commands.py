@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import numba
 import psutil
@@ -83,7 +84,6 @@ def test_only_a_cache_miss_in_our_kernels_counts_as_compiling():
             return 1
 
         kernel.__module__ = "lexevo.threads"
-        __import__("lexevo.threads")
         numba.njit(kernel)()
     assert heard
 
@@ -105,7 +105,9 @@ def test_a_stopped_sweep_resumes_to_the_same_bytes(command, tmp_path, stop):
         errors = process.communicate(timeout=60)[1].decode()
     assert process.returncode == (130 if stop == "SIGINT" else -9)
     assert "Traceback" not in errors
-    assert not any(worker.is_running() and worker.status() != "zombie" for worker in workers)
+    for worker in psutil.wait_procs(workers, timeout=1)[1]:
+        with suppress(psutil.NoSuchProcess):
+            assert worker.status() == psutil.STATUS_ZOMBIE
     with pytest.warns(UserWarning, match="not whole"):
         assert 0 < len(lexevo.load("cut").runs) < 96
     assert "Keeping" in command(shlex.join([*LONG, "--out", "cut"]))[1]

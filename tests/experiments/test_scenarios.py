@@ -102,7 +102,7 @@ def test_command_line_values():
         "mu=1e3 sigma=none network=7 zealot=true weights={x=1} weight_column=none note=1e3"
     )
     assert list(parse_assignments(words).values()) == [
-        *(1000, None, "007", True, {"x": 1}, "none", "1e3")
+        *(1000, None, "7", True, {"x": 1}, "none", "1e3")
     ]
     assert parse_variations(['constraints=all,["*pp","*tp"]']) == {
         "constraints": ["all", ["*pp", "*tp"]]
