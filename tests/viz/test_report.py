@@ -145,7 +145,7 @@ def test_failed_runs_are_listed_and_left_out(tmp_path):
         return "text"
 
     with pytest.warns(UserWarning, match="failed"):
-        _, path = report(tmp_path, vary={"mu": [1, 0]}, model_reporters={"note": fragile})
+        _, path = report(tmp_path, vary={"mu": [1, 0]}, model_reporters={"weight_note": fragile})
     assert "1 of 2 runs failed" in text_of(path)
     assert SCRIPT in text_of(path)
 
@@ -171,6 +171,11 @@ def test_other_files_are_not_overwritten(results, tmp_path):
     "settings",
     [
         {"network": "ring", "speakers": 100_000, "degree": 4, "concepts": 20, "generations": 10},
+        {
+            "vary": {"mu": range(6), "sigma": [0.01, 0.02, 0.03, 0.04, 0.05, 0.06]},
+            "generations": 2000,
+            "replicates": 2,
+        },
         {"network": "karate", "encounters": 20, "replicates": 1_000, "generations": 100},
         {
             "network": "complete",

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import jinja2
+from matplotlib.figure import Figure
 
 from lexevo.files.writing import replacing
 from lexevo.viz.figures import Plot, draw
 
 WIDE, HALF = (9.2, 3.9), (4.9, 3.3)
+_LARGEST_DRAWING = 280_000  # Bytes. A report has at most 14 pictures.
 
 
 class Picture(NamedTuple):
@@ -70,11 +72,18 @@ class Page:
         return path
 
 
-def picture(caption: str, plot: Plot, *data: Any, half: bool = False, **options: Any) -> Picture:
+def picture(caption: str, plot: Plot, *data: Any, half: Any = False, **options: Any) -> Picture:
     figure = draw(plot, *data, size=HALF if half else WIDE, **options)
+    if len(source := _svg(figure)) > _LARGEST_DRAWING:
+        for marks in (*figure.axes[0].collections, *figure.axes[0].lines):
+            marks.set_rasterized(True)
+        source = _svg(figure)
+    return Picture(f"data:image/svg+xml,{source}", caption, half)
+
+
+def _svg(figure: Figure) -> str:
     with warnings.catch_warnings():
         # A browser draws the text, and finds any script that Matplotlib's font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(content := io.BytesIO(), format="svg", dpi=110, metadata={"Date": None})
-    source = quote(content.getvalue().replace(b"\n", b" "), safe=" /:;=,()+")
-    return Picture(f"data:image/svg+xml,{source}", caption, half)
+    return quote(content.getvalue().replace(b"\n", b" "), safe=" /:;=,()+")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from filelock import FileLock
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -105,8 +106,10 @@ def reproduce(
     replication = replicate(navajo=navajo, turkish=turkish, seed=seed)
     if out is not None:
         out.mkdir(parents=True, exist_ok=True)
-        require_new(_files(out), overwrite=overwrite)
-        replication.report = write_replication(replication, out, _command(seed, lists))
+        with FileLock(out / ".lock"):
+            # Another command may have written here in the meantime.
+            require_new(_files(out), overwrite=overwrite)
+            replication.report = write_replication(replication, out, _command(seed, lists))
     return replication
 
 

@@ -171,7 +171,7 @@ def mean_cells(row: Any) -> list[str]:
 
 
 def _grammars(study: Study) -> Section:
-    model = study.results.model
+    model = study.results.model.drop(columns=study.info["reporters"]["model"])
     over = "speakers and runs" if len(study.ends) > 1 else "speakers"
     caption = f"Weights at the end, averaged over {over}. A positive weight is a penalty."
     return Section(
