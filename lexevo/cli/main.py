@@ -1,6 +1,8 @@
 """The `lexevo` command. Each subcommand imports its heavy libraries only when it runs."""
 
+import io
 import sys
+import warnings
 
 import typer
 
@@ -28,10 +30,15 @@ for command in COMMANDS:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: f"lexevo: {message}\n"  # type: ignore[assignment]
     try:
         app()
     except InputError as error:
-        print(f"lexevo: {error}", file=sys.stderr)
+        from lexevo.phonology.results import printable
+
+        print(*map(printable, f"lexevo: {error}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(2)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""

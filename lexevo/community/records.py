@@ -1,12 +1,9 @@
 """Settings and users' code as JSON, and the digests that tell one from another."""
 
-import functools
 import hashlib
-import inspect
 import json
 from collections.abc import Mapping
 from os import PathLike
-from types import CodeType
 from typing import Any
 
 import networkx as nx
@@ -125,46 +122,3 @@ def language_digest(language: Language) -> str:
     names = (table.classes, table.constraints, language.blind)
     arrays = (table.violations, table.masses, language.counts, language.compound, language.violates)
     return digest(as_json([names, arrays]))
-
-
-def code_digest(value: Any) -> str:
-    """A hash of users' classes and functions that changes with their code and its constants."""
-    return digest(_outline(value, set(), None))
-
-
-def _outline(value: Any, seen: set[int], home: str | None) -> Any:
-    """Follows names within `home`, the module of the first function or class that it meets."""
-
-    def inner(item: Any) -> Any:
-        return _outline(item, seen, home)
-
-    if isinstance(value, Mapping):
-        return {str(key): inner(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [inner(item) for item in value]
-    if isinstance(value, frozenset):
-        return sorted(map(str, value))
-    if isinstance(value, CodeType):
-        return [value.co_code.hex(), value.co_names, inner(value.co_consts)]
-    if isinstance(value, functools.partial):
-        return inner([value.func, value.args, value.keywords])
-    if isinstance(value, property | staticmethod | classmethod):
-        return inner(value.fget if isinstance(value, property) else value.__func__)
-    if not (inspect.isfunction(value) or inspect.isclass(value)):
-        simple = isinstance(value, str | int | float | np.generic | np.ndarray | None)
-        return as_json(value) if simple else type(value).__name__
-    module = str(value.__module__)
-    if id(value) in seen or home not in (None, module) or module.startswith(("lexevo.", "mesa.")):
-        return value.__name__
-    seen.add(id(value))
-    home = module
-    if inspect.isclass(value):
-        members = {k: v for k, v in vars(value).items() if callable(v) or not k.startswith("__")}
-        bases = [_outline(base, seen, None) for base in value.__bases__]
-        return [value.__name__, bases, inner(members)]
-    used = inspect.getclosurevars(value)
-    # A list or a dictionary outside the function is as likely a log as a parameter.
-    outside = {
-        k: v for k, v in {**used.globals, **used.nonlocals}.items() if type(v) not in (list, dict)
-    }
-    return inner([value.__code__, value.__defaults__, value.__kwdefaults__, outside])

@@ -24,7 +24,7 @@ from lexevo.experiments.points import Point, described, make_points
 from lexevo.experiments.progress import Progress, on_compiling
 from lexevo.experiments.results import Results
 from lexevo.experiments.scenarios import Scenario
-from lexevo.experiments.simulation import Failure, Run, Simulator
+from lexevo.experiments.simulation import Failure, Run, Simulator, without_repeated_warnings
 from lexevo.experiments.stores import Folder, Memory
 from lexevo.experiments.workers import run_locally
 from lexevo.files.reading import FilePath
@@ -79,6 +79,10 @@ def conduct(
         points = make_points(scenario, speaker_class)
         count = checks.count_runs(points, scenario.replicates)
         simulator = _equipped(replace(simulator, threads=cores), scenario, options, count)
+        for problem in points[0].settings.without_effect():
+            if all(problem in point.settings.without_effect() for point in points):
+                warnings.warn(problem, stacklevel=3)
+        stack.enter_context(without_repeated_warnings())
         _check(points, scenario.replicates, simulator, options)
         client = stack.enter_context(connected(options.client))
 
@@ -115,7 +119,7 @@ def conduct(
             afterwards(results)
     if failed := info["failures"]:
         text = f"{len(failed):,} of {count:,} runs failed: see `failures`. {failure_line(info, 0)}"
-        warnings.warn(text, FailedRunsWarning, stacklevel=4)
+        warnings.warn(text, FailedRunsWarning, stacklevel=3)
     return results
 
 

@@ -10,9 +10,10 @@ from platform import python_version
 from typing import Any
 
 from lexevo.community.networks import Network
-from lexevo.community.records import as_json, code_digest, digest, format_stamp
+from lexevo.community.records import as_json, digest, format_stamp
 from lexevo.errors import InputError
 from lexevo.experiments.commands import command_for
+from lexevo.experiments.fingerprints import code_digest
 from lexevo.experiments.points import Point, described, file_hash
 from lexevo.experiments.scenarios import Scenario
 from lexevo.experiments.simulation import Run, Simulator

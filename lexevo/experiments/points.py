@@ -16,7 +16,6 @@ from lexevo.community.networks import FAMILIES, Network, build_network, network_
 from lexevo.community.records import (
     PYTHON,
     as_json,
-    code_digest,
     digest,
     functions_in,
     language_digest,
@@ -25,6 +24,7 @@ from lexevo.community.settings import Settings
 from lexevo.community.snapshot import Checkpoint
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError, unknown
+from lexevo.experiments.fingerprints import code_digest
 from lexevo.experiments.scenarios import Scenario, assign, look_up
 from lexevo.languages.language import Language
 from lexevo.languages.loading import LANGUAGES, load_language
@@ -159,6 +159,7 @@ class _PointMaker:
             origin = [header["seed"], header["generation"]]
             self._start = {"start": origin, "start_file": file_hash(scenario.start)}
         self._networks: dict[Any, tuple[Network, str]] = {}
+        self._codes: dict[tuple[int, ...], str] = {}
         self._languages: dict[Any, tuple[Language, str]] = {}
 
     def point(self, given: dict[str, Any], names: dict[str, str]) -> Point:
@@ -197,7 +198,7 @@ class _PointMaker:
             content["groups"] = list(record["groups"].items())  # their order counts
         if "network" in hashes and settings.node_attributes:
             paths["node_attributes"] = settings.node_attributes
-        code = code_digest([speaker_class, *functions_in(settings)])
+        code = self._code([speaker_class, *functions_in(settings)])
         table = settings.node_attributes if "node_attributes" in hashes else None
         return Point(
             values=cells | names,
@@ -224,6 +225,11 @@ class _PointMaker:
         elif settings.node_attributes:
             hashes["node_attributes"] = self._network(settings)[1]
         return portable, hashes
+
+    def _code(self, things: list[Any]) -> str:
+        if (key := tuple(map(id, things))) not in self._codes:
+            self._codes[key] = code_digest(things)
+        return self._codes[key]
 
     def _language(self, source: Any) -> tuple[Language, str]:
         key = source if isinstance(source, str) else id(source)

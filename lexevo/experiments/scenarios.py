@@ -128,7 +128,8 @@ def look_up(values: Any, key: str) -> Any:
 
 
 def _read(path: Path) -> Scenario:
-    values = read_toml(path)
+    if not (values := read_toml(path)):
+        raise InputError(f"{path} is empty.")
     own = {key: values.pop(key) for key in _Design.model_fields if key in values}
     design = validate(_Design, own, source=path)
     known = [*Settings.model_fields, *_Design.model_fields]

@@ -2,6 +2,7 @@
 
 import tempfile
 import traceback
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -132,6 +133,15 @@ class Simulator:
                         (path := self._checkpoint_of(run)).parent.mkdir(exist_ok=True)
                         save_checkpoint(model, path, overwrite=True)
             yield sum(len(model.speakers) for model in running)
+
+
+@contextmanager
+def without_repeated_warnings() -> Iterator[None]:
+    """Each new community warns of settings without effect, which a sweep says just once."""
+    with warnings.catch_warnings():
+        builders = r"lexevo\.(experiments\.simulation|community\.snapshot)"
+        warnings.filterwarnings("ignore", category=UserWarning, module=builders)
+        yield
 
 
 @contextmanager

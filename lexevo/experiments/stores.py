@@ -96,8 +96,9 @@ class Folder:
         except OSError as error:
             raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from None
         with lock:
-            for draft in self.path.glob(f"**/.*{UNFINISHED}"):
-                draft.unlink()
+            for folder in (".", *_OWN_FOLDERS):
+                for draft in (self.path / folder).glob(f".*{UNFINISHED}"):
+                    draft.unlink()
             yield None if overwrite else self._earlier()
 
     def _own_entries(self) -> list[Path]:

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,7 +22,13 @@ from threadpoolctl import threadpool_limits
 from lexevo.community.size import memory_needed
 from lexevo.errors import InputError
 from lexevo.experiments.progress import Progress, on_compiling
-from lexevo.experiments.simulation import Failure, Outcome, Run, Simulator
+from lexevo.experiments.simulation import (
+    Failure,
+    Outcome,
+    Run,
+    Simulator,
+    without_repeated_warnings,
+)
 from lexevo.languages.loading import load_language
 from lexevo.memory import available_memory
 
@@ -128,7 +135,9 @@ def _in_processes(
         arguments = (theirs, simulator, runs, os.getpid())
         process = context.Process(target=_serve, args=arguments, daemon=True)
         try:
-            process.start()
+            # Python also counts the idle threads of BLAS and Arrow, which are made to survive it.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                process.start()
         except (PicklingError, TypeError) as error:
             raise InputError(
                 f"Your classes or reporters cannot go to another process ({error}). Set threads=1."
@@ -197,6 +206,7 @@ def _serve(connection: Connection, simulator: Simulator, runs: dict[int, Run], p
 
     with (
         threadpool_limits(1),
+        without_repeated_warnings(),
         on_compiling(lambda: connection.send(None)),
         collecting() as collect,
     ):

@@ -80,6 +80,7 @@ def test_a_file_as_saved_elsewhere(scenario_file, ending):
         ("[vary]\nturnover = [0, 1]\ngenerations = 5", "belongs above"),
         ("[vary]\nturnover = []", "one value or more"),
         ("seed = 1.5", "seed"),
+        ("", "is empty"),
     ],
 )
 def test_a_wrong_file_is_refused(tmp_path, text, message):

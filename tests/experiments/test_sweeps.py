@@ -12,6 +12,7 @@ from pandas.testing import assert_frame_equal
 import lexevo
 from lexevo.experiments import workers
 from lexevo.experiments.engine import FailedRunsWarning, RunFailed
+from lexevo.experiments.fingerprints import code_digest
 from lexevo.experiments.simulation import Simulator
 
 SMALL = {"generations": 4, "concepts": 50, "monomorphemes": 50, "encounters": 50, "seed": 1}
@@ -264,3 +265,25 @@ def test_languages_with_different_constraints_share_a_table():
     results = lexevo.sweep(**SMALL, vary={"language": ["simplified-english", "english"]})
     by_language = results.final.set_index("language")["weight_*p+p"]
     assert pd.notna(by_language["simplified-english"]) and pd.isna(by_language["english"])
+
+
+def test_a_setting_without_effect_is_noted_once_and_only_if_no_point_uses_it(recwarn):
+    lexevo.sweep(**SMALL, zipf_exponent=2, vary={"frequencies": ["uniform", "zipf"]})
+    assert not recwarn
+    lexevo.run(**SMALL, zipf_exponent=2, replicates=3)
+    assert ["zipf_exponent" in str(warning.message) for warning in recwarn] == [True]
+
+
+def test_code_counts_by_what_it_does():
+    def module(text):
+        exec(text, names := {"__name__": "study"})
+        return names["f"]
+
+    text = "P = {'a': 1}\ndef g(): return [P['a'] for _ in 'x']\ndef f(model): return g(), f"
+    edits = [text, text.replace(": 1", ": 2"), text.replace("'x'", "'xy'")]
+    assert len({code_digest(module(edit)) for edit in edits}) == 3
+    assert code_digest(module(text)) == code_digest(module(f"# A comment\nQ = 5\n{text}"))
+    logger = module("log = []\ndef f(model): log.append(model)")
+    before = code_digest(logger)
+    logger(1)
+    assert code_digest(logger) == before
