@@ -53,7 +53,7 @@ def figure(results):
     since = alone["generation"].max() // 2
     lexevo.plots.outcome(alone, "loans", since=since, chance=CHANCE, ax=axes[2])
     axes[2].set(xlabel="Loans with a geminate, beside 2,000 native morphemes without")
-    axes[2].set_ylabel(f"Violation rate from generation {since:,}")
+    axes[2].set_ylabel("Late rate")
     axes[2].get_legend().remove()
     return whole
 

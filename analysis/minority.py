@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from presenting import CHANCE, count_of, fates, panels, present
+from presenting import CHANCE, count_of, fates, panels, plot_shares, present
 
 import lexevo
 
@@ -10,22 +10,22 @@ BY = ["place", "leaky"]
 
 
 def runs_of(results):
-    """Each run's fate, with the share of all encounters in which a leaky speaker is the hearer."""
+    """Each run's fate, with the share of all the ends of links that leaky speakers hold."""
     runs = lexevo.outcomes(results, by=BY)
     degrees = np.sort(results.network().degrees())
     ranked = {"edge": degrees, "hubs": degrees[::-1], "nobody": degrees}
-    heard = [ranked[place][:size].sum() for place, size in runs[BY].itertuples(index=False)]
-    return runs.assign(heard=np.array(heard) / degrees.sum())
+    ends = [ranked[place][:size].sum() for place, size in runs[BY].itertuples(index=False)]
+    return runs.assign(ends=np.array(ends) / degrees.sum())
 
 
 def tables(results):
     runs = runs_of(results)
-    summary = lexevo.summarize(runs, by=[*BY, "heard"])
+    summary = lexevo.summarize(runs, by=[*BY, "ends"])
     counts = runs.groupby(BY, observed=True)["extinct"].agg(count_of)
     columns = {
         "Place": summary["place"],
         "Leaky speakers": summary["leaky"],
-        "Their share of hearing": summary["heard"].map("{:.1%}".format),
+        "Their share of link ends": summary["ends"].map("{:.1%}".format),
         "Extinct": [counts[key] for key in summary[BY].itertuples(index=False, name=None)],
         "Extinct / fixed / censored": fates(summary),
     }
@@ -36,7 +36,7 @@ def figure(results):
     runs, model = runs_of(results), results.model
     size = min(set(runs["leaky"]) - {0}, key=lambda value: abs(value - 4))
     titles = ["Nobody leaky", f"{size} at the edge", f"{size} hubs"]
-    titles += ["By the minority's size", "By how much it hears"]
+    titles += ["By the minority's size", "By its links"]
     whole, axes = panels("aabbcc;dddeee", titles, height=6.2)
     for place, ax in zip(("nobody", "edge", "hubs"), axes[:3], strict=True):
         rows = model[(model["place"] == place) & model["leaky"].isin([0, size])]
@@ -44,20 +44,17 @@ def figure(results):
         ax.set_ylim(-0.03, 1.03)
         ax.get_legend().remove()
 
-    summary = lexevo.summarize(runs, by=[*BY, "heard"])
-    styles = {"nobody": "ks", "hubs": "C1o-", "edge": "C0^-"}
-    labels = {"leaky": "Leaky speakers, of 34", "heard": "Share of encounters that they hear"}
+    styles = {"nobody": "ks", "hubs": "C2o-", "edge": "C0^-"}
+    labels = {"leaky": "Leaky speakers, of 34", "ends": "Their share of the ends of links"}
+    axes[4].set_xscale("symlog", linthresh=0.01, linscale=0.5)
     for (x, label), ax in zip(labels.items(), axes[3:], strict=True):
-        for place, rows in summary.groupby("place", observed=True):
-            errors = rows[["extinct_low", "extinct_high"]].sub(rows["extinct"], axis=0).abs()
-            ax.errorbar(rows[x], rows["extinct"], errors.T, fmt=styles[place], ms=5, label=place)
+        for place, rows in runs.groupby("place", observed=True):
+            plot_shares(ax, rows[x], rows["extinct"], styles[place], label=place)
         ax.axhline(0.5, color="gray", linewidth=1, dashes=(5, 3))
         ax.set(xlabel=label, ylabel="Share of runs extinct", ylim=(0.25, 1.03))
-        ax.spines[["top", "right"]].set_visible(False)
-        ax.tick_params(labelsize=9)
-    axes[3].set_xticks(sorted(set(summary["leaky"])))
-    axes[4].set_xscale("symlog", linthresh=0.01, linscale=0.5)
+    axes[3].set_xticks(sorted(set(runs["leaky"])))
     axes[4].set_xticks([0, 0.01, 0.03, 0.1, 0.3, 1], ["0", "0.01", "0.03", "0.1", "0.3", "1"])
+    axes[4].set_xlim(-0.002, 1)
     axes[4].legend(frameon=False, fontsize=9, loc="lower right")
     for ax in (axes[1], axes[2], axes[4]):
         ax.set_ylabel("")

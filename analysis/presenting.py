@@ -1,12 +1,14 @@
 """The arguments that every analysis script takes, and the form of its table and figure."""
 
 import argparse
-import io
 from collections.abc import Callable
 from pathlib import Path
 from string import ascii_lowercase
 
+import numpy as np
 import pandas as pd
+from matplotlib import style as styles
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 from scipy.stats import binomtest
@@ -14,6 +16,7 @@ from scipy.stats import binomtest
 import lexevo
 
 CHANCE = 0.5
+MAX_BYTES = 200_000
 
 
 def present(description: str, tables: Callable, figure: Callable, studies: tuple = ()) -> None:
@@ -30,7 +33,9 @@ def present(description: str, tables: Callable, figure: Callable, studies: tuple
     except lexevo.InputError as error:
         parser.error(str(error))
     print("\n\n".join(map(markdown, tables(*results))))
-    save(figure(*results), (given.out or results[-1].folder) / f"{name}.png")
+    # These are Okabe and Ito's colours, as in lexevo's own plots.
+    with styles.context("seaborn-v0_8-colorblind"):
+        save(figure(*results), (given.out or results[-1].folder) / f"{name}.png")
 
 
 def markdown(table: pd.DataFrame) -> str:
@@ -39,11 +44,11 @@ def markdown(table: pd.DataFrame) -> str:
 
 
 def save(figure: Figure, path: Path) -> None:
-    drawn = io.BytesIO()
-    figure.savefig(drawn, dpi=170)
     path.parent.mkdir(parents=True, exist_ok=True)
-    # A palette makes the file a third of the size.
-    Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(path)
+    figure.savefig(path, dpi=170)
+    # A palette makes the file far smaller, but puts bands in a colour bar.
+    if path.stat().st_size >= MAX_BYTES:
+        Image.open(path).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(path)
 
 
 def panels(mosaic: str, titles: list[str], *, height: float, **options) -> tuple[Figure, list]:
@@ -67,10 +72,30 @@ def intervals(table: pd.DataFrame, digits: int = 3, column: str = "mean") -> pd.
     return cells[column] + " (" + cells["low"] + " to " + cells["high"] + ")"
 
 
+def wilson(happened: pd.Series) -> tuple[float, float]:
+    return binomtest(int(happened.sum()), len(happened)).proportion_ci(method="wilson")
+
+
 def count_of(happened: pd.Series) -> str:
-    """In how many runs something happened, and Wilson's 95% interval for that share."""
-    low, high = binomtest(int(happened.sum()), len(happened)).proportion_ci(method="wilson")
+    """In how many runs something happened, and the 95% interval for that share."""
+    low, high = wilson(happened)
     return f"{happened.sum()} of {len(happened)} ({low:.0%} to {high:.0%})"
+
+
+def plot_shares(ax: Axes, x: pd.Series, happened: pd.Series, style: str, **options) -> None:
+    """The share of runs in which something happened at each `x`, with its 95% interval."""
+    cells = happened.groupby(x)
+    shares = cells.mean()
+    errors = abs(np.transpose([wilson(cell) for _, cell in cells]) - shares.to_numpy())
+    ax.errorbar(shares.index, shares, errors, fmt=style, markersize=5, **options)
+    plain(ax)
+
+
+def plain(ax: Axes) -> None:
+    """Make axes that lexevo did not draw look like those that it did."""
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(labelsize=9)
+    ax.minorticks_off()
 
 
 def fates(summary: pd.DataFrame) -> pd.Series:

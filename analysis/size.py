@@ -1,7 +1,7 @@
 """Population size against selection strength, with the theory, from scenarios/size.py."""
 
 import numpy as np
-from presenting import CHANCE, intervals, panels, present
+from presenting import CHANCE, intervals, panels, plain, present
 
 import lexevo
 
@@ -43,15 +43,15 @@ def figure(results):
     along = np.r_[0, 0.003, 0.01, np.arange(0.015, 0.05, 0.005), 0.1, 15]
     predictions = [lexevo.predict(network="complete", speakers=2, **{SELECTION: s}) for s in along]
     for ax, (label, excess) in zip(overlays, excesses.items(), strict=True):
-        for (size, rows), marker in zip(runs.groupby("speakers"), "osD^v", strict=False):
+        styles = ["kx", "C0s", "C1D", "C2^", "C3v"]
+        for (size, rows), style in zip(runs.groupby("speakers"), styles, strict=False):
             points = excess[rows.index], rows["violation_rate"]
-            ax.plot(*points, marker, ms=4, mfc="none", alpha=0.8, label=f"N = {size}")
+            ax.plot(*points, style, ms=4, mfc="none", alpha=0.8, label=f"N = {size}")
         ax.plot(along, [found.expected_rate for found in predictions], "k", lw=1.2, label="theory")
         ax.set_xscale("symlog", linthresh=LINEAR_BELOW, linscale=0.5)
         ax.set_xticks([0, 0.01, 0.1, 1, 10], ["0", "0.01", "0.1", "1", "10"])
         ax.set(xlabel=label, ylabel="Violation rate", xlim=(-0.001, 20), ylim=(-0.02, CHANCE))
-        ax.spines[["top", "right"]].set_visible(False)
-        ax.tick_params(labelsize=9)
+        plain(ax)
     overlays[0].legend(frameon=False, fontsize=9)
     return whole
 

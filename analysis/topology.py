@@ -1,5 +1,6 @@
 """The time to extinction on each network, under each pairing rule, from scenarios/topology.py."""
 
+from matplotlib.artist import setp
 from presenting import fates, intervals, panels, present
 
 import lexevo
@@ -37,6 +38,7 @@ def figure(results):
     for rows, ax in zip((runs[~club], runs[club]), axes, strict=True):
         lexevo.plots.outcome(rows, "condition", measure="time", by="pairing", ax=ax)
         ax.set(xlabel="", ylabel="")
+        setp(ax.get_xticklabels(), rotation=0, ha="center")
     axes[0].set_ylabel("Generations to extinction")
     axes[0].get_legend().remove()
     return whole

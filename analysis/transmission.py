@@ -10,7 +10,7 @@ def change(row):
     if row.turnover < 1:
         return f"turnover {row.turnover:g}"
     if row.teachers != "parent":
-        return f"teachers: {row.teachers}"
+        return f"teachers {row.teachers}"
     return "defaults" if pd.isna(row.bottleneck) else f"bottleneck {row.bottleneck:.0f}"
 
 
@@ -44,13 +44,15 @@ def tables(results):
 def figure(results):
     alone, village = runs_of(results)
     titles = ["One speaker: where the rate settles", "The village: how soon geminates are lost"]
-    whole, (top, bottom) = panels("a;b", titles, height=7)
+    whole, (top, bottom) = panels("a;b", titles, height=6)
     lexevo.plots.outcome(alone, "change", chance=CHANCE, ax=top)
     lexevo.plots.outcome(village, "change", measure="time", ax=bottom)
     top.set(xlabel="", ylabel="Violation rate, second half", ylim=(0, 0.53))
     bottom.set(xlabel="", ylabel="Generations to extinction", ylim=(0, None))
     for ax in (top, bottom):
         ax.get_legend().remove()
+        names = [label.get_text().replace(" ", "\n") for label in ax.get_xticklabels()]
+        ax.set_xticklabels(names, rotation=0, ha="center", size=9)
     return whole
 
 
