@@ -121,6 +121,14 @@ def test_the_english_study_reports_the_attested_ratio(study):
     assert set(lexevo.load("results/english").model["constraints"]) == {"all", "sensitive"}
 
 
+def test_a_scenario_replaces_other_results_only_when_asked(script):
+    lexevo.run(generations=1, seed=2, out="taken", report=False)
+    with pytest.raises(lexevo.InputError, match="--overwrite"):
+        script("scenarios/martin2011.py", "--quick", "--out", "taken")
+    script("scenarios/martin2011.py", "--quick", "--out", "taken", "--overwrite")
+    assert len(lexevo.load("taken").runs) == 4
+
+
 def test_an_analysis_without_results_says_so(script, capsys):
     with pytest.raises(SystemExit, match="2"):
         script("analysis/size.py", "nowhere")
