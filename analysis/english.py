@@ -1,13 +1,8 @@
-"""The figure and table for scenarios/english.py.
-
-python analysis/english.py [RESULTS] [--out DIR]
-"""
-
-import argparse
-from pathlib import Path
+"""The figure and table for scenarios/english.py."""
 
 import pandas as pd
 from matplotlib.figure import Figure
+from presenting import fates, intervals, present
 
 import lexevo
 from lexevo.viz.look import BLUE, MUTED, VERMILION
@@ -20,18 +15,23 @@ def settled_from(rows):
     return int(rows["generation"].max()) // 2
 
 
-def summary(model):
+def tables(results):
     """One speaker's mean over the second half of each run, and a community's last value."""
+    model = results.model
     together = model["condition"] == "community"
     alone = model[~together]
     parts = [
         lexevo.summarize(alone, measure=MEASURE, by=POINT, since=settled_from(alone)),
         lexevo.summarize(model[together], measure=MEASURE, by=POINT),
     ]
-    return pd.concat(parts)[[*POINT, "runs", "mean", "low", "high", "sd", "extinct", "bimodal"]]
+    cells = pd.concat(parts, ignore_index=True)
+    cells["Observed/expected"] = intervals(cells, digits=2)
+    cells["Extinct / fixed / censored"] = fates(cells)
+    return [cells[[*POINT, "Observed/expected", "Extinct / fixed / censored"]]]
 
 
-def figure(model, attested):
+def figure(results):
+    model, attested = results.model, lexevo.load_language("english").attested
     alone = model[model["condition"] == "alone"]
     compounds = alone["concepts"] / attested.n
     monomorphemes = alone["monomorphemes"] / attested.within.n
@@ -81,18 +81,4 @@ def figure(model, attested):
     return whole
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("results", nargs="?", default="results/english", help="a results folder")
-    parser.add_argument("--out", type=Path, help="the figure's folder: the results' unless given")
-    options = parser.parse_args()
-    model, attested = lexevo.load(options.results).model, lexevo.load_language("english").attested
-    print(summary(model).to_string(index=False, float_format="{:.3f}".format))
-    print(f"\nAttested: {attested.observed} against {attested.expected:.1f}, {attested.ratio:.3f}")
-    out = options.out or Path(options.results)
-    out.mkdir(parents=True, exist_ok=True)
-    figure(model, attested).savefig(out / "english.png", dpi=110)
-
-
-if __name__ == "__main__":
-    main()
+present(__doc__, tables, figure)

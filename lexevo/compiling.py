@@ -25,7 +25,7 @@ def _kernel_sources_digest(folder: Path) -> str:
     return hashlib.sha256(b"".join(kernels)).hexdigest()[:10]
 
 
-def compiled(function: Function, **options: bool) -> Function:
+def compiled(function: Function, **options: Any) -> Function:
     """Compile with Numba, cached on disk and free of the interpreter lock."""
     # Numba notices an edit only in the function's own file. It names its cache after the function,
     # so this also retires code that inlined an edited rule from another file.

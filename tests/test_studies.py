@@ -114,11 +114,13 @@ def test_loans_undo_the_bias_of_one_speaker_and_not_of_the_village(study):
     assert late["Village", "2000"] < 0.025
 
 
-def test_the_english_study_reports_the_attested_ratio(study):
+def test_the_english_study_starts_unbiased_or_as_attested(study):
     printed = study("english")
-    attested = lexevo.load_language("english").attested
-    assert f"{attested.observed} against {attested.expected:.1f}" in printed
-    assert set(lexevo.load("results/english").model["constraints"]) == {"all", "sensitive"}
+    assert "| attested start | 11903 | 5008 | all |" in printed
+    first = lexevo.load("results/english").model.query("generation == 0")
+    starts = first.groupby("condition")["observed_expected"].mean()
+    assert starts["attested start"] == pytest.approx(lexevo.load_language("english").attested.ratio)
+    assert starts["community"] == pytest.approx(1, abs=1 / 632)  # One word in those expected.
 
 
 def test_a_scenario_replaces_other_results_only_when_asked(script):

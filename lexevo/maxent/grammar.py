@@ -120,7 +120,7 @@ class Grammar:
             if values.shape != self._weights.shape:
                 raise InputError(f"Give one weight for each of {', '.join(self.weights)}.")
             new = dict(zip(self.table.constraints, values, strict=True))
-        self.table.columns(new.keys())
+        self.table.columns(name for name, _ in new.items())
         for name, weight in new.items():
             self.weights[name] = weight
 
