@@ -164,7 +164,7 @@ def _table(table: "DataFrame") -> str:
 
 
 def _show(report: dict[str, Any], parts: list[Any], as_json: bool) -> None:
-    from lexevo.phonology.results import printable
+    from lexevo.files.writing import printable
 
     text = json.dumps(report) if as_json else "\n\n".join(map(str, parts))
     print(*map(printable, text.split("\n")), sep="\n")

@@ -40,8 +40,8 @@ def montecarlo(
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Test whether compounds violate a pattern less often than chance."""
+    from lexevo.files.writing import printable
     from lexevo.phonology.montecarlo import montecarlo as run_test
-    from lexevo.phonology.results import printable
 
     if plot:
         from lexevo.viz import figures

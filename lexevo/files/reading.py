@@ -8,8 +8,8 @@ import tomllib
 import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from os import PathLike
@@ -24,6 +24,9 @@ MAX_CHARACTERS = 1_000_000_000
 WHITESPACE = " "
 _SEPARATORS = ("\t", ";", ",", "|")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_FREQUENCY = re.compile(
+    r"freq|(?:^|_)(?:(?:word)?counts?|tokens?|prob|probability|observed)(?:_|$)"
+)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -59,6 +62,15 @@ def column_key(name: object) -> str:
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
+
+
+def names_frequency(header: str) -> bool:
+    return _FREQUENCY.search(column_key(header)) is not None
+
+
+def cell_at(row: list[str], column: int | None) -> str:
+    """A row's cell, which is empty past the row's end and in a column that is not there."""
+    return row[column] if column is not None and column < len(row) else ""
 
 
 def _is_unclear_point(cell: str) -> bool:
@@ -102,6 +114,22 @@ class Sheet:
         found = [len(wanted.intersection(map(column_key, row))) for row in self.rows[:20]]
         return found.index(max(found)) if any(found) else None
 
+    def find_columns(self, **roles: Collection[str]) -> tuple[int, dict[str, int]]:
+        """The first row below the header, and the column of each role that the header names.
+
+        Each role lists its column keys, best first. Without a header, this is 0 and no columns.
+        """
+        header = self.find_header(name for names in roles.values() for name in names)
+        if header is None:
+            return 0, {}
+        keys, columns = list(map(column_key, self.rows[header])), {}
+        for role, names in roles.items():
+            if name := next((name for name in names if name in keys), None):
+                if keys.count(name) > 1:
+                    raise self.error(header, f"there are two columns named {name!r}.")
+                columns[role] = keys.index(name)
+        return header + 1, columns
+
 
 def read_sheet(
     path: FilePath, *, whitespace: bool = False, comments: str = "", symbols: str = ""
@@ -113,35 +141,80 @@ def read_sheet(
     """
     if is_workbook(path):
         return _tidy(path, enumerate(_workbook_rows(path), 1), None)
-    return parse_sheet(
-        path, read_text(path), whitespace=whitespace, comments=comments, symbols=symbols
-    )
+    text = read_text(path)
+    if comments:
+        bare = re.sub(rf"(?m)^[ \t]*[{re.escape(comments)}].*", "", text)
+        sheet = parse_sheet(path, bare, whitespace=whitespace, symbols=symbols)
+        # Where other cells start like comments, no line can be passed over as one.
+        if not any(row[1].startswith(tuple(comments)) for row in sheet.rows if len(row) > 1):
+            return sheet
+    return parse_sheet(path, text, whitespace=whitespace, symbols=symbols)
 
 
 def is_workbook(path: FilePath) -> bool:
     return Path(path).suffix.lower() in _WORKBOOKS
 
 
-def parse_sheet(
-    path: FilePath, text: str, *, whitespace: bool = False, comments: str = "", symbols: str = ""
-) -> Sheet:
+def parse_sheet(path: FilePath, text: str, *, whitespace: bool = False, symbols: str = "") -> Sheet:
     """The table in `text`, which was read from `path`."""
-    if comments:
-        text = re.sub(rf"(?m)^[ \t]*[{re.escape(comments)}].*", "", text)
     if declared := re.match(r"sep=(.)\n", text):
         separator, text = declared[1], text[declared.end() - 1 :]
     else:
-        separator = find_separator(text, whitespace=whitespace, symbols=symbols)
+        separator = _find_separator(text, whitespace=whitespace, symbols=symbols)
     if separator == WHITESPACE:
         text = text.replace("\t", " ")
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    sheet = _split(path, text, separator)
+    if whitespace and (_commas_are_decimal(sheet) or _tabs_are_spaces(sheet)):
+        rows = [separator.join(row).split() for row in sheet.rows]
+        return replace(sheet, rows=rows, separator=WHITESPACE)
+    return sheet
+
+
+def _split(path: FilePath, text: str, separator: str) -> Sheet:
+    """Strictly, since a quote left open would swallow the rows below it."""
+    if '" ' in text and separator != WHITESPACE:
+        text = re.sub(rf'" +(?=[{re.escape(separator)}\n]|$)', '"', text)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+
+    def numbered() -> Iterator[tuple[int, list[str]]]:
+        nonlocal line
+        for row in reader:
+            yield line, row
+            line = reader.line_num + 1
+
     try:
-        return _tidy(path, ((reader.line_num, row) for row in reader), separator)
+        return _tidy(path, numbered(), separator)
     except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}. Is a quote open?") from None
+        if separator != "\t":
+            raise InputError(f"{path}, line {line}: a quotation mark is open ({error}).") from None
+    # Tabs need no quoting, so the mark is a symbol, such as X-SAMPA's stress.
+    return _tidy(path, enumerate((row.split("\t") for row in text.split("\n")), 1), separator)
 
 
-def find_separator(text: str, *, whitespace: bool = False, symbols: str = "") -> str:
+def _commas_are_decimal(sheet: Sheet) -> bool:
+    """Whether lines such as `ann bo 0,5` were cut at the comma."""
+    return (
+        sheet.separator == ","
+        and all(
+            len(line.split()) >= 3 and line.count(",") == len(re.findall(r"(?:^|\s)\d+,\d", line))
+            for line in (",".join(row) for row in sheet.rows if len(row) > 1)
+        )
+        and any(len(row) > 1 for row in sheet.rows)
+    )
+
+
+def _tabs_are_spaces(sheet: Sheet) -> bool:
+    """Whether some rows are separated by tabs and others by spaces."""
+    if sheet.separator != "\t":
+        return False
+    words = {word for row in sheet.rows if len(row) == 1 for word in row[0].split()}
+    if not words or all(words.isdisjoint(row) for row in sheet.rows if len(row) > 1):
+        return False
+    return len({len(" ".join(row).split()) for row in sheet.rows}) == 1
+
+
+def _find_separator(text: str, *, whitespace: bool, symbols: str) -> str:
     """The separator that splits the most lines, and splits them most evenly."""
     sample = list(islice(filter(str.strip, text[:1_000_000].split("\n")), 200))
 

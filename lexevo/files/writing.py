@@ -1,4 +1,4 @@
-"""Write files whole or not at all, and keep text as text in a spreadsheet."""
+"""Write files whole or not at all, and keep text as text in a spreadsheet or a terminal."""
 
 import os
 import re
@@ -38,3 +38,8 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
 def spreadsheet_text(text: str) -> str:
     """The text, after an apostrophe if a spreadsheet would otherwise run it as a formula."""
     return f"'{text}" if _FORMULA.match(text) and not is_number(text) else text
+
+
+def printable(text: str) -> str:
+    """A user's text with control characters written out, so that no terminal obeys them."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

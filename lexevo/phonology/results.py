@@ -7,16 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lexevo.files.writing import printable
+
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 _FIGURES = ("n", "observed", "expected", "ratio", "low", "high", "p_lower", "p_upper")
 _HEADINGS = ["", "n", "observed", "expected", "O/E", "95% of chance", "p lower", "p upper"]
-
-
-def printable(text: str) -> str:
-    """A user's text with control characters written out, so that no terminal obeys them."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

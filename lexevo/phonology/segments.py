@@ -13,6 +13,7 @@ from lexevo.errors import InputError
 from lexevo.files.reading import FilePath, column_key, read_sheet
 
 LENGTH = "ː"
+TIE_BARS = "\u0361\u035c"
 
 # fmt: off
 _ARPABET = {
@@ -39,8 +40,11 @@ _TYPED_AS = str.maketrans({
 _PANPHON_AFFRICATES = {"tʂ": "ʈʂ", "dʐ": "ɖʐ", "tθ": "t̪θ", "dð": "d̪ð"}
 _TONE_ACCENTS = "\u0300\u0301\u0302\u0304\u030b\u030c\u030f\u1dc4-\u1dc9"
 _PROSODY = _TONE_ACCENTS + "˥-˩ꜛꜜ⁰¹²³⁴⁵ˈˌˑ"  # Tone, stress and half length.
-_NOT_SEGMENTAL = re.compile(f"[{_PROSODY}\u0361\u035c]")
+_NOT_SEGMENTAL = re.compile(f"[{_PROSODY}{TIE_BARS}]")
 _ONLY_PROSODY = re.compile(f"[{_PROSODY}]+")
+# A letter, after any mark of prenasalisation and before its diacritics.
+_LETTER = re.compile("[ᵐⁿᵑ]?.(?:[\u02b0-\u036f\u1dc0-\u1dff:]|ⁿ$)*")
+_AFFRICATE = re.compile("ⁿ?(?:[tʈ]\u032a?[sʃɕʂɬ]|[dɖ]\u032a?[zʒʑʐɮ]|pf)")
 _VALUES = {"+": "+", "-": "-", "−": "-", "–": "-", "0": "0"}
 
 
@@ -90,6 +94,7 @@ class Alphabet:
     name: str
     find: Callable[[str], Segment | None] = field(repr=False)
     feature_names: Callable[[], Collection[str]] = field(repr=False)
+    symbols: tuple[str, ...] = field(default=(), repr=False)  # The rows of a feature table.
 
     def parse(self, transcription: str) -> Form:
         """The segments of a transcription, which separates them with spaces.
@@ -166,7 +171,8 @@ def _find_ipa(symbol: str) -> Segment | None:
     plain = _plain(symbol)
     for typed, meant in _PANPHON_AFFRICATES.items():
         plain = plain.replace(typed, meant)
-    if len(plain) > 12 or not (parts := _split_marks(plain)):
+    # A leading apostrophe is typed for stress, and makes no ejective.
+    if len(plain) > 12 or plain.startswith("ʼ") or not (parts := _split_marks(plain)):
         return None
     base, marks = parts
     if not (values := _listed(plain)):
@@ -192,6 +198,32 @@ def _split_marks(plain: str) -> tuple[str, str] | None:
         peak = next((vowel for vowel, after in vowels if "\u032f" not in after), letters[0])
         return peak, letters.replace(peak, "", 1) + marks.replace("\u032f", "")
     return None
+
+
+def space_ipa(text: str, *, ties: bool) -> str:
+    """Unspaced IPA with spaces between its segments. With `ties`, all affricates have tie bars.
+
+    >>> space_ipa("tʃʰoʒ", ties=False)
+    'tʃʰ o ʒ'
+    """
+    if "'" in text or "’" in text:
+        raise InputError(f"in {text[:80]!r}, write the apostrophe as ʼ (ejective) or ˈ (stress).")
+    symbols: list[str] = []
+    for symbol in _LETTER.findall(unicodedata.normalize("NFD", text)):
+        last = symbols[-1] if symbols else ""
+        found = None if ties else _AFFRICATE.match(_plain(last + symbol))
+        affricate = found and 0 < len(_plain(last)) < found.end()
+        if affricate and not re.search("[ʰʼ]", symbol):
+            raise InputError(
+                f"{last + symbol!r} in {text[:80]!r} may be one segment or two. Give every "
+                "affricate in the list a tie bar, as in t͡s, or put spaces between all segments."
+            )
+        offglide = "\u032f" in symbol and _is_vowel(_plain(last)[:1])
+        if affricate or offglide or last.endswith(tuple(TIE_BARS)):
+            symbols[-1] += symbol
+        else:
+            symbols.append(symbol)
+    return unicodedata.normalize("NFC", " ".join(symbols))
 
 
 @cache
@@ -250,12 +282,12 @@ def read_features(path: FilePath) -> Alphabet:
         raise sheet.error(start - 1, "each feature needs a name of its own.")
     segments: dict[str, Segment] = {}
     for index, (symbol, *cells) in enumerate(sheet.rows[start:], start):
-        if not symbol or len(cells) != len(names) or not all(cell in _VALUES for cell in cells):
-            raise sheet.error(
-                index, f"expected a symbol and +, - or 0 for each of {len(names)} features."
-            )
+        wrong = [f" Not {cell[:40]!r}." for cell in cells if cell not in _VALUES]
+        if not symbol or len(cells) != len(names) or wrong:
+            expected = f"expected a symbol and +, - or 0 for each of {len(names)} features."
+            raise sheet.error(index, expected + "".join(wrong[:1]))
         if symbol in segments:
             raise sheet.error(index, f"{symbol!r} is listed twice.")
         values = frozenset(_VALUES[cell] + name for cell, name in zip(cells, names, strict=True))
         segments[symbol] = Segment(symbol, symbol, frozenset(), values)
-    return Alphabet(str(path), segments.get, names.copy)
+    return Alphabet(str(path), segments.get, names.copy, tuple(segments))

@@ -15,12 +15,15 @@ from numpy.typing import NDArray
 from lexevo.errors import InputError, unknown
 from lexevo.files.reading import FilePath, Sheet, column_key, read_sheet
 from lexevo.phonology.segments import (
+    IPA,
+    TIE_BARS,
     Alphabet,
     Features,
     Form,
     Segment,
     likeliest_alphabet,
     load_alphabet,
+    space_ipa,
 )
 
 if TYPE_CHECKING:
@@ -34,11 +37,15 @@ _DATA = Path(__file__).parent / "data"
 _COMPOUND_LAYOUTS = (
     ("first_segments", "second_segments"),
     ("segments",),
+    ("ipa",),
+    ("transcription",),
     ("first", "second"),
     ("compound",),
     ("word",),
 )
-_MONOMORPHEME_LAYOUTS = (("segments",), ("word",))
+_MONOMORPHEME_LAYOUTS = (("segments",), ("ipa",), ("transcription",), ("word",))
+# These may hold spellings, which would pass for IPA if they were split into letters.
+_SPELLING_COLUMNS = {"first", "second", "compound", "word"}
 
 
 class Morpheme(NamedTuple):
@@ -224,14 +231,26 @@ class _Columns:
         places: dict[str, int] = {}
         rows = zip(*columns, strict=True)
         index = np.array([places.setdefault(cell, len(places)) for row in rows for cell in row])
-        if features is None:
-            alphabet = likeliest_alphabet(" ".join(places).split())
-        else:
-            alphabet = load_alphabet(features)
+        text = " ".join(places)
+        alphabet = likeliest_alphabet(text.split()) if features is None else load_alphabet(features)
+        unspaced = (
+            (features is None or alphabet is IPA)
+            and all(len(cell.split()) < 2 for cell in places)
+            and not all(map(alphabet.find, text.split()))
+            and not text.isupper()
+        )
+        if unspaced and _SPELLING_COLUMNS.intersection(self.layout):
+            raise InputError(
+                f"{self.sheet.source}: the column {self.layout[0]!r} has no spaces between its "
+                "segments, so it may hold spellings. If it is IPA, call it segments, or call two "
+                "columns first_segments and second_segments."
+            )
+        alphabet, ties = IPA if unspaced else alphabet, any(bar in text for bar in TIE_BARS)
         forms = []
         for cell, place in places.items():
             try:
-                if not (form := alphabet.parse(cell)):
+                bare = cell if alphabet.symbols else cell.strip("/[]")
+                if not (form := alphabet.parse(space_ipa(bare, ties=ties) if unspaced else bare)):
                     raise InputError(f"a transcription is empty in {' or '.join(self.layout)}.")
             except InputError as error:
                 row = int(np.argmax(index == place)) // len(columns)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lexevo.errors import InputError
-from lexevo.files.numbers import read_numbers
+from lexevo.files.numbers import Layout, read_numbers
 from lexevo.files.reading import read_sheet, read_text, read_toml
 
 ROWS = [["word", "count"], ["NA", "007"], ["é", "1e3"]]
@@ -82,7 +82,7 @@ def test_unreadable_files_name_the_cause(tmp_path):
 
 
 def numbers_in(path):
-    return read_numbers(path, labels=2, find_header=lambda sheet: range(1))
+    return read_numbers(path, lambda s: Layout(range(1), [0, 1], [*range(2, len(s.rows[0]))]))
 
 
 @given(
@@ -104,3 +104,17 @@ def test_long_and_short_tables_are_read_alike(tmp_path_factory, labels, cells, s
 def test_a_bad_number_far_down_is_found(tmp_path, cell):
     with pytest.raises(InputError, match="line 62"):
         numbers_in(saved(tmp_path, "a,b,c\n" + "x,y,1\n" * 60 + f"x,y,{cell}\n"))
+
+
+def test_an_open_quote_swallows_no_rows(tmp_path):
+    with pytest.raises(InputError, match="line 2: a quotation mark is open"):
+        read_sheet(saved(tmp_path, 'a,b\nc,"d\ne,f\n'))
+    rows = [["a", '"pa'], ["b", 'p"a']]
+    assert read_sheet(saved(tmp_path, "\n".join(map("\t".join, rows)))).rows == rows
+    assert read_sheet(saved(tmp_path, '"a" , "b" \n"c\nd",e')).rows == [["a", "b"], ["c\nd", "e"]]
+
+
+@pytest.mark.parametrize("label", ['"x,y"', '"x""y"', '" x "', '""', 'x"y'])
+def test_quotes_in_a_long_table(tmp_path, label):
+    path = saved(tmp_path, "a,b,c\n" + "x,y,1\n" * 60 + f"{label},y,2\n")
+    assert numbers_in(path).labels[0] == [row[0] for row in read_sheet(path).rows[1:]]

@@ -55,6 +55,9 @@ def test_a_case_with_a_closed_form(saved):
     [
         "\t\t\tA\tB\n\t\t\ta\tb\nx\tp\t30\n\tq\t10\t1\t\ny\tp\t80\t\t\n\tq\t10\t\t1\n",
         "Wugs, 2024\n\n" + CLEAN,
+        "Input,Output,A,B,Frequency\nx,p,0,0,30\nx,q,1,0,10\ny,p,0,0,80\ny,q,0,1,10",
+        ",UR,Gloss,SR,A,Count,B\n0,x,dog,p,0,30,0\n1,x,dog,q,1,10,0\n2,y,,p,0,80,0\n3,y,,q,0,10,1",
+        '\t\t\tA\tB\nx\t"pa\t30\n\tp"a\t10\t1\ny\t"pa\t80\n\tp"a\t10\t\t1\n',
         "\ufeff" + CLEAN.replace(",", ";").replace("30", "30,0").replace("\n", ";\r"),
         "INPUT, output ,FREQ,A,B\nx,p,30,0,0\ny,p,80,0,0\n,,,,\nx,q,10,1,0\ny,q,10,0,1\n",
     ],
@@ -67,7 +70,10 @@ def test_other_forms_of_the_file(saved, text):
     ("text", "message"),
     [
         ("Input,Output,*VoicedObs,B\nx,p,1,0\nx,q,0,1", "must be input, candidate and frequency"),
-        (CLEAN.replace("Input,Output", "Output,Input"), "must be input, candidate and frequency"),
+        (CLEAN.replace("Input,Output", "Output,Gloss"), "must be input, candidate and frequency"),
+        ("ID,Input,Output,Frequency,A\n1,x,p,1,0", "'ID' stands apart"),
+        ("input,output,hidden,probability,A\nx,p,(p),1,0", "hidden structure"),
+        (CLEAN.partition("\n")[0] + "\nx,p,1,0,no" * 50 + "\nx,q,1,0,1", "line 52: .* mixes text"),
         (CLEAN.partition("\n")[2], "starts with a header"),
         (CLEAN.replace("A,B", "A,A"), "two constraints are named 'A'"),
         (CLEAN.replace("A,B", ",B"), "column 4 has no constraint name"),
@@ -85,6 +91,15 @@ def test_wrong_files(saved, text, message):
         lexevo.learn(saved(text))
 
 
+@pytest.mark.parametrize("copies", [1, 30])
+def test_columns_go_by_name_and_text_is_left_out(saved, copies):
+    rows = [f'"x{n}","p",0,30,"ok"\n"x{n}","q",1,10,\n' for n in range(copies)]
+    fit = lexevo.learn(saved("Input,Output,F,Frequency,Notes\n" + "".join(rows)))
+    assert fit.weights == pytest.approx({"F": np.log(3)})
+    assert fit.notes == ["Columns of text were left out: 'Notes'."]
+    assert fit.predictions["candidate"].tolist() == ["p", "q"] * copies
+
+
 def test_weights_are_nonnegative_unless_asked(saved):
     path = saved(CLEAN.replace("x,p,30", "x,p,5"))
     assert lexevo.learn(path).weights["A"] == 0
@@ -99,6 +114,8 @@ def test_priors_are_matched_by_name(saved):
     assert lexevo.learn(path, prior=ours).weights == expected
     assert lexevo.learn(path, prior=theirs, prior_format="grammar-tool").weights == expected
     assert lexevo.learn(path, prior=saved("A,1,0.5", "r.csv"), mu=3, sigma=2).weights == expected
+    moved = saved("Sigma,Constraint,Why,Mu\n2,B,guess,3\n0.5,A,,1", "s.csv")
+    assert lexevo.learn(path, prior=moved).weights == expected
     assert list(lexevo.learn(path, prior=ours, without="a").weights) == ["B"]
 
 
@@ -110,7 +127,7 @@ def test_priors_are_matched_by_name(saved):
         ("A,0,1\nA,0,2", "has a prior already"),
         ("A,0,0\nB,0,1", "above 0"),
         ("name,mu,sigma2\nA,0,1\nB,0,1", "holds σ²"),
-        ("name,sigma,mu\nA,1,2\nB,1,2", "in that order"),
+        ("name,sigma,other\nA,1,2\nB,1,2", "needs the columns"),
     ],
 )
 def test_wrong_priors(saved, text, message):

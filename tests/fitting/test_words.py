@@ -58,7 +58,7 @@ def test_notation(features, constraint, word, count):
     [
         (
             "*[-syllabic,+voice]\t(tier=default)\t1\n*[-high][+high]\t(tier=V)\t2.5",
-            "V\t+syllabic: high\tGrams=2",
+            "V\t+syllabic",
         ),
         (
             "projection\tconstraint\tweight\tobserved\r"
@@ -219,3 +219,9 @@ def test_the_blind_constraint_leaks_on_whole_english_words():
     # About 660 geminates by chance put a standard error of 660^−½ on the penalty.
     assert abs(row["without"]) < 4 * 660**-0.5
     assert row["leak"] > 0
+
+
+@pytest.mark.parametrize(("column", "total"), [("n", 5), ("Tokens", 5), ("country", 2)])
+def test_names_for_the_frequency(saved, column, total):
+    words = saved("w.csv", f"word,{column}\np a,2\nt a,3")
+    assert lexevo.learn(words, features="ipa", constraints=["*[-syl -voi]"]).observations == total

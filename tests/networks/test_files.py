@@ -319,3 +319,37 @@ def test_published_networks_give_their_counts(shared_data, name, description):
 def test_two_formats_of_one_network_agree(shared_data):
     folder = shared_data / "networks"
     assert edges(build(folder / "ukfaculty.csv")) == edges(build(folder / "ukfaculty.graphml"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.adjlist", "# by networkx\n1 2 3\n2 3\n\n3\n"),
+        ("a.adjlist", "1 2 3\n2 1 3\n3 1 2\n"),
+        ("a.mtx", "%MatrixMarket matrix coordinate pattern symmetric\n3 3 3\n2 1\n3 1\n3 2\n"),
+        ("a.csv", '"","V1","V2","V3"\n"1",0,1,1\n"2",1,0,1\n"3",1,1,0\n'),
+        ("a.csv", "Vertex 1,Vertex 2\n1,2\n1,3\n2,3\n"),
+    ],
+)
+def test_what_other_programs_write(read, name, text):
+    network = read(text, name)
+    assert (edges(network), network.directed) == (TRIANGLE, False)
+
+
+def test_a_general_market_matrix_is_directed(read):
+    network = read("%%MatrixMarket matrix coordinate real general\n3 3 1\n2 1 0.5\n", "a.mtx")
+    assert (edges(network), network.size, network.directed) == ({("2", "1"): 0.5}, 3, True)
+
+
+def test_times_are_neither_nodes_nor_weights(read):
+    log = "".join(f"{20 * t} {t % 9} {(t + 1) % 9}\n" for t in range(1, 60))
+    for text in (log, "1 2 1082040961\n2 3 1082155839"):
+        with pytest.raises(InputError, match="may hold times"):
+            read(text)
+    assert read("time source target\n" + log, weight_column="none").size == 9
+
+
+def test_labels_that_a_data_frame_may_have_changed(read):
+    with pytest.raises(InputError, match=r"nodes 1 and 1\.0"):
+        read("source,target\n1,2.0\n2,1.0")
+    assert "'NA' is a node" in read("ego,alter\na,b\nb,NA").describe()

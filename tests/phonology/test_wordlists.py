@@ -118,3 +118,33 @@ def test_bundled_english_agrees_with_an_independent_list(shared_data):
     common = ours.keys() & theirs.keys()
     assert len(common) > 0.9 * max(len(ours), len(theirs))
     assert sum(ours[word] != theirs[word] for word in common) < 0.001 * len(common)
+
+
+@pytest.mark.parametrize(
+    ("text", "segments"),
+    [
+        ("tʃʰoʒ+tsʼin", "tʃʰ o ʒ + tsʼ i n"),
+        ("/ˈbʊk+ˌkeɪ̯s/", "b ʊ k + k eɪ̯ s"),
+        ("kæts+t͡ʃíːz", "k æ t s + tʃ iː z"),
+        ("aⁿda+mai", "a ⁿd a + m a i"),
+        ("kæt.sə+ʧa", "k æ t s ə + tʃ a"),
+    ],
+)
+def test_unspaced_ipa(saved, text, segments):
+    ((_, *members),) = read_compounds(saved(f"word,IPA\nx,{text}"))
+    assert " + ".join(" ".join(map(str, each.segments)) for each in members) == segments
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("segments\nkæts+aɪ", "line 2: 'ts' in 'kæts' may be one segment or two"),
+        ("segments\nkas'ta+ma", "write the apostrophe as"),
+        ("first,second\nbook,case", "may hold spellings"),
+        ("segments\nb a + t a\nka + t a", "line 3: 'ka' in 'ka' is not a segment"),
+        ("segments\n'b a + t a", "is not a segment"),
+    ],
+)
+def test_unclear_transcriptions_are_refused(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        read_compounds(saved(text))

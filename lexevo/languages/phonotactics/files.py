@@ -1,4 +1,4 @@
-"""Word lists, and the constraint, grammar and projection files of both UCLA learners."""
+"""Word lists, and the constraint, grammar and projection files of the UCLA learner."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -8,7 +8,7 @@ from os import PathLike
 import numpy as np
 
 from lexevo.errors import InputError, unknown
-from lexevo.files.reading import FilePath, Sheet, column_key, read_sheet
+from lexevo.files.reading import FilePath, Sheet, cell_at, names_frequency, read_sheet
 from lexevo.languages.phonotactics.notation import EVERYTHING, Constraint, Inventory
 from lexevo.maxent.fitting.weight_files import as_typed
 from lexevo.maxent.grammar import Floats
@@ -17,7 +17,6 @@ Words = FilePath | Iterable[str] | Mapping[str, float]
 Constraints = FilePath | Iterable[str | Constraint]
 
 _WORD_HEADERS = ("segments", "transcription", "word", "words", "form", "onset")
-_FREQUENCY_HEADERS = ("frequency", "freq", "count")
 _TIER_CELL = re.compile(r"\(\s*tier\s*=\s*(.*?)\s*\)", re.IGNORECASE)
 
 
@@ -45,7 +44,7 @@ def read_words(source: Words, inventory: Inventory, *, counted: bool) -> WordLis
     known: set[str] = set()
     for index in range(start, len(sheet.rows)):
         row = sheet.rows[index]
-        word = "".join(row[column : column + 1])
+        word = cell_at(row, column)
         try:
             if not word or "\n" in word:
                 raise InputError("the word is blank, or a quotation mark is open.")
@@ -54,7 +53,7 @@ def read_words(source: Words, inventory: Inventory, *, counted: bool) -> WordLis
             raise sheet.error(index, str(error)) from None
         if counted and not start and len(row) > 2:
             raise sheet.error(index, "a row holds a word and at most one frequency.")
-        count = "".join(row[counts_column : counts_column + 1]) if counted else ""
+        count = cell_at(row, counts_column) if counted else ""
         frequencies.append(sheet.number(index, count) if count else 1.0)
         if frequencies[-1] < 0:
             raise sheet.error(index, "a frequency cannot be negative.")
@@ -64,18 +63,17 @@ def read_words(source: Words, inventory: Inventory, *, counted: bool) -> WordLis
     return WordList(words, np.array(frequencies), inventory.covering(known))
 
 
-def _word_columns(sheet: Sheet, inventory: Inventory) -> tuple[int, int, int]:
-    """The first row of words, their column, and that of frequencies: past the last if none."""
-    header = sheet.find_header(_WORD_HEADERS)
+def _word_columns(sheet: Sheet, inventory: Inventory) -> tuple[int, int, int | None]:
+    """The first row of words, their column, and that of frequencies if there is one."""
+    start, columns = sheet.find_columns(word=_WORD_HEADERS)
+    header = sheet.rows[start - 1]
     # A row that starts with a word is data, whatever its label says.
-    if header is None or any(map(inventory.alphabet.find, sheet.rows[header][0].split()[:1])):
+    if not start or any(map(inventory.alphabet.find, header[0].split()[:1])):
         return 0, 0, 1
-    keys = [column_key(cell) for cell in sheet.rows[header]]
-    column = next(keys.index(key) for key in _WORD_HEADERS if key in keys)
-    counts = [i for i, key in enumerate(keys) if any(word in key for word in _FREQUENCY_HEADERS)]
+    counts = [i for i, name in enumerate(header) if names_frequency(name) or name in ("n", "N")]
     if len(counts) > 1:
-        raise sheet.error(header, "two columns hold frequencies. Keep one.")
-    return header + 1, column, counts[0] if counts else max(map(len, sheet.rows))
+        raise sheet.error(start - 1, "two columns hold frequencies. Keep one.")
+    return start, columns["word"], counts[0] if counts else None
 
 
 def _read_matrices(path: FilePath) -> Sheet:
@@ -98,14 +96,14 @@ def read_tiers(source: FilePath | Mapping[str, str] | None) -> dict[str, str]:
     if source is None or isinstance(source, Mapping):
         return tiers | dict(source or {})
     sheet = _read_matrices(source)
-    header = sheet.find_header(["tier", "projection", "name"])
-    for index in range(0 if header is None else header + 1, len(sheet.rows)):
+    start, _ = sheet.find_columns(name=["tier", "projection", "name"])
+    for index in range(start, len(sheet.rows)):
         name, *cells = sheet.rows[index]
         # After the definition come the features and lengths that the search for constraints uses.
-        values = cells[0].partition(":")[0].strip() if cells else ""
-        if not re.match(r"any$|[-+−0\[{]", values):
+        values = cell_at(cells, 0)
+        if not re.fullmatch(r"any|[-+−0][^:]+|[\[{].*", values):
             raise sheet.error(index, "a tier needs a name, then feature values such as +syllabic.")
-        if sheet.separator == "," and re.match(r"[-+−]", "".join(cells[1:2])):
+        if sheet.separator == "," and re.match(r"[-+−]", cell_at(cells, 1)):
             raise sheet.error(index, "put the tier's feature values in [brackets], or use tabs.")
         matrix = EVERYTHING if values == "any" else values if values[0] in "[{" else f"[{values}]"
         if tiers.setdefault(name, matrix) != matrix:
@@ -121,14 +119,15 @@ def read_constraints(
         given = [each if isinstance(each, Constraint) else Constraint(each) for each in source]
         return [replace(c, tier=_tier(c.tier, tiers)) for c in given], [None] * len(given)
     sheet = _read_matrices(source)
-    header = sheet.find_header(["constraint"])
-    keys = [] if header is None else [column_key(cell) for cell in sheet.rows[header]]
+    start, columns = sheet.find_columns(
+        constraint=["constraint"], tier=["projection", "tier"], weight=["weight"], name=["name"]
+    )
     constraints, weights = [], []
-    for index in range(0 if header is None else header + 1, len(sheet.rows)):
+    for index in range(start, len(sheet.rows)):
         row = sheet.rows[index]
         try:
-            cells = dict(zip(keys, row, strict=False)) if keys else _unlabelled(row)
-            tier = _tier(cells.get("projection") or cells.get("tier") or "default", tiers)
+            cells = {role: cell_at(row, i) for role, i in columns.items()} or _unlabelled(row)
+            tier = _tier(cells.get("tier") or "default", tiers)
             name = as_typed(cells.get("name", ""))
             constraints.append(Constraint(cells.get("constraint", ""), tier, name))
             inventory.terms(constraints[-1])

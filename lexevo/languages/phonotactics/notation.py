@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lexevo.errors import InputError, unknown
-from lexevo.files.reading import FilePath, read_sheet
+from lexevo.files.reading import FilePath
 from lexevo.maxent.fitting.strings import Term
-from lexevo.phonology.segments import ARPABET, IPA, Alphabet, feature_key, load_alphabet
+from lexevo.phonology.segments import Alphabet, feature_key, load_alphabet
 
 MORPHEME_BOUNDARY = "+"
 EVERYTHING = "[]"
@@ -50,14 +50,11 @@ class Inventory:
     def load(cls, features: FilePath) -> "Inventory":
         """The rows of a feature table. `"ipa"` and `"arpabet"` start empty: see `covering`."""
         alphabet = load_alphabet(features)
-        if alphabet in (IPA, ARPABET):
-            return cls(alphabet, ())
-        first_cells = (row[0] for row in read_sheet(features, whitespace=True).rows)
-        return cls(alphabet, tuple(dict.fromkeys(filter(alphabet.find, first_cells))))
+        return cls(alphabet, alphabet.symbols)
 
     @property
     def is_table(self) -> bool:
-        return self.alphabet not in (IPA, ARPABET)
+        return bool(self.alphabet.symbols)
 
     def covering(self, words: Iterable[str]) -> "Inventory":
         """Without a table, the inventory is whatever these words use."""
@@ -115,7 +112,7 @@ class Inventory:
             return frozenset(self.numbers[symbol] for symbol in listed if symbol in self.numbers)
         members = set(range(len(self.symbols) + 1))
         values = inner.removeprefix("^").replace("−", "-").replace("–", "-")
-        for value in filter(None, map(str.strip, values.split(","))):
+        for value in filter(None, map(str.strip, re.split(r",|\s(?=[-+]\w)", values))):
             if (key := value[0] + _key(value[1:])) not in self._holders:
                 signed = sorted(known for known in self._holders if known[0] != "0")
                 raise unknown("feature value", value, signed)

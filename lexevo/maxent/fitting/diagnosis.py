@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import linprog, nnls
 
 from lexevo.maxent.grammar import Floats
 
@@ -20,6 +19,8 @@ def flat_directions(gram: Floats) -> Floats:
 
 def tied_groups(flat: Floats) -> list[list[int]]:
     """The sets of constraints whose weights move together along flat directions."""
+    if not flat.size:
+        return []
     linked = abs(flat @ flat.T) > 1e-12
     count, labels = sparse.csgraph.connected_components(linked)
     groups = [np.flatnonzero(labels == label).tolist() for label in range(count)]
@@ -38,6 +39,8 @@ def escape_direction(contrasts: Floats, flat: Floats, nonnegative: bool) -> Floa
     margins = np.unique((margins / np.linalg.norm(margins, axis=1)[:, None]).round(12), axis=0)
     if not len(margins):
         return np.zeros(len(flat))
+    from scipy.optimize import nnls
+
     limits = np.vstack([margins, flat]) if nonnegative else margins
     needs = np.zeros(len(limits))
     needs[: len(margins)] = _excludable(limits, len(margins))
@@ -51,6 +54,8 @@ def escape_direction(contrasts: Floats, flat: Floats, nonnegative: bool) -> Floa
 
 def _excludable(limits: Floats, count: int) -> NDArray[np.bool_]:
     """Which of the first `count` rows some direction makes positive, with none negative."""
+    from scipy.optimize import linprog
+
     rows, size = limits.shape
     solution = linprog(
         np.r_[np.zeros(size), -np.ones(count)],

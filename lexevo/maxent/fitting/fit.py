@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from lexevo.errors import InputError
 from lexevo.maxent.fitting.newton import Optimum
@@ -191,6 +190,8 @@ def likelihood_ratio(first: Fit, second: Fit) -> LikelihoodRatio:
 
     >>> likelihood_ratio(learn("wug.txt"), learn("wug.txt", without=["Agree"])).p
     """
+    from scipy.special import chdtrc
+
     smaller, larger = sorted((first, second), key=lambda fit: len(fit.constraints))
     if smaller._data_digest != larger._data_digest:
         raise InputError("A likelihood ratio needs two fits of the same data and candidates.")

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_solve, eigvalsh, solve_triangular
-from scipy.optimize import nnls
 from threadpoolctl import ThreadpoolController
 
 from lexevo.maxent.fitting.prior import Prior
@@ -102,5 +101,7 @@ def _newton_step(
     step = -cho_solve((factor, True), gradient / scale) / scale
     if not nonnegative or (weights + step >= 0).all():
         return step
+    from scipy.optimize import nnls  # slow to import, and often not needed
+
     target = factor.T @ (weights * scale) - solve_triangular(factor, gradient / scale, lower=True)
     return nnls(factor.T, target, maxiter=100 * len(weights))[0] / scale - weights

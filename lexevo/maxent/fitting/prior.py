@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lexevo.errors import InputError, unknown
-from lexevo.files.reading import FilePath, column_key, is_number, read_sheet
+from lexevo.files.reading import FilePath, cell_at, is_number, read_sheet
 from lexevo.maxent.grammar import Floats
 
 PerConstraint = float | Mapping[str, float]
@@ -14,7 +14,7 @@ PerConstraint = float | Mapping[str, float]
 PRIOR_FORMATS = ("maxent.ot", "grammar-tool")
 MIN_SIGMA = 1e-100
 MAX_WEIGHT = 1e6
-_VARIANCE_HEADERS = {"sigma2", "sigma^2", "sigma²", "σ2", "σ²", "sigma_squared", "variance", "var"}
+_VARIANCE_HEADERS = ("sigma2", "sigma^2", "sigma²", "σ2", "σ²", "sigma_squared", "variance", "var")
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,31 +99,39 @@ def _read_prior(
     path: FilePath, file_format: str, names: Mapping[str, str]
 ) -> dict[str, tuple[float, float]]:
     sheet = read_sheet(path)
-    header = sheet.find_header({"mu", "μ", "mean", "sigma", "σ", "sd", *_VARIANCE_HEADERS})
-    if header is not None and any(map(is_number, sheet.rows[header])):
-        header = None
-    if header is not None:
-        keys = [column_key(cell) for cell in sheet.rows[header]]
-        if {"mu", "μ", "mean"}.intersection(keys[:1] + keys[2:]):
-            raise sheet.error(header, "the columns must be constraint, μ and σ, in that order.")
-        if file_format == "maxent.ot" and _VARIANCE_HEADERS.intersection(keys):
-            raise sheet.error(
-                header,
-                "this file holds σ², not σ. If it was made for the MaxEnt Grammar Tool, set the "
-                "prior format to grammar-tool. Otherwise give the square roots.",
-            )
+    start, columns = sheet.find_columns(
+        name=["constraint", "name"],
+        mu=["mu", "μ", "mean"],
+        sigma=["sigma", "σ", "sd"],
+        variance=_VARIANCE_HEADERS,
+    )
+    if start and any(map(is_number, sheet.rows[start - 1])):
+        start, columns = 0, {}
+    if file_format == "maxent.ot" and "variance" in columns and "sigma" not in columns:
+        raise sheet.error(
+            start - 1,
+            "this file holds σ², not σ. If it was made for the MaxEnt Grammar Tool, set the "
+            "prior format to grammar-tool. Otherwise give the square roots.",
+        )
+    if file_format == "grammar-tool" and "variance" in columns:
+        columns["sigma"] = columns["variance"]
+    places = [columns.get(role, place) for place, role in enumerate(("name", "mu", "sigma"))]
+    if len(set(places)) < 3:
+        raise sheet.error(start - 1, "the header needs the columns constraint, mu and sigma.")
+    width = max(3, len(sheet.rows[start - 1])) if start else 3
     found: dict[str, tuple[float, float]] = {}
-    for index in range(0 if header is None else header + 1, len(sheet.rows)):
-        row = sheet.rows[index]
-        if len(row) != 3:
+    for index, row in enumerate(sheet.rows[start:], start):
+        name, mu, sigma = (cell_at(row, place) for place in places)
+        if not 3 <= len(row) <= width:
             raise sheet.error(index, "a row of a prior holds a constraint, its μ and its σ.")
-        if row[0] not in names:
-            raise sheet.error(index, str(unknown("constraint", row[0], names)))
-        if names[row[0]] in found:
-            raise sheet.error(index, f"{row[0]} has a prior already.")
-        mean, spread = sheet.number(index, row[1]), sheet.number(index, row[2])
+        if name not in names:
+            raise sheet.error(index, str(unknown("constraint", name, names)))
+        if names[name] in found:
+            raise sheet.error(index, f"{name} has a prior already.")
+        mean = sheet.number(index, mu)
+        spread = np.inf if sigma.casefold() == "inf" else sheet.number(index, sigma)
         if spread <= 0:
-            raise sheet.error(index, f"σ must be above 0, not {row[2]}.")
+            raise sheet.error(index, f"σ must be above 0, not {sigma}.")
         # That tool's files hold σ², and its penalty lacks the 2 in the denominator.
-        found[names[row[0]]] = mean, spread if file_format == "maxent.ot" else (spread / 2) ** 0.5
+        found[names[name]] = mean, spread if file_format == "maxent.ot" else (spread / 2) ** 0.5
     return found

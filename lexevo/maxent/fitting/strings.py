@@ -4,10 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from lexevo.compiling import compiled
 from lexevo.errors import InputError
 from lexevo.maxent.grammar import Floats
 
@@ -173,13 +171,15 @@ class Distribution:
 
     def covariance(self) -> Floats:
         """The covariance of a word's violations."""
+        from lexevo.maxent.fitting.carrying import carry
+
         strings, states = self._strings, self._arcs.shape[1]
         counts, size = strings.counts, strings.counts.shape[1]
         past, uses, across = np.zeros((states, size + 1)), np.zeros(len(counts)), 0.0
         past[0, size] = 1
         for choices in self._choices():
             coming, later = np.zeros((states, size)), np.zeros_like(past)
-            _carry(choices, strings.targets, strings.kinds, counts, past, coming, later, uses)
+            carry(choices, strings.targets, strings.kinds, counts, past, coming, later, uses)
             across, past = across + past[:, :size].T @ coming, later
         squares = (counts.T * uses) @ counts + across + np.transpose(across)
         covariance = squares - np.outer(uses @ counts, uses @ counts)
@@ -200,34 +200,3 @@ class Distribution:
             words[unfinished, position] = members[ends[arcs] - 1 - rng.integers(self._sizes[arcs])]
             states = self._strings.targets[arcs, states]
         return [word[: word.index(-1)] for word in words.tolist()]
-
-
-@compiled
-def _carry(
-    choices: Floats,
-    targets: NDArray[np.intp],
-    kinds: NDArray[np.intp],
-    counts: Floats,
-    past: Floats,
-    coming: Floats,
-    later: Floats,
-    uses: Floats,
-) -> None:
-    """Advance one position, from `past` to `later`, and sum the violations `coming` to each state.
-
-    A state's row holds the violations so far times the chance of being there, then that chance.
-    """
-    size = counts.shape[1]
-    for state in range(len(past)):
-        chance = past[state, size]
-        if chance == 0:
-            continue
-        for arc in range(len(choices)):
-            choice, kind, target = choices[arc, state], kinds[arc, state], targets[arc, state]
-            uses[kind] += choice * chance
-            for j in range(size):
-                coming[state, j] += choice * counts[kind, j]
-            if arc < len(choices) - 1:
-                for j in range(size):
-                    later[target, j] += choice * (past[state, j] + chance * counts[kind, j])
-                later[target, size] += choice * chance

@@ -1,20 +1,28 @@
 """Tableau files in the OTSoft and MaxEnt Grammar Tool form, and in maxent.ot's."""
 
+import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from lexevo.errors import InputError
-from lexevo.files.numbers import read_numbers
-from lexevo.files.reading import FilePath, Sheet, column_key, is_number
+from lexevo.files.numbers import Layout, NumberTable, read_numbers
+from lexevo.files.reading import FilePath, Sheet, cell_at, column_key, is_number, names_frequency
 from lexevo.maxent.fitting.fit import check_size
 from lexevo.maxent.fitting.tableaux import Tableaux
 
 MAX_NUMBER = 1e15
-_FREQUENCY_WORDS = ("freq", "count", "prob", "observ", "token", "winner", "response")
-_CANDIDATE_WORDS = ("output", "cand", "surface")
+_ROLES = {
+    "input": ("input", "inputs", "ur", "underlying", "underlying_form"),
+    "candidate": ("output", "outputs", "candidate", "candidates", "sr", "surface", "surface_form"),
+    "frequency": ("frequency", "freq", "count", "probability", "observed"),
+}
+# Trusted only in the third column, since elsewhere they may name a constraint.
+_FREQUENCY_IN_PLACE = re.compile(r"|[nfp]|winners?|responses?")
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 
 def read_tableaux(path: FilePath) -> Tableaux:
@@ -24,14 +32,16 @@ def read_tableaux(path: FilePath) -> Tableaux:
 
     >>> read_tableaux("wug.txt").constraints
     """
-    table = read_numbers(path, labels=2, find_header=_header_rows)
-    constraints, aliases = _names(table.header)
+    table = read_numbers(path, _layout)
+    constraints, aliases = _names(table)
     frequencies, violations = table.numbers[:, 0], table.numbers[:, 1:]
-    inputs, candidates = table.labels
+    inputs, candidates = table.labels[:2]
     if not candidates:
         raise InputError(f"{path} has no candidates below its header.")
     if "" in candidates:
-        raise table.error(candidates.index(""), "the candidate, in the second column, is blank.")
+        raise table.error(
+            candidates.index(""), "the candidate is blank. Delete any row of weights or totals."
+        )
     if frequencies.min() < 0:
         raise table.error(int(frequencies.argmin()), "a frequency cannot be negative.")
     lowest, highest = table.numbers.min(), table.numbers.max()
@@ -40,54 +50,101 @@ def read_tableaux(path: FilePath) -> Tableaux:
         raise table.error(row, f"a number is over the limit of {MAX_NUMBER:g}.")
 
     names, groups = _group(inputs)
-    order = np.argsort(groups, kind="stable")
-    notes = [_repeat_note(names, groups, candidates)]
+    notes = [_repeat_note(names, groups, candidates), _text_note(table)]
     if lowest < 0 and violations.max() <= 0:
         notes.append("No violation is above 0. Violations count as penalties: are signs reversed?")
+    if (np.diff(groups) < 0).any():
+        order = np.argsort(groups, kind="stable")
+        groups, frequencies, violations = groups[order], frequencies[order], violations[order]
+        candidates = [candidates[row] for row in order.tolist()]
     return Tableaux(
         inputs=names,
-        starts=np.searchsorted(groups[order], np.arange(len(names))),
-        candidates=[candidates[row] for row in order.tolist()],
-        frequencies=frequencies[order],
+        starts=np.searchsorted(groups, np.arange(len(names))),
+        candidates=candidates,
+        frequencies=frequencies,
         constraints=constraints,
-        violations=violations[order],
+        violations=violations,
         aliases=aliases,
         notes=tuple(filter(None, notes)),
     )
 
 
-def _header_rows(sheet: Sheet) -> range:
-    """The row of long names, below any title, and the row of short names if there is one."""
-    rows = [row + [""] * 3 for row in sheet.rows]
-    numeric = (i for i, row in enumerate(rows) if row[1] and is_number(row[2]))
-    above = range(next(numeric, len(rows)))
-    named = [i for i in above if any(cell and not is_number(cell) for cell in rows[i][3:])]
+def _layout(sheet: Sheet) -> Layout:
+    """Input, candidate and frequency by name, or else in that order. The rest are constraints."""
+    first = _long_names(sheet)
+    header, below = sheet.rows[first], sheet.rows[first + 1 :]
+    _, named = replace(sheet, rows=[header], lines=[sheet.lines[first]]).find_columns(**_ROLES)
+    third = column_key(header[2])
+    if named.keys() != _ROLES.keys() or (names_frequency(third) and 2 not in named.values()):
+        in_order = all(named.get(role, n) == n for n, role in enumerate(("input", "candidate")))
+        short_form = "frequency" not in named and _FREQUENCY_IN_PLACE.fullmatch(third)
+        if not in_order or not (names_frequency(third) or short_form or not third):
+            raise sheet.error(
+                first,
+                "the first three columns must be input, candidate and frequency, not "
+                f"{', '.join(map(repr, header[:3]))}. Name all three so, wherever they stand, "
+                "or leave their headers blank.",
+            )
+        named = dict(zip(_ROLES, range(3), strict=True))
+    if "hidden" in map(column_key, header):
+        raise sheet.error(first, "tableaux with hidden structure are not supported.")
+    *labels, frequency = (named[role] for role in _ROLES)
+    rest = [column for column in range(len(header)) if column not in named.values()]
+    if rest[:1] == [0] and not header[0]:
+        rest.pop(0)  # A data frame's row numbers.
+    has_short = bool(below) and _holds_short_names(below[0], labels, frequency, rest)
+    body = below[has_short:]
+    text = [column for column in rest if _is_text([cell_at(row, column) for row in body])]
+    constraints = [column for column in rest if column not in text]
+    if constraints and constraints[0] < max(labels) < constraints[-1]:
+        name = header[constraints[0]]
+        raise sheet.error(first, f"{name!r} stands apart from the constraints. Move or delete it.")
+    return Layout(range(first, first + 1 + has_short), labels + text, [frequency, *constraints])
+
+
+def _long_names(sheet: Sheet) -> int:
+    """The header's first row: the widest with names, above any number in the third column."""
+    rows = sheet.rows
+    top = next((i for i, row in enumerate(rows) if is_number(cell_at(row, 2))), len(rows))
+    named = [i for i in range(top) if any(cell and not is_number(cell) for cell in rows[i][3:])]
     if not named:
         raise sheet.error(
             0,
             "a tableau starts with a header that names its constraints from the fourth column on, "
             "after input, candidate and frequency. For a word list, give a feature table too.",
         )
-    first = max(named, key=lambda i: len(rows[i]))
-    keys = [column_key(cell) for cell in rows[first][:3]]
-    is_frequency = keys[2] in ("", "n", "f", "p") or any(
-        word.startswith(_FREQUENCY_WORDS) for word in keys[2].split("_")
-    )
-    if not is_frequency or keys[0].startswith(_CANDIDATE_WORDS):
-        raise sheet.error(
-            first,
-            "the first three columns must be input, candidate and frequency, not "
-            f"{', '.join(map(repr, rows[first][:3]))}. Name them so, or leave their headers blank.",
-        )
-    has_short = first + 1 in named and (not any(rows[first + 1][:3]) or rows[first + 1][2])
-    return range(first, first + 1 + bool(has_short))
+    return max(named, key=lambda i: len(rows[i]))
 
 
-def _names(header: Sheet) -> tuple[tuple[str, ...], dict[str, str]]:
-    long, short = header.rows[0][3:], header.rows[-1][3:]
+def _holds_short_names(row: list[str], labels: list[int], frequency: int, rest: list[int]) -> bool:
+    """Names under the constraints, beside blanks or the repeated headers of the other columns."""
+    count = cell_at(row, frequency)
+    unlabelled = not any(cell_at(row, column) for column in labels)
+    cells = [cell for column in rest if (cell := cell_at(row, column))]
+    if count:
+        return not any(map(is_number, [count, *cells])) and bool(cells)
+    return unlabelled and not all(map(is_number, cells))
+
+
+def _is_text(cells: list[str]) -> bool:
+    return any(map(_WORD.search, cells)) and not any(map(is_number, cells))
+
+
+def _text_note(table: NumberTable) -> str:
+    """Name the columns that were left out, unless a later number shows one to be a constraint."""
+    names = [repr(table.header.rows[0][column]) for column in table.layout.labels[2:]]
+    for name, cells in zip(names, table.labels[2:], strict=True):
+        if number := next(filter(is_number, cells), None):
+            raise table.error(cells.index(number), f"the column {name} mixes text and numbers.")
+    return f"Columns of text were left out: {', '.join(names)}." if names else ""
+
+
+def _names(table: NumberTable) -> tuple[tuple[str, ...], dict[str, str]]:
+    header, columns = table.header, table.layout.numbers[1:]
+    long, short = ([cell_at(header.rows[row], column) for column in columns] for row in (0, -1))
     check_size(len(long))
     if "" in long:
-        raise header.error(0, f"column {long.index('') + 4} has no constraint name.")
+        raise header.error(0, f"column {columns[long.index('')] + 1} has no constraint name.")
     name, count = Counter(long).most_common(1)[0]
     if count > 1:
         raise header.error(0, f"two constraints are named {name!r}.")

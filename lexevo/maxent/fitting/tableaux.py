@@ -87,8 +87,8 @@ class Tableaux:
     def _contrasts(self) -> Floats:
         """Violations less those of the input's commonest candidate. Shared ones cancel exactly."""
         commonest = self.frequencies == self._over_input(np.maximum, self.frequencies)
-        rows = self._over_input(np.maximum, np.arange(len(commonest)) * commonest)
-        contrasts = self.violations.take(rows, axis=0)
+        rows = np.maximum.reduceat(np.arange(len(commonest)) * commonest, self.starts)
+        contrasts = np.repeat(self.violations[rows], self._sizes, axis=0)
         return np.subtract(self.violations, contrasts, out=contrasts)
 
     def _log_probabilities(self, weights: Floats) -> Floats:
@@ -123,7 +123,11 @@ class Tableaux:
         heard, expected = self._totals > 0, np.exp(self._log_probabilities(best.weights))
         faint = self._totals * expected < 1e-8 * self.frequencies.sum()
         faint &= heard & (self.frequencies == 0)
-        firm_gram = _gram(contrasts, 1.0 * (heard & ~faint))
+        firm = 1.0 * (heard & ~faint)
+        # Only the span matters, and where a few rows leave no direction flat, so do all.
+        firm_gram = _gram(contrasts[:_BLOCK], firm[:_BLOCK])
+        if diagnosis.flat_directions(firm_gram).size:
+            firm_gram += _gram(contrasts[_BLOCK:], firm[_BLOCK:])
         gram = firm_gram + contrasts[faint].T @ contrasts[faint]
         flat = diagnosis.flat_directions(gram)
 

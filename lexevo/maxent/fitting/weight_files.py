@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from lexevo.errors import InputError
-from lexevo.files.reading import FilePath, column_key, is_workbook, read_sheet
+from lexevo.files.reading import FilePath, cell_at, is_workbook, read_sheet
 from lexevo.files.writing import replacing, spreadsheet_text
 
 
@@ -26,17 +26,15 @@ def as_typed(name: str) -> str:
 
 def read_weights(path: FilePath) -> dict[str, float]:
     sheet = read_sheet(path)
-    header = sheet.find_header(["constraint", "weight"]) or 0
-    keys = [column_key(cell) for cell in sheet.rows[header]]
-    if not {"constraint", "weight"} <= set(keys):
-        raise sheet.error(header, "weights need a header with the columns constraint and weight.")
+    start, columns = sheet.find_columns(name=["constraint"], weight=["weight"])
+    if len(columns) < 2:
+        raise InputError(f"{path} needs a header with the columns constraint and weight.")
     weights: dict[str, float] = {}
-    for index in range(header + 1, len(sheet.rows)):
-        cells = dict(zip(keys, sheet.rows[index], strict=False))
-        name = as_typed(cells.get("constraint", ""))
+    for index, row in enumerate(sheet.rows[start:], start):
+        name = as_typed(cell_at(row, columns["name"]))
         if name in weights:
             raise sheet.error(index, f"{name!r} has a weight already.")
-        weights[name] = sheet.number(index, cells.get("weight", ""))
+        weights[name] = sheet.number(index, cell_at(row, columns["weight"]))
     if not weights:
         raise InputError(f"{path} has no weights below its header.")
     return weights

@@ -9,9 +9,8 @@ from lexevo.community.networks.direction import infer_direction, orient
 from lexevo.community.networks.graphs import NO_WEIGHTS, find_weight_column
 from lexevo.community.networks.network import Network, counted
 from lexevo.errors import InputError
-from lexevo.files.reading import WHITESPACE, Sheet, column_key, is_number
+from lexevo.files.reading import WHITESPACE, Sheet, cell_at, column_key, is_number
 
-COMMENTS = "#%"
 _END_NAMES = (
     ("source", "target"),
     ("from", "to"),
@@ -23,6 +22,7 @@ _END_NAMES = (
     ("src", "dst"),
     ("node1", "node2"),
     ("node_1", "node_2"),
+    ("vertex_1", "vertex_2"),
 )
 _MISSING = {"na", "n/a", "nan", "null", "none"}
 _MOST_TITLE_ROWS = 20
@@ -62,6 +62,11 @@ def read_edge_list(
             f"and {len(rows[0]):,} columns."
         )
     number = {label: node for node, label in enumerate(labels)}.__getitem__
+    if twins := {label[:-2] for label in labels if label.endswith(".0")}.intersection(labels):
+        raise InputError(
+            f"{sheet.source} has the nodes {min(twins)} and {min(twins)}.0. "
+            "If they are one node, write them alike. If not, rename one."
+        )
     column = _weight_position(sheet, columns, weight_column)
     listed = Network.from_edges(
         labels,
@@ -194,6 +199,11 @@ def _weight_position(sheet: Sheet, columns: _Columns, wanted: str | None) -> int
             f"{sheet.source} has {len(first)} columns and no header. "
             f"Set weight_column to the number of a column, or to {NO_WEIGHTS}."
         )
+    elif spare and _may_hold_times(sheet.rows[columns.top :]):
+        raise InputError(
+            f"{sheet.source} has no header, and one of its three columns may hold times. Add a "
+            f"header such as 'time source target', or set weight_column to 3 or {NO_WEIGHTS}."
+        )
     else:
         position = spare[0] if spare else None
     if position is not None and position not in spare:
@@ -204,11 +214,20 @@ def _weight_position(sheet: Sheet, columns: _Columns, wanted: str | None) -> int
     return position
 
 
+def _may_hold_times(rows: list[list[str]]) -> bool:
+    """Whether rows look like a log of contacts: `i j seconds`, or SocioPatterns' `t i j`."""
+    first, second, third = map(set, zip(*rows[:10_000], strict=True))
+    if all(cell.isdecimal() and len(cell) > 8 for cell in third):
+        return True
+    third_holds_nodes = len(third) > 3 and 3 * len(third & second) > len(third)
+    return third_holds_nodes and len(first) > 3 and 10 * len(first & second) < len(first)
+
+
 def _weights(sheet: Sheet, top: int, column: int) -> list[float]:
     known: dict[str, float] = {}
     weights = []
     for number, row in enumerate(sheet.rows[top:], top):
-        cell = row[column] if column < len(row) else ""
+        cell = cell_at(row, column)
         if cell not in known:
             if not is_number(cell):
                 raise sheet.error(
@@ -229,7 +248,7 @@ def _stated_direction(sheet: Sheet, columns: _Columns) -> str | None:
     if "type" not in keys:
         return None
     column = keys.index("type")
-    kinds = {"".join(row[column : column + 1]).casefold() for row in sheet.rows[columns.top :]}
+    kinds = {cell_at(row, column).casefold() for row in sheet.rows[columns.top :]}
     if kinds == {"directed", "undirected"}:
         raise InputError(f"{sheet.source} mixes directed and undirected edges. Set direction.")
     return kinds.pop() if kinds in ({"directed"}, {"undirected"}) else None
@@ -240,6 +259,8 @@ def _notes(columns: _Columns, weight_position: int | None, labels: list[str]) ->
     if len(spelling) < len(labels):
         twin = next(label for label in labels if spelling[label.casefold()] != label)
         yield f"{twin!r} and {spelling[twin.casefold()]!r} are different nodes"
+    if missing := sorted(_MISSING.intersection(spelling)):
+        yield f"{spelling[missing[0]]!r} is a node, and not a missing value"
     if titles := columns.top - bool(columns.names):
         yield f"{counted(titles, 'title line')} skipped"
     if columns.names and not find_ends(columns.names):

@@ -1,4 +1,4 @@
-"""GraphML, GML, GEXF and Pajek, through networkx's parsers."""
+"""GraphML, GML, GEXF, Pajek, adjacency lists and Matrix Market, through libraries' parsers."""
 
 import io
 import re
@@ -55,6 +55,31 @@ def _gml(text: str) -> nx.Graph:
     for values in graph.nodes.values():
         del values["label"]
     return nx.relabel_nodes(graph, labels)
+
+
+def _adjacency_list(text: str) -> nx.Graph:
+    lines = (line.partition("#")[0] for line in text.split("\n"))
+    graph = nx.parse_adjlist(filter(str.strip, lines), create_using=nx.DiGraph)
+    # An undirected list gives each pair once, as networkx does, or always twice.
+    return graph if graph.size() and 0 < nx.reciprocity(graph) < 1 else graph.to_undirected()
+
+
+def _matrix_market(text: str) -> nx.Graph:
+    from scipy.io import mminfo, mmread
+    from scipy.sparse import coo_array
+
+    data = ("%%" + text.lstrip("%")).encode()  # Network Repository's files start with one %.
+    rows, _, entries, _, field, symmetry = mminfo(io.BytesIO(data))
+    check_size(rows, entries)
+    matrix = coo_array(mmread(io.BytesIO(data)))
+    if matrix.shape != (rows, rows):
+        raise ValueError("its matrix is not square")
+    graph = nx.DiGraph() if symmetry == "general" else nx.Graph()
+    graph.add_nodes_from(map(str, range(1, rows + 1)))
+    for row, column, weight in zip(matrix.row, matrix.col, matrix.data.tolist(), strict=True):
+        values = {} if field == "pattern" else {"weight": weight}
+        graph.add_edge(str(row + 1), str(column + 1), **values)
+    return graph
 
 
 def _pajek(text: str) -> nx.Graph:
@@ -127,6 +152,8 @@ def _pajek_ties(kind: str, lines: list[tuple[int, str]], size: int) -> Iterator[
 _PARSERS: dict[str, tuple[str, Callable[[str], nx.Graph]]] = {
     ".graphml": ("GraphML", nx.parse_graphml),
     ".xml": ("GraphML", nx.parse_graphml),
+    ".adjlist": ("an adjacency list", _adjacency_list),
+    ".mtx": ("Matrix Market", _matrix_market),
     ".gml": ("GML", _gml),
     ".gexf": ("GEXF", lambda text: nx.read_gexf(io.StringIO(text))),
     ".net": ("Pajek", _pajek),

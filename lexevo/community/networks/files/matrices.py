@@ -58,6 +58,9 @@ def _named_both_ways(sheet: Sheet, first: int, header: bool) -> Matrix | None:
     if not size or len(head) < size or len(head) > size + 1:
         return None
     columns, width = head[-size:], max(map(len, body))
+    numbers = [str(number) for number in range(1, size + 1)]
+    if [row[0] for row in body] == numbers == [name.lstrip("VX") for name in columns]:
+        columns = numbers  # R puts a letter before the number of a column.
     strays = set(columns) - {row[0] for row in body}
     if strays and size > 2 * len(strays) + 1 and width == size + 1 and not is_number(columns[0]):
         raise sheet.error(first, f"the matrix has a column {min(strays)!r} but no such row.")

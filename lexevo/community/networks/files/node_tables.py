@@ -8,7 +8,7 @@ import numpy as np
 
 from lexevo.community.networks.network import Network, attribute_array, counted
 from lexevo.errors import InputError
-from lexevo.files.reading import WHITESPACE, Sheet, column_key, is_number
+from lexevo.files.reading import WHITESPACE, Sheet, cell_at, column_key, is_number
 
 _LABEL_COLUMNS = ("id", "node", "label", "name", "speaker")
 _SUMMARY_ROWS = ("total", "totals", "grand_total", "sum", "mean", "average")
@@ -85,13 +85,13 @@ def _find_label_column(sheet: Sheet, header: int, known: set[str]) -> int:
     if not keys[0] and len(keys) > 1 and len(candidates) == 1:
         candidates.append(1)  # The first may be a data frame's row numbers.
     body = sheet.rows[header + 1 :]
-    return max(candidates, key=lambda c: len(known.intersection(_cell(row, c) for row in body)))
+    return max(candidates, key=lambda c: len(known.intersection(cell_at(row, c) for row in body)))
 
 
 def _rows_by_label(sheet: Sheet, header: int, column: int) -> dict[str, int]:
     row_of: dict[str, int] = {}
     for number, row in enumerate(sheet.rows[header + 1 :], header + 1):
-        label = _cell(row, column)
+        label = cell_at(row, column)
         if not label:
             raise sheet.error(number, "this row names no node.")
         if row == sheet.rows[header]:
@@ -102,7 +102,7 @@ def _rows_by_label(sheet: Sheet, header: int, column: int) -> dict[str, int]:
 
 
 def _values(sheet: Sheet, order: list[int], column: int) -> np.ndarray:
-    cells = [_cell(sheet.rows[number], column) for number in order]
+    cells = [cell_at(sheet.rows[number], column) for number in order]
     filled = set(cells) - {""}
     if not filled or not all(is_number(cell) and not _CODE.fullmatch(cell) for cell in filled):
         return attribute_array(cells)
@@ -110,7 +110,3 @@ def _values(sheet: Sheet, order: list[int], column: int) -> np.ndarray:
     values = attribute_array([sheet.number(row, cell) if cell else None for row, cell in pairs])
     whole = all(re.fullmatch(r"[+-]?\d{1,15}", cell) for cell in set(cells))
     return values.astype(np.int64) if whole else values
-
-
-def _cell(row: list[str], column: int) -> str:
-    return row[column] if column < len(row) else ""

@@ -2,10 +2,9 @@
 
 import ast
 import re
-from dataclasses import replace
 from pathlib import Path
 
-from lexevo.community.networks.files.edge_lists import COMMENTS, read_edge_list
+from lexevo.community.networks.files.edge_lists import read_edge_list
 from lexevo.community.networks.files.matrices import find_matrix, read_matrix
 from lexevo.community.networks.network import Network
 from lexevo.errors import InputError
@@ -35,39 +34,11 @@ def read_table(
 
 
 def _read_rows(path: Path) -> Sheet:
-    sheet = read_sheet(path, whitespace=True, comments=COMMENTS)
-    if any(row[1].startswith(tuple(COMMENTS)) for row in sheet.rows if len(row) > 1):
-        # Some labels start like comments, so no line can be passed over as one.
-        sheet = read_sheet(path, whitespace=True)
+    sheet = read_sheet(path, whitespace=True, comments="#%")
     separator = sheet.separator or ""
     if separator in (",", WHITESPACE) and _WITH_DICTIONARY.fullmatch(separator.join(sheet.rows[0])):
         return _expand_dictionaries(sheet)
-    if _commas_are_decimal(sheet) or _tabs_are_spaces(sheet):
-        rows = [separator.join(row).split() for row in sheet.rows]
-        return replace(sheet, rows=rows, separator=WHITESPACE)
     return sheet
-
-
-def _commas_are_decimal(sheet: Sheet) -> bool:
-    """Whether lines such as `ann bo 0,5` were cut at the comma."""
-    return (
-        sheet.separator == ","
-        and all(
-            len(line.split()) >= 3 and line.count(",") == len(re.findall(r"(?:^|\s)\d+,\d", line))
-            for line in (",".join(row) for row in sheet.rows if len(row) > 1)
-        )
-        and any(len(row) > 1 for row in sheet.rows)
-    )
-
-
-def _tabs_are_spaces(sheet: Sheet) -> bool:
-    """Whether some edges are separated by tabs and others by spaces."""
-    if sheet.separator != "\t":
-        return False
-    words = {word for row in sheet.rows if len(row) == 1 for word in row[0].split()}
-    if not words or all(words.isdisjoint(row) for row in sheet.rows if len(row) > 1):
-        return False
-    return len({len(" ".join(row).split()) for row in sheet.rows}) == 1
 
 
 def _expand_dictionaries(sheet: Sheet) -> Sheet:
