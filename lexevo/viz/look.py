@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize, TwoSlopeNorm, to_hex
 
-from lexevo.phonology.results import printable
+from lexevo.files.writing import printable
 
 INK, MUTED, FAINT = "#1d2733", "#66707c", "#e3e6ea"
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
