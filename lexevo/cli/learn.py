@@ -140,10 +140,11 @@ def score(
         report["log_likelihood"] = float(table["frequency"] @ table["log_probability"])
     else:
         from lexevo.languages.phonotactics.grammar import read_grammar
-        from lexevo.randomness import resolve_seed
 
         model = read_grammar(grammar, features=features, tiers=tiers, max_length=max_length)
         if sample is not None:
+            from lexevo.randomness import resolve_seed
+
             report["seed"] = resolve_seed(seed)
             word = model.sample(sample, seed=report["seed"])
         table = model.score(data or word or [])

@@ -25,7 +25,6 @@ from lexevo.maxent.fitting.newton import Likelihood, maximise, single_threaded
 from lexevo.maxent.fitting.prior import Prior
 from lexevo.maxent.fitting.strings import Distribution, Matcher, Strings
 from lexevo.maxent.grammar import Floats, Weights
-from lexevo.randomness import resolve_seed
 
 MAX_SAMPLE = 1_000_000
 
@@ -110,6 +109,8 @@ class WordGrammar:
 
     def sample(self, count: int, *, seed: int | None = None) -> list[str]:
         """Words drawn independently, each with its exact probability."""
+        from lexevo.randomness import resolve_seed  # It loads Numba, which scoring does without.
+
         if not isinstance(count, int | np.integer) or not 0 <= count <= MAX_SAMPLE:
             raise InputError(f"A sample must be of 0 to {MAX_SAMPLE:,} words, not {count!r}.")
         rng = np.random.default_rng(resolve_seed(seed))
