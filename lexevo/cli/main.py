@@ -7,6 +7,7 @@ import warnings
 import typer
 
 from lexevo.cli import learn, montecarlo, reproduce, run, view
+from lexevo.cli.interrupts import ending_on_ctrl_c
 from lexevo.errors import InputError
 
 app = typer.Typer(
@@ -34,9 +35,10 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"lexevo: {message}\n"  # type: ignore[assignment]
     try:
-        app()
+        with ending_on_ctrl_c():
+            app()
     except InputError as error:
-        from lexevo.phonology.results import printable
+        from lexevo.files.writing import printable
 
         print(*map(printable, f"lexevo: {error}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(2)

@@ -22,7 +22,8 @@ def reproduce(
 ) -> None:
     """Reproduce Martin (2011), and judge each result against the printed one."""
     gc.set_threshold(500_000)  # Frequent collections, which find little, would add a tenth.
-    from lexevo.phonology.results import printable
+    from lexevo.experiments.progress import Progress, on_compiling
+    from lexevo.files.writing import printable
     from lexevo.viz.report.replication import reproduce as compute
 
     if out is None:
@@ -30,5 +31,6 @@ def reproduce(
         folders = (Path("results", name) for name in names)
         out = next(folder for folder in folders if overwrite or not folder.exists())
     print("Reproducing the paper's tables, simulations and tests…", file=sys.stderr)
-    replication = compute(out, navajo=navajo, turkish=turkish, seed=seed, overwrite=overwrite)
+    with on_compiling(Progress(shown=True).compiling):
+        replication = compute(out, navajo=navajo, turkish=turkish, seed=seed, overwrite=overwrite)
     print(replication, printable(f"Report: {replication.report}"), sep="\n\n")

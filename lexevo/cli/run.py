@@ -6,8 +6,9 @@ import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
+from lexevo.cli.interrupts import ending_on_ctrl_c
 from lexevo.errors import InputError
 
 _FAILURES_SHOWN = 10
@@ -99,7 +100,7 @@ def _conduct(**given: Any) -> None:
     from lexevo.api import design_of, report_on
     from lexevo.experiments import commands, engine
     from lexevo.experiments.simulation import Simulator
-    from lexevo.phonology.results import printable
+    from lexevo.files.writing import printable
 
     gc.freeze()
     gc.enable()
@@ -118,7 +119,7 @@ def _conduct(**given: Any) -> None:
             "Nothing varies. Give --vary KEY=A,B,C, or a scenario with a [vary] table."
         )
     options = engine.Options(
-        out=given["out"] or Path("results", design.name or "run"),
+        out=given["out"] or Path("results", design.name or ("sweep" if "vary" in given else "run")),
         numbered=given["out"] is None and not given["overwrite"],
         overwrite=given["overwrite"],
         csv=given["csv"],
@@ -129,11 +130,11 @@ def _conduct(**given: Any) -> None:
     )
     try:
         afterwards = report_on if given["report"] else None
-        with warnings.catch_warnings(action="ignore", category=engine.FailedRunsWarning):
+        with (
+            ending_on_ctrl_c("\nStopped. Finished runs are kept, and the same command resumes.\n"),
+            warnings.catch_warnings(action="ignore", category=engine.FailedRunsWarning),
+        ):
             results = engine.conduct(design, options, Simulator(), afterwards=afterwards)
-    except KeyboardInterrupt:
-        print("\nStopped. Finished runs are kept, and the same command resumes.", file=sys.stderr)
-        raise Exit(130) from None
     except engine.RunFailed as error:
         sys.exit(f"lexevo: {error}")
     print(*map(printable, str(results).splitlines()), sep="\n")

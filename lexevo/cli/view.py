@@ -1,6 +1,5 @@
 """`lexevo view`: the live dashboard."""
 
-import sys
 from typing import Annotated
 
 from typer import Option
@@ -16,7 +15,6 @@ def view(
     browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Watch a community change, in a live dashboard. With no scenario, the village."""
-    print("Starting. The first run after installation also compiles the model.", file=sys.stderr)
     from lexevo.experiments.commands import parse_assignments
     from lexevo.viz.dashboard.launch import launch
 

@@ -48,9 +48,8 @@ class Progress:
 
     def start(self, *, runs: int, finished: int, work: float) -> None:
         self.runs, self.finished, self._work = runs, finished, work
-        self._done = self._untimed = 0.0
+        self._done = self._untimed = self._due = 0.0
         self._began: float | None = None
-        self._due = time.monotonic() + (0 if self._live else _SECONDS_BETWEEN_LINES / 5)
 
     def advance(self, work: float) -> None:
         self._done += work
@@ -60,13 +59,16 @@ class Progress:
         if self._began is None:
             # Loading and compiling come first, and say nothing of the pace.
             self._began, self._untimed = now, self._done
+            self._due = now + (0 if self._live else _SECONDS_BETWEEN_LINES / 5)
         if now >= self._due:
             self._due = now + (_SECONDS_BETWEEN_FRAMES if self._live else _SECONDS_BETWEEN_LINES)
             self._draw(now - self._began)
 
     def _draw(self, elapsed: float) -> None:
         share = min(max(self._done / self._work, 0), 1)
-        text = f"{share:4.0%}  {self.finished:,} of {self.runs:,} runs"
+        text = f"{share:4.0%}"
+        if self.runs > 1:
+            text += f"  {self.finished:,} of {self.runs:,} runs"
         if (timed := self._done - self._untimed) > 0 and elapsed > 0.3:
             left = timedelta(seconds=round(max(self._work - self._done, 0) * elapsed / timed))
             text += f", about {left} left"
@@ -79,7 +81,7 @@ class Progress:
         self._began = None
         if not self._said_compiling:
             self._said_compiling = True
-            self.say("First use: compiling the kernels, which later runs will reuse.")
+            self.say("Compiling kernels for their first use. Later runs will reuse them.")
 
     def say(self, text: str) -> None:
         if self._shown:

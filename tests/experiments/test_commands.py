@@ -161,3 +161,25 @@ def test_a_script_without_a_main_guard_in_fresh_processes(tmp_path):
         [sys.executable, "study.py"], cwd=tmp_path, capture_output=True, text=True
     )
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, "started\n", "")
+
+
+@posix
+@pytest.mark.parametrize(
+    "swallow",
+    [
+        "ctypes.CFUNCTYPE(None)(interrupt)()",
+        "with contextlib.suppress(KeyboardInterrupt): interrupt()",
+    ],
+)
+def test_ctrl_c_cannot_be_swallowed(swallow):
+    script = f"""
+import contextlib, ctypes, signal, time
+from lexevo.cli.interrupts import ending_on_ctrl_c
+signal.signal(signal.SIGINT, signal.default_int_handler)
+interrupt = lambda: signal.raise_signal(signal.SIGINT)
+with ending_on_ctrl_c():
+    {swallow}
+    time.sleep(30)
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (ended.returncode, ended.stderr) == (130, b"")

@@ -173,7 +173,8 @@ def serving(*arguments, folder):
                 said += line
             yield child, int(found[1])
             child.send_signal(signal.SIGINT)
-            assert (child.communicate(timeout=20)[1], child.returncode) == ("", 0)
+            assert child.communicate(timeout=20)[1] == ""
+            assert child.returncode == (130 if "view" in arguments else 0)
         finally:
             child.kill()
 

@@ -8,6 +8,7 @@ from typing import Any, cast
 from lexevo.community.model import SpeakerClasses, SpeechCommunity
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
+from lexevo.experiments.progress import Progress, on_compiling
 from lexevo.experiments.scenarios import Scenario, load_scenario
 from lexevo.files.reading import FilePath
 from lexevo.randomness import resolve_seed
@@ -57,8 +58,9 @@ def launch(
     seed = resolve_seed(scenario.seed if seed is None else seed)
     recipe = Recipe(scenario.name, scenario.settings, seed, speaker_class)
     # Wrong input is refused here, and the kernels are compiled before the page waits for them.
-    recipe.build()
-    SpeechCommunity(network="karate", rng=0).step()
+    with on_compiling(Progress(shown=True).compiling):
+        recipe.build()
+        SpeechCommunity(network="karate", rng=0).step()
 
     if _in_notebook():
         from lexevo.viz.dashboard.page import Dashboard
