@@ -3,6 +3,7 @@
 import html
 import io
 import warnings
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,16 @@ from lexevo.files.reading import FilePath
 from lexevo.randomness import stream
 from lexevo.validation import validate
 
-_SHOWN_ROWS = 30
+_SHOWN: dict[str, Any] = {
+    "index": False,
+    "max_rows": 30,
+    "na_rep": "none",
+    "float_format": "{:.10g}".format,
+    "formatters": dict.fromkeys(
+        ("violation_rate", "lowest", "highest", "agreement"), "{:.4f}".format
+    ),
+}
+_ROWS_A_PIECE = 20_000
 
 
 class Results:
@@ -118,17 +128,42 @@ class Results:
             raise unknown("table", name, names)
         return getattr(self, name)
 
+    def model_in_pieces(self, measures: Sequence[str]) -> Iterator[pd.DataFrame]:
+        """Some columns of `model`, a few whole runs at a time, for a sweep too large to load.
+
+        >>> sum(rows["leak"].sum() for rows in results.model_in_pieces(["leak"]))
+        """
+        self._require_unchanged()
+        keys, held = tables.run_keys(self.info), list[pa.Table]()
+        names = list(dict.fromkeys(["run", "generation", *measures]))
+        for piece in self._store.pieces("model", self.info):
+            for name in set(names).difference(piece.column_names):
+                raise unknown("measure", name, piece.column_names)
+            held.append(piece.select(names))
+            if sum(map(len, held)) >= _ROWS_A_PIECE:
+                table = pa.concat_tables(held)
+                run = table["run"].to_numpy()
+                # The last run may go on in the next piece.
+                if whole := run.searchsorted(run[-1]):
+                    yield tables.with_keys(table[:whole], keys).to_pandas(use_threads=False)
+                held = [table[whole:]]
+        if held:
+            yield tables.with_keys(pa.concat_tables(held), keys).to_pandas(use_threads=False)
+
     def _table(self, name: str) -> pd.DataFrame:
         pieces = list(self._store.pieces(name, self.info))
         return self._frame(pa.concat_tables(pieces or [pa.table({"run": np.empty(0, int)})]))
 
     def _frame(self, table: pa.Table) -> pd.DataFrame:
+        self._require_unchanged()
+        return tables.with_keys(table, tables.run_keys(self.info)).to_pandas(use_threads=False)
+
+    def _require_unchanged(self) -> None:
         if (
             isinstance(self._store, Folder)
             and self._store.read_info()["created"] != self.info["created"]
         ):
             raise InputError(f"{self.folder} has been overwritten since. Load it again.")
-        return tables.with_keys(table, tables.run_keys(self.info)).to_pandas(use_threads=False)
 
     def _run(self, run: int) -> dict[str, int]:
         runs = self.info["runs"]
@@ -219,15 +254,10 @@ class Results:
         return f"<Results: {self._headline()}>"
 
     def __str__(self) -> str:
-        table = self.overview().to_string(
-            index=False, max_rows=_SHOWN_ROWS, float_format="{:.4g}".format, na_rep="none"
-        )
-        return f"{self._headline()}\n\n{table}"
+        return f"{self._headline()}\n\n{self.overview().to_string(**_SHOWN)}"
 
     def _repr_html_(self) -> str:
-        table = self.overview().to_html(
-            index=False, max_rows=_SHOWN_ROWS, float_format="{:.4g}".format, na_rep="none"
-        )
+        table = self.overview().to_html(**_SHOWN)
         return f"<p><b>Results</b>: {html.escape(self._headline())}</p>{table}"
 
 

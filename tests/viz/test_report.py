@@ -6,11 +6,13 @@ from urllib.parse import unquote
 import matplotlib as mpl
 import networkx as nx
 import pytest
+from pandas.testing import assert_frame_equal
 from typer.testing import CliRunner
 
 import lexevo
 from lexevo import InputError, write_report
 from lexevo.cli.main import app
+from lexevo.viz.report.study import Study
 
 SCRIPT, MATH, IPA = "</script><script>window.ran=1</script>", "$x_{$", "tʃʰɬɯ̃ː"
 SMALL = {"concepts": 60, "monomorphemes": 60, "coinages": 20, "encounters": 60, "threads": 1}
@@ -129,6 +131,28 @@ def test_a_sweep_gets_the_plots_that_fit(design, present, absent, tmp_path):
     assert results.command in text
     assert "Single runs cannot tell a difference from noise." in text
     assert all(f" {rate:.3f} " in text for rate in results.final["violation_rate"])
+
+
+def test_a_branch_keeps_its_slider_without_the_checkpoint(tmp_path):
+    start = tmp_path / "start.npz"
+    lexevo.save_checkpoint(lexevo.SpeechCommunity(network="karate", rng=1, **SMALL), start)
+    lexevo.run(start=start, generations=3, out=tmp_path / "branch", report=False)
+    start.unlink()
+    assert "34 speakers" in text_of(path := write_report(lexevo.load(tmp_path / "branch")))
+    assert 'type="range"' in path.read_text("utf-8")
+
+
+def test_a_sweep_is_read_in_pieces_that_keep_runs_whole(tmp_path, monkeypatch):
+    design = {"vary": {"coinages": [5, 20, 60]}, "replicates": 4, "generations": 30, "seed": 1}
+    monkeypatch.setattr("lexevo.experiments.stores._BYTES_A_ROW_GROUP", 500)
+    monkeypatch.setattr("lexevo.experiments.results._ROWS_A_PIECE", 40)
+    results = lexevo.sweep(concepts=20, monomorphemes=20, out=tmp_path, report=False, **design)
+    assert len(list(results.model_in_pieces([]))) > 3
+    study = Study(results)
+    sample = study.sample(6)
+    assert "model" not in vars(results)
+    assert sample.groupby("coinages").size().tolist() == [2 * 31] * 3
+    assert_frame_equal(study.ends.drop(columns="observed_expected"), lexevo.outcomes(results))
 
 
 def test_a_real_language_is_set_beside_its_attested_value(tmp_path):

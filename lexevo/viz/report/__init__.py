@@ -27,7 +27,7 @@ def write_report(
         path = results.folder / "report.html"
     else:
         raise InputError("These results have no folder. Give a path for the report.")
-    if results.model.empty:
+    if results.final.empty:
         raise InputError("No run has finished, so there is nothing to report.")
     study = Study(results)
     with drawing():

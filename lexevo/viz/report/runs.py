@@ -133,9 +133,6 @@ def _community(study: Study) -> list[Section | None]:
     which = f" in run {run}" if len(study.ends) > 1 else ""
     caption = f"The violation rate of each speaker{which}."
     agreement.append(picture(caption, plots.trajectories, speakers, chance=study.chance, half=True))
-    # A branch's network is in its checkpoint, which the results do not hold.
-    if study.info["start"]:
-        return [Section("Agreement", agreement)]
     network = film(study, speakers, which)
     return [Section("The network through time", [network]), Section("Agreement", agreement)]
 

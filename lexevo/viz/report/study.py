@@ -27,7 +27,9 @@ _MOST_SPEAKERS = 5_000
 class Study:
     def __init__(self, results: Results) -> None:
         self.results, self.info = results, results.info
-        self.ends = outcomes(results)
+        pieces = results.model_in_pieces([RATE, "observed_expected"])
+        self.ends = pd.concat([outcomes(rows, by=results.varied) for rows in pieces])
+        self.ends = self.ends.sort_values("run", ignore_index=True)
         self.ends["observed_expected"] = results.final.set_index("run")["observed_expected"][
             self.ends["run"]
         ].to_numpy()
@@ -40,6 +42,13 @@ class Study:
 
     def point(self, run: int) -> dict[str, Any]:
         return self.info["points"][self.info["runs"][run]["point"]]
+
+    def sample(self, most: int) -> pd.DataFrame:
+        """The histories of at most so many runs, shared evenly among the conditions."""
+        shuffled = self.ends.sample(frac=1, random_state=0)
+        runs = shuffled.sort_values("replicate", kind="stable")["run"].head(most)
+        pieces = self.results.model_in_pieces([self.measure, "agreement"])
+        return pd.concat([rows[rows["run"].isin(runs)] for rows in pieces], ignore_index=True)
 
     def title(self, otherwise: str) -> str:
         return self.info["scenario"] or otherwise

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from lexevo.experiments.summaries import RATE, each_condition, is_ordered, number_rows, summarize
 from lexevo.viz import look, plots
+from lexevo.viz.plots.histories import MAX_LINES
 from lexevo.viz.report.page import Page, Picture, Section, Table, Tile, picture
 from lexevo.viz.report.runs import AGREEMENT_CAPTION, FATES_CAPTION, mean_cells
 from lexevo.viz.report.study import Study, percent
@@ -116,7 +117,7 @@ def _through_time(
     study: Study, by: list[str], panels: str | None, summary: pd.DataFrame
 ) -> list[Any]:
     """Runs coloured `by` some settings, in a plot for each value of `panels`."""
-    model, ends = study.results.model, study.ends
+    model, ends = study.sample(MAX_LINES), study.ends
     pooled = " Runs of one colour differ in other settings."
     pooled *= int(number_rows(ends, by).max() + 1 < len(summary))
     parts = [("Each run through the generations." + pooled, model, summary)]
@@ -136,7 +137,9 @@ def _through_time(
         ax.update_datalim(heights, updatex=False)
         return plots.trajectories(rows, ax=ax, **options)
 
-    blocks = []
+    blocks: list[Any] = []
+    if len(ends) > MAX_LINES:
+        blocks.append(f"Lines and their means are of {MAX_LINES:,} of the {len(ends):,} runs.")
     for caption, rows, figures in parts:
         mean = bool(panels or not pooled) and not figures["bimodal"].any()
         blocks.append(picture(caption, on_one_scale, rows, mean=mean, **rates))
