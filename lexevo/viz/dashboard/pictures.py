@@ -19,7 +19,6 @@ from lexevo.viz.dashboard.synonyms import OTHER_COLOR, Synonyms
 _DPI = 130
 _TALL, _WIDE = (6.0, 5.7), (5.0, 2.6)
 _SHORTEST_AXIS = 10
-_INCHES_A_LETTER = 0.075
 
 
 class Picture(NamedTuple):
@@ -41,19 +40,9 @@ def network(run: LiveRun, *, speaker: int | None = None, words: Synonyms | None 
     ringed = None if speaker is None else model.network.labels[speaker]
     ax = _axes(_TALL, (0.01, 0.04, 0.98 if words else 0.85, 0.95))
     plots.network(model.network, layout=layout, highlight=ringed, ax=ax, **paint)
-    _make_room_for_labels(ax)
     source = _png(ax)
     x, y = (ax.transData + ax.figure.transFigure.inverted()).transform(layout.positions).T
     return Picture(source, np.column_stack([x, 1 - y]))
-
-
-def _make_room_for_labels(ax: Axes) -> None:
-    reach, inches = ax.get_xlim()[1], _TALL[0] * ax.get_position(original=True).width
-    for label in ax.texts:
-        if label.get_transform() is ax.transData:
-            share = _INCHES_A_LETTER * len(label.get_text()) / inches
-            reach = max(reach, abs(label.get_position()[0]) / (1 - share))
-    ax.set_xlim(-reach, reach)
 
 
 def trajectory(run: LiveRun, theory: Prediction | None) -> str:

@@ -15,6 +15,7 @@ from lexevo.viz.plots.layout import Layout, network_layout
 
 MAX_LABELLED = 40
 EDGE_COLOR = "#8b95a1"
+_INCHES_A_LETTER = 0.075
 
 
 def network(
@@ -62,16 +63,18 @@ def network(
     for x, y in layout.positions[ringed]:
         ring = 1.3 * radius + 0.02
         ax.fill(x + ring * np.cos(turn), y + ring * np.sin(turn), fill=False, lw=2, zorder=4)
+    width, height = np.maximum(np.abs(layout.positions).max(axis=0), 0.5) + radius + 0.09
+    inches = ax.bbox.width / ax.figure.dpi
     if len(layout.nodes) <= MAX_LABELLED if labels is None else labels:
         for node, (x, y) in zip(layout.nodes.tolist(), layout.positions, strict=True):
             name = look.shown(graph.labels[node])
             text = ax.text(x, y + radius * 1.3, name, ha="center", va="bottom", **look.literal(7.5))
             text.set(zorder=5, bbox={"facecolor": "white", "alpha": 0.6, "lw": 0, "pad": 0.4})
+            width = max(width, abs(x) / max(1 - _INCHES_A_LETTER * len(name) / inches, 0.3))
     if layout.note:
         ax.text(
             0.5, 0, layout.note, transform=ax.transAxes, ha="center", va="top", **look.literal()
         )
-    width, height = np.maximum(np.abs(layout.positions).max(axis=0), 0.5) + radius + 0.09
     ax.set(xlim=(-width, width), ylim=(-height, height), aspect="equal")
     ax.set_axis_off()
     return ax
