@@ -31,15 +31,16 @@ import mesa, pandas, lexevo
 
 if __name__ == "__main__":
     grid = dict(network="complete", speakers={SIZES}, encounter_selection={SELECTIONS},
-                generations={GENERATIONS}, threads=1, rng=range(10))
+                generations={GENERATIONS}, threads=1, seed=range(10))
     rows = mesa.batch_run(lexevo.SpeechCommunity, grid, number_processes={available_cores()},
                           data_collection_period=1, max_steps={GENERATIONS}, display_progress=False)
     pandas.DataFrame(rows).to_csv("model.csv")
 """
 
 
-def lexevo(line: str) -> list[str]:
-    return [sys.executable, "-m", "lexevo", *shlex.split(f"{line} --seed 1 --no-report --quiet")]
+def lexevo(line: str, *, report: bool = False) -> list[str]:
+    options = "--seed 1 --quiet" if report else "--seed 1 --quiet --no-report"
+    return [sys.executable, "-m", "lexevo", *shlex.split(f"{line} {options}")]
 
 
 def seconds(command: list[str], script: str = "") -> float:
@@ -88,7 +89,9 @@ def main() -> None:
     compare("20 points × 10 replicates", seconds(lexevo(GRID)), "mesa.batch_run", batch_run)
 
     short = "sweep --set generations=10 --vary coinages=50,100,150,200,250 --replicates"
-    few, many = (peak_megabytes(lexevo(f"{short} {runs // 5}")) for runs in (1_000, 10_000))
+    few, many = (
+        peak_megabytes(lexevo(f"{short} {runs // 5}", report=True)) for runs in (1_000, 10_000)
+    )
     for name, small, large in zip(("Largest process", "All processes"), few, many, strict=True):
         print(
             f"{name}: {small:.0f} MB for 1,000 runs, {large:.0f} MB for 10,000. "

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -32,9 +33,11 @@ def compiled(function: Function, **options: Any) -> Function:
     function.__qualname__ += (
         f"_{_kernel_sources_digest(Path(function.__code__.co_filename).parent)}"
     )
-    return cast(
-        Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
-    )
+    kernel = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # With no folder that it can write to, Numba cannot cache, and compiles for each process.
+    with suppress(RuntimeError):
+        kernel.enable_caching()
+    return cast(Function, kernel)
 
 
 def compiled_inner(function: Function) -> Function:

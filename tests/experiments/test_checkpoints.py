@@ -43,7 +43,9 @@ class Diarist(lexevo.Speaker):
         self.shared.append(self.index)
         self.seen[self.lexicon[0]] += 1
         self.recent.append((model.random.choice(model.speakers), self.lexicon[1].word_class))
-        self.notes[model.steps].append(np.float64(model.rng.random()))
+        self.notes[getattr(model, "steps", None) or int(model.time)].append(
+            np.float64(model.rng.random())
+        )
         self.mood += model.rng.normal(size=2)
         self.coin(len(self.shared) % 40)
 

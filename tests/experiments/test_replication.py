@@ -112,6 +112,10 @@ def test_a_missing_list_is_named_before_anything_is_written(tmp_path):
 
 
 @pytest.mark.slow
-def test_all_replicates_but_the_printed_decay_and_the_spaced_compounds():
+def test_all_replicates_but_the_printed_decay_the_certain_collapse_and_the_spaced_compounds():
     claims = lexevo.reproduce().to_frame()
-    assert claims[claims["verdict"] == FAILS]["part"].tolist() == ["Three learners", "Figure 4"]
+    assert claims[claims["verdict"] == FAILS]["part"].tolist() == [
+        "Three learners",
+        "Lexical coinage",
+        "Figure 4",
+    ]

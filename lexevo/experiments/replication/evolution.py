@@ -11,13 +11,15 @@ from lexevo.experiments.uncertainty import share_interval
 from lexevo.randomness import stream
 
 RUNS = 10
+# About a fifth of these runs go the other way, and ten would often miss that.
+COLLAPSE_RUNS = 32
 FIGURE_LENGTH, LONG_LENGTH, COLLAPSE_LENGTH = 1_000, 10_000, 400
 CHANCE = 0.5
 
 # Each array of rates has a row for each run, and a column for each generation from 0.
 
 
-def simulate(seed: int, generations: int, **settings: Any) -> np.ndarray:
+def simulate(seed: int, generations: int, runs: int = RUNS, **settings: Any) -> np.ndarray:
     models = [
         SpeechCommunity(
             rng=int(stream(seed, "replication", repr(settings), run)),
@@ -26,7 +28,7 @@ def simulate(seed: int, generations: int, **settings: Any) -> np.ndarray:
             threads=1,
             **settings,
         )
-        for run in range(RUNS)
+        for run in range(runs)
     ]
     for _ in range(generations):
         step_together(models)

@@ -77,7 +77,9 @@ def replicate(*, navajo: Table | None, turkish: Table | None, seed: int) -> Repl
     tests["english"] = english = montecarlo("english", "geminate", by="spelling", seed=seed)
     both = evolution.simulate(seed, evolution.LONG_LENGTH)
     sensitive = evolution.simulate(seed, evolution.FIGURE_LENGTH, constraints="sensitive")
-    lexical = evolution.simulate(seed, evolution.COLLAPSE_LENGTH, coinage_source="lexicon")
+    lexical = evolution.simulate(
+        seed, evolution.COLLAPSE_LENGTH, evolution.COLLAPSE_RUNS, coinage_source="lexicon"
+    )
     learner_claims, learners = learning.compare_learners(seed)
     claims = {
         "Worked score": learning.worked_score(),

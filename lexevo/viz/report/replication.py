@@ -58,8 +58,8 @@ _NOTES = {
         f"run. Ours is the mean over {_RUNS}: those of Figure 6, continued."
     ),
     "Lexical coinage": (
-        "New compounds follow the current lexicon, not a fixed chance. Nearly a fifth of such runs "
-        "end with all geminates instead of none, so this verdict fails under most seeds."
+        "New compounds follow the current lexicon, not a fixed chance. Either class can then "
+        "die out. Geminates usually do, but drift carries some runs to all geminates instead."
     ),
     "Figures 3 and 5": (
         "The data differ from the paper's. Its CELEX and Sepp lists are not open, and ours was "
