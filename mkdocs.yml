@@ -1,10 +1,14 @@
 site_name: lexevo
 use_directory_urls: false
 theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.sections]
-markdown_extensions: [tables, pymdownx.highlight, pymdownx.superfences, { toc: { permalink: true } }]
+  name: readthedocs
+  highlightjs: false  # It would be fetched from the network.
+exclude_docs: "*.py"
+extra_css: [style.css]
+markdown_extensions:
+  - pymdownx.highlight: { noclasses: true }
+  - pymdownx.superfences
+  - toc: { permalink: true }
 plugins:
   - search
   - mkdocstrings:
@@ -15,6 +19,7 @@ plugins:
             show_root_heading: true
             show_root_full_path: false
             show_source: false
+            extensions: [docs/fence_examples.py]
 nav:
   - Quickstart: index.md
   - tutorial.md

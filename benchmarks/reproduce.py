@@ -3,7 +3,7 @@
     python benchmarks/reproduce.py PATH_TO_PLAIN
 
 Both are whole processes, and the first round warms Numba's cache. The paper's simulations are
-30,000 generations. `reproduce` runs 114,000, for their uncertainty, and writes its report too.
+30,000 generations. `reproduce` runs over 120,000, for their uncertainty, and writes its report too.
 It also times what a report adds to a small run.
 """
 

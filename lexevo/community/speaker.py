@@ -68,6 +68,7 @@ class Speaker(mesa.Agent):
 
     @property
     def lexicon(self) -> Lexicon:
+        """The live word for each concept. `lexicon.to_frame()` lists them."""
         return Lexicon(self.model.population, self.model.vocabulary, self.index)
 
     @lexicon.setter

@@ -74,7 +74,10 @@ class Vocabulary:
 
 
 class Word:
-    """One compound for one concept. Two words of the same class are still different words."""
+    """One compound for one concept. Two words of the same class are still different words.
+
+    It has a `concept`, a `word_class` and `violates`, and `str(word)` spells it.
+    """
 
     __slots__ = ("_vocabulary", "code", "concept")
 

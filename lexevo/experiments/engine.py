@@ -28,6 +28,7 @@ from lexevo.experiments.simulation import Failure, Run, Simulator, without_repea
 from lexevo.experiments.stores import Folder, Memory
 from lexevo.experiments.workers import run_locally
 from lexevo.files.reading import FilePath
+from lexevo.files.writing import printable
 from lexevo.randomness import resolve_seed
 from lexevo.threads import resolve_threads
 
@@ -84,6 +85,8 @@ def conduct(
                 warnings.warn(problem, stacklevel=3)
         stack.enter_context(without_repeated_warnings())
         _check(points, scenario.replicates, simulator, options)
+        for line in _networks_read(points):
+            progress.say(printable(line))
         client = stack.enter_context(connected(options.client))
 
         def describe(earlier: Info | None) -> Info:
@@ -182,6 +185,17 @@ def _open(
             if not options.numbered:
                 raise
     raise AssertionError
+
+
+def _networks_read(points: Sequence[Point]) -> list[str]:
+    """What each network file was taken to hold, in time to stop a run that has it wrong."""
+    lines = (
+        f"Read {Path(source).name}: {network.describe()}."
+        for point in points
+        if isinstance(network := point.given.get("network"), Network)
+        and isinstance(source := point.differences.get("network"), str)
+    )
+    return list(dict.fromkeys(lines))
 
 
 def _inputs(points: Sequence[Point]) -> dict[str, bytes]:

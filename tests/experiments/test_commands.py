@@ -45,6 +45,12 @@ def test_run_writes_a_new_folder_each_time(command, tmp_path):
         assert len(lexevo.load(tmp_path / "results" / folder).model) == 3
 
 
+def test_a_run_says_what_network_it_read(command, tmp_path):
+    (tmp_path / "ties.csv").write_text("source,target,weight\nann,bo,2\nbo,cy,1\n")
+    _, text = command(f"run --set network=ties.csv --set generations=1 {SMALL}")
+    assert "Read ties.csv: 3 nodes, 2 edges, undirected, weighted" in text
+
+
 def test_the_recorded_command_repeats_the_runs(command, tmp_path):
     points = [{"note": "it's $x, =1", "groups.a b.size": 1}, {"note": "007", "mu": {"*pp": 1}}]
     options = {"vary": {"constraints": ["all", ["*pp", "*tp"]]}, "labels": ["note"]}
