@@ -99,6 +99,8 @@ def design_of(
     """The scenario, with all that a call or a command line adds to it."""
     if not isinstance(vary, Mapping | None):
         raise InputError("vary takes a dictionary, such as {'speakers': [2, 4, 8]}.")
+    for key in settings.keys() & {"rng", "seed"}:
+        raise InputError(f"{key} is not a setting. Give --seed, or seed= in Python.")
     for key in settings.keys() & (vary or {}).keys():
         raise InputError(f"{key} is both set and varied.")
     if points is not None and not (points := list(points)):

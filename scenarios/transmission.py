@@ -9,7 +9,7 @@ turnover = [{"turnover": chance} for chance in ([0.1] if quick else [0.3, 0.1, 0
 bottleneck = [{"bottleneck": n} for n in ([100] if quick else [4000, 1000, 300, 100, 30, 10])]
 teachers = [{"teachers": source} for source in ["neighbors", "community"][: 1 if quick else 2]]
 alone = {"network": "single", "generations": 600 if quick else 4000, "collect_every": 20}
-village = {"network": "karate", "generations": 320 if quick else 500, "collect_every": 2}
+village = {"network": "karate", "generations": 500, "collect_every": 2}
 results = lexevo.sweep(
     points=[
         *(alone | change for change in [{}, *turnover, *bottleneck]),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from lexevo.community.events import AnyEvent, Set
 from lexevo.community.networks import NetworkSettings
@@ -113,6 +113,11 @@ class Settings(NetworkSettings, SpeakerSettings):
     word_histories: bool = Field(
         False, description="Record the birth, spread and fate of each word."
     )
+
+    @field_validator("groups", "events", mode="before")
+    @classmethod
+    def _none_is_empty(cls, value: Any, info: ValidationInfo) -> Any:
+        return cls.model_fields[str(info.field_name)].default if value is None else value
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:

@@ -93,7 +93,9 @@ def conduct(
             kept = earlier["seed"] if earlier and scenario.seed is None else seed
             return manifest.describe(scenario, points, simulator, kept) | {"csv": options.csv}
 
-        store, earlier, info = _open(stack, options, describe)
+        needed = [path for point in points for path in point.files]
+        needed += [scenario.start] if scenario.start else []
+        store, earlier, info = _open(stack, options, describe, needed)
         if store.path and client is None:
             simulator = replace(simulator, checkpoints=store.path.absolute() / "checkpoints")
         runs = manifest.number_runs(points, scenario.replicates, info["seed"], earlier)
@@ -157,7 +159,7 @@ def _check(
 
 
 def _open(
-    stack: ExitStack, options: Options, describe: Callable[[Info | None], Info]
+    stack: ExitStack, options: Options, describe: Callable[[Info | None], Info], needed: list[Path]
 ) -> tuple[Folder | Memory, Info | None, Info]:
     """The store, the run.json of the runs that it keeps, and the new run.json."""
     if options.out is None:
@@ -171,7 +173,7 @@ def _open(
                     earlier = None
                 info = describe(earlier)
                 if earlier is None:
-                    folder.clear()
+                    folder.clear(needed)
                 elif cause := manifest.difference(earlier, info):
                     raise FolderTaken(
                         f"{folder.path} holds other results: {cause}. "

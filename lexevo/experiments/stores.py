@@ -6,10 +6,10 @@ the tables, run.json is marked, and the parts go. Until then a part outranks the
 
 import itertools
 import json
-import shutil
+import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,11 @@ from lexevo.files.writing import UNFINISHED, replacing
 
 _LOCK = ".lock"
 _ALWAYS_CSV = ("model", "runs")
-_OWN_FOLDERS = ("parts", "inputs", "checkpoints")
+_OWN_FOLDERS = {
+    "parts": r"\d+\.zip",
+    "inputs": r"(network|attributes)-[0-9a-f]{8,}\b.*",
+    "checkpoints": r"run-\d+\.npz",
+}
 _OWN_FILES = (
     "report.html",
     *(f"{name}.{ending}" for name in tables.TABLES for ending in ("csv", "parquet")),
@@ -103,7 +107,13 @@ class Folder:
 
     def _own_entries(self) -> list[Path]:
         """run.json comes last, so that a folder which is half cleared is still known as ours."""
-        paths = (self.path / name for name in (*_OWN_FILES, *_OWN_FOLDERS, "run.json"))
+        inside = [
+            path
+            for folder, pattern in _OWN_FOLDERS.items()
+            for path in (self.path / folder).glob("*")
+            if re.fullmatch(pattern, path.name)
+        ]
+        paths = [*(self.path / name for name in _OWN_FILES), *inside, self.path / "run.json"]
         return [path for path in paths if path.exists()]
 
     def _earlier(self) -> Info | None:
@@ -117,21 +127,31 @@ class Folder:
         return info
 
     def holds_work(self) -> bool:
-        kinds = ("model.*", "parts/*.zip", "checkpoints/*.npz")
+        kinds = ("model.*", "parts/[0-9]*.zip", "checkpoints/run-*.npz")
         return any(path for kind in kinds for path in self.path.glob(kind))
 
-    def clear(self) -> None:
-        """Remove earlier results, and none of the user's other files."""
+    def clear(self, needed: Iterable[Path] = ()) -> None:
+        """Remove earlier results, and none of the user's other files or the `needed` inputs."""
         entries = self._own_entries()
+        for path in {*map(Path.resolve, entries)}.intersection(map(Path.resolve, needed)):
+            raise FolderTaken(
+                f"These runs read {path}, which would be lost. Choose another folder."
+            )
         try:
             info = self.read_info()
         except InputError:
-            for folder in filter(Path.is_dir, entries):
-                raise FolderTaken(f"{folder} is not part of any results. Move it away.") from None
+            for stray in (path for path in entries if path.is_dir() or path.parent != self.path):
+                raise FolderTaken(f"{stray} is not part of any results. Move it away.") from None
         else:
             self._write_info(info | {"status": "discarded"})
+        self._remove(entries)
+
+    def _remove(self, entries: Iterable[Path]) -> None:
         for path in entries:
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+            path.unlink()
+        for folder in _OWN_FOLDERS:
+            with suppress(OSError):  # It is absent, or has files of the user's.
+                (self.path / folder).rmdir()
 
     def begin(self, info: Info, inputs: Mapping[str, bytes]) -> None:
         self._write_info(info)
@@ -176,7 +196,7 @@ class Folder:
         if (path := self.path / "runs.parquet").exists():
             with _reading(path), pq.ParquetFile(path) as file:
                 sources = dict.fromkeys(file.read(["run"], use_threads=False)["run"].to_pylist())
-        for path in self.path.glob("parts/*.zip"):
+        for path in self.path.glob("parts/[0-9]*.zip"):
             with _reading(path), zipfile.ZipFile(path) as archive:
                 sources |= dict.fromkeys(json.loads(archive.read("runs.json")), path)
         return sources
@@ -213,12 +233,12 @@ class Folder:
                     yield tables.conformed(table[start:stop], schema)
 
     def finish(self, info: Info) -> None:
-        if any(self.path.glob("parts/*.zip")):
+        if any(self.path.glob("parts/[0-9]*.zip")):
             (self.path / "report.html").unlink(missing_ok=True)
         # `runs` says which runs the other tables hold, so it is written last.
         info["tables"] = [name for name in tables.TABLES if self._merge(name, info)]
         self._write_info(info)
-        shutil.rmtree(self.path / "parts", ignore_errors=True)
+        self._remove(path for path in self._own_entries() if path.parent == self.path / "parts")
 
     def _merge(self, name: str, info: Info) -> bool:
         pieces = _gathered(self.pieces(name, info))

@@ -13,6 +13,9 @@ from lexevo.randomness import generator, resolve_seed
 Columns = str | Sequence[str] | None
 FATES = ("extinct", "fixed")
 RATE = "violation_rate"
+# Each kind of time, and the column that says where it is only a lower bound.
+CENSORED_BY = {"time": "censored", "time_to_consensus": "consensus_censored"}
+_ROUNDING = 1e-9
 _BOUNDS = {"observed_expected": (0, np.inf)} | dict.fromkeys((RATE, "agreement", *FATES), (0, 1))
 
 
@@ -88,6 +91,8 @@ def outcomes(
     >>> outcomes(results)[["run", "violation_rate", "extinct", "time"]]
     """
     table, by = measurements(data), conditions(data, by)
+    facts = _facts_of_runs(data, table, [*by, measure, CENSORED_BY.get(measure), "seed"])
+    table = table.join(facts, on="run") if len(facts.columns) else table
     require_columns(table, *by)
     if "censored" in table and "generation" not in table:
         if since is not None:
@@ -108,16 +113,37 @@ def outcomes(
     state = _states(table, tolerance)[order]
     alike = np.flatnonzero(state == state[ends][run])
     arrivals = alike[np.searchsorted(run[alike], run[ends])]
-    runs = table[keys].iloc[order[ends]].reset_index(drop=True)
-    if measure not in FATES:
+    runs = table[list(dict.fromkeys([*keys, *facts]))].iloc[order[ends]].reset_index(drop=True)
+    if measure not in (*FATES, "time"):
         runs[measure] = _values(numbers(table, measure)[order], run, generation, ends, since)
         if not np.isfinite(runs[measure]).all():
             raise InputError(f"{measure!r} is missing or infinite in some runs. Leave those out.")
+    censored = state[ends] == 0
+    time = pd.Series(generation[np.where(censored, ends, arrivals)])
+    # A run's last row alone does not say when it got there.
+    unknown_time = ~censored & (np.bincount(run) == 1) & (generation[ends] > 0)
     return runs.assign(
         extinct=state[ends] < 0,
         fixed=state[ends] > 0,
-        time=generation[np.where(state[ends] == 0, ends, arrivals)],
-        censored=state[ends] == 0,
+        time=time.mask(unknown_time),
+        censored=censored,
+    )
+
+
+def _facts_of_runs(data: Any, table: pd.DataFrame, names: Sequence[str | None]) -> pd.DataFrame:
+    """The named columns that only `results.runs` has, such as a network's clustering, by run."""
+    if isinstance(data, pd.DataFrame) or not hasattr(data, "runs"):
+        return pd.DataFrame()
+    facts = data.runs.set_index("run")
+    return facts[[name for name in facts if name in names and name not in table]]
+
+
+def censored_in(runs: pd.DataFrame, measure: str) -> np.ndarray:
+    """The runs for which the measure is a time that had not yet come."""
+    return (
+        runs[CENSORED_BY[measure]].to_numpy(bool)
+        if measure in CENSORED_BY
+        else np.zeros(len(runs), bool)
     )
 
 
@@ -125,6 +151,7 @@ def _states(table: pd.DataFrame, tolerance: float) -> np.ndarray:
     """-1 where violations are extinct, 1 where they are fixed, and 0 between."""
     rate, ratio = numbers(table, RATE), numbers(table, "observed_expected")
     chance = np.divide(rate, ratio, out=np.zeros_like(rate), where=ratio > 0)
+    tolerance += _ROUNDING
     return (1 - rate <= tolerance * (1 - chance)).astype(np.int8) - (ratio <= tolerance)
 
 
@@ -147,7 +174,7 @@ def summarize(
     `low` and `high` bound the `mean` with 95% confidence, by bootstrap. `extinct` and `fixed` are
     shares of runs, with Wilson intervals. `median_time` to either is Kaplan and Meier's, and is
     missing until half have got there. Where runs are `bimodal`, read `lower_mean`, `upper_mean`
-    and `upper_share` in place of the mean.
+    and `upper_share` in place of the mean. A time has no mean where any run is censored.
 
     >>> summarize(results, since=500)
     """
@@ -155,7 +182,12 @@ def summarize(
     rows = []
     for condition, runs in each_condition(outcomes(data, measure=measure, by=by, since=since), by):
         values = np.sort(numbers(runs, measure))
-        interval = uncertainty.mean_interval(values, generator(seed, "bootstrap"))
+        if censored_in(runs, measure).any():
+            values = np.full(len(values), np.nan)
+        if measure in FATES:
+            interval = uncertainty.share_interval(int(values.sum()), len(values))
+        else:
+            interval = uncertainty.mean_interval(values, generator(seed, "bootstrap"))
         low, high = np.clip(interval, *_BOUNDS.get(measure, (-np.inf, np.inf)))
         spread = values.std(ddof=1) if len(values) > 1 else np.nan
         row = {"runs": len(values), "mean": values.mean(), "low": low, "high": high, "sd": spread}
@@ -221,11 +253,17 @@ def contrast(
     """How each value of a setting differs from the `baseline` (its first), other things equal.
 
     A row has the `difference` of means, its 95% bootstrap interval, and a two-sided permutation
-    `p` that is not corrected for the number of rows. Groups of the same runs are `paired`.
+    `p` that is not corrected for the number of rows. Runs with the same seeds are `paired`, as
+    are groups of the same runs.
 
     >>> contrast(results, "network", baseline="ring", measure="extinct")
     """
     others = [name for name in conditions(data, by) if name != setting]
+    if by is None and setting in conditions(data, by):
+        # In a list of points, a label stands for all the settings that change along with it.
+        points = data.runs[[setting, *others]].astype(str).fillna("")
+        tied = (points.groupby(setting)[others].nunique() == 1).all() if others else {}
+        others = [name for name in others if not tied[name] or points[name].nunique() == 1]
     runs, seed = (
         outcomes(data, measure=measure, by=[*others, setting], since=since),
         resolve_seed(seed),
@@ -239,11 +277,26 @@ def contrast(
     for condition, part in each_condition(runs, others):
         base = part[is_base[part.index]]
         for level, other in each_condition(part.drop(base.index), [setting]) if len(base) else ():
-            paired = "run" in runs and np.array_equal(base["run"], other["run"])
-            values = numbers(other, measure), numbers(base, measure)
-            found = uncertainty.difference(*values, generator(seed, "contrast"), paired=paired)
+            found, paired = _compare(other, base, measure, seed)
             sizes = {"baseline": baseline, "runs": len(other), "baseline_runs": len(base)}
             rows.append(condition | level | sizes | found._asdict() | {"paired": paired})
     if not rows:
         raise InputError(f"No two conditions differ in {setting} alone.")
     return pd.DataFrame(rows)
+
+
+def _compare(
+    one: pd.DataFrame, base: pd.DataFrame, measure: str, seed: int
+) -> tuple[uncertainty.Difference, bool]:
+    paired = False
+    for key in ("seed", "run"):
+        if key in one and one[key].is_unique and sorted(one[key]) == sorted(base[key]):
+            one, base, paired = one.sort_values(key), base.sort_values(key), True
+    if censored_in(one, measure).any() or censored_in(base, measure).any():
+        return uncertainty.Difference(*[np.nan] * 4), paired
+    values = numbers(one, measure), numbers(base, measure)
+    found = uncertainty.difference(*values, generator(seed, "contrast"), paired=paired)
+    if measure in FATES:
+        low, high = uncertainty.share_difference_interval(*values, paired=paired)
+        found = found._replace(low=low, high=high)
+    return found, paired

@@ -18,6 +18,8 @@ from scipy.special import expit, logit, softmax
 from lexevo.community.networks import Network, build_network, network_statistics
 from lexevo.community.settings import Settings
 from lexevo.community.transmission import School, open_school
+from lexevo.experiments.scenarios import load_scenario
+from lexevo.files.reading import FilePath
 from lexevo.languages.language import Language
 from lexevo.languages.loading import load_language
 from lexevo.maxent.grammar import Floats, Grammar
@@ -61,12 +63,15 @@ class Prediction:
         return "\n".join(lines + [f"Outside the theory: {reason}" for reason in self.outside])
 
 
-def predict(settings: Settings | None = None, /, **changes: Any) -> Prediction:
-    """The fixed points of the violation rate under these settings, and their stability.
+def predict(scenario: Settings | FilePath | None = None, /, **changes: Any) -> Prediction:
+    """The fixed points of the violation rate under a scenario or settings, and their stability.
 
     >>> predict(network="complete", speakers=3, coinages=20).expected_rate
     """
-    settings = (settings or Settings()).changed(changes)
+    if isinstance(scenario, Settings):
+        settings = scenario.changed(changes)
+    else:
+        settings = load_scenario(scenario, changes).settings
     language, network = load_language(settings.language), build_network(settings, 0)
     amplification = settings.coinage_selection + (network.size - 1) * settings.encounter_selection
     curve = _LearningCurve(language, open_school(language, settings), settings)

@@ -32,6 +32,23 @@ def share_interval(count: int, total: int) -> tuple[float, float]:
     return (low if count else 0.0), (high if count < total else 1.0)
 
 
+def share_difference_interval(
+    values: np.ndarray, base: np.ndarray, *, paired: bool
+) -> tuple[float, float]:
+    """Newcombe's 95% interval for the difference of two shares, from their Wilson intervals."""
+    (down, up), (base_down, base_up) = (
+        abs(np.array(share_interval(int(side.sum()), len(side))) - side.mean())
+        for side in (values, base)
+    )
+    tie = np.corrcoef(values, base)[0, 1] if paired and values.std() * base.std() else 0.0
+    below, above = (
+        np.sqrt(max(a**2 + b**2 - 2 * tie * a * b, 0))
+        for a, b in ((down, base_up), (up, base_down))
+    )
+    gap = values.mean() - base.mean()
+    return gap - below, gap + above
+
+
 def difference(
     values: np.ndarray, base: np.ndarray, rng: np.random.Generator, *, paired: bool
 ) -> Difference:

@@ -204,3 +204,19 @@ def test_a_sweep_of_branches(tmp_path):
     model = results.community(3)
     model.run_model()
     assert model.datacollector.model_vars["leak"][-1] == results.final["leak"][3]
+
+
+def test_overwriting_spares_the_users_files_and_the_checkpoint_that_a_run_needs(tmp_path):
+    options = {"out": tmp_path, "report": False, "overwrite": True, "generations": 2}
+    lexevo.run(checkpoint_every=1, **options)
+    start = tmp_path / "checkpoints" / "run-0.npz"
+    with pytest.raises(lexevo.InputError, match="would be lost"):
+        lexevo.run(start=start, **options | {"generations": 4})
+    assert start.exists()
+    mine = [tmp_path / folder / "mine.npz" for folder in ("checkpoints", "inputs", "parts")]
+    for path in mine:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("mine")
+    lexevo.run(**options)
+    assert all(path.exists() for path in mine)
+    assert not start.exists()

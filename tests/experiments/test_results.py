@@ -65,7 +65,8 @@ def test_a_file_that_was_there_first_stays(tmp_path):
     with pytest.raises(lexevo.InputError, match=r"model\.csv already exists"):
         lexevo.run(**SMALL, out=tmp_path)
     (tmp_path / "inputs").mkdir()
-    with pytest.raises(lexevo.InputError, match="inputs is not part"):
+    (tmp_path / "inputs" / "network-0123abcd.npz").touch()
+    with pytest.raises(lexevo.InputError, match="npz is not part"):
         lexevo.run(**SMALL, out=tmp_path, overwrite=True)
     with pytest.raises(lexevo.InputError, match="is a file"):
         lexevo.run(**SMALL, out=tmp_path / "model.csv")

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+import lexevo
 from lexevo import InputError, SpeechCommunity, contrast, incidence, outcomes, summarize
 from lexevo.experiments import uncertainty
 
@@ -152,3 +153,52 @@ def test_a_setting_left_unset_is_a_condition():
 def test_wrong_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call(ending([0.1, 0.2], kind="a"))
+
+
+def test_both_limits_of_a_fate_are_included():
+    assert not outcomes(ending([0.025, 0.975]))["censored"].any()
+
+
+def test_a_time_that_has_not_come_gives_no_mean():
+    runs = pd.concat(
+        [table([[0.5, 0], [0.5, 0.5]], kind="a"), table([[0.5, 0]] * 2, 0.5, 2, kind="b")]
+    )
+    assert summarize(runs, measure="time", by="kind")["mean"].isna().tolist() == [True, False]
+    assert contrast(runs, "kind", measure="time")["difference"].isna().all()
+
+
+def test_last_rows_alone_give_no_time():
+    runs = table([[0.5, 0, 0]] * 3)
+    assert summarize(runs)["median_time"][0] == 1
+    assert summarize(runs.query("generation == 2"))["median_time"].isna().all()
+
+
+def test_shares_have_intervals_of_some_width_when_all_runs_end_alike():
+    runs = pd.concat([ending([0.5] * 10, kind="a"), ending([0] * 10, first_run=10, kind="b")])
+    wilson = stats.binomtest(0, 10).proportion_ci(method="wilson").high
+    assert summarize(runs, measure="extinct", by="kind")["high"][0] == pytest.approx(wilson)
+    (row,) = contrast(runs, "kind", measure="extinct").itertuples()
+    assert (row.low, row.high) == pytest.approx((1 - wilson * 2**0.5, 1))
+
+
+def test_runs_that_share_seeds_are_compared_in_pairs():
+    class Purist(lexevo.Speaker):
+        def score(self, word_class):
+            return super().score(word_class) + 0.02 * word_class.violates
+
+    points = [{"condition": "usual"}, {"condition": "purist", "speaker_class": Purist}]
+    results = lexevo.sweep(points=points, generations=20, replicates=12, seed=1, threads=1)
+    (row,) = contrast(results, "condition").itertuples()
+    ends = results.final.pivot(index="replicate", columns="condition", values="violation_rate")
+    assert row.paired
+    assert row.high < 0
+    assert stats.ttest_ind(ends["purist"], ends["usual"]).pvalue > 10 * row.p
+
+
+def test_outcomes_can_be_set_against_the_network():
+    results = lexevo.sweep(
+        network="random", speakers=9, generations=1, replicates=3, seed=1, threads=1
+    )
+    runs = outcomes(results, by="clustering").sort_values("run")
+    assert runs["clustering"].tolist() == results.runs["clustering"].tolist()
+    assert summarize(results, measure="time_to_consensus")["mean"].isna().all()

@@ -23,7 +23,7 @@ def test_fixed_points_of_the_optimum(variance, rate):
 
 
 def test_a_village_is_bistable():
-    low, high = predict(network="karate"), predict(network="karate", initial_rate=0.7)
+    low, high = predict("village"), predict(network="karate", initial_rate=0.7)
     assert [point.stable for point in low.fixed_points] == [True, False, True]
     assert 0.5 < low.fixed_points[1].rate < 0.7
     assert (low.expected_rate, high.expected_rate) == pytest.approx((0, 1), abs=1e-6)

@@ -107,7 +107,7 @@ def test_bimodal_runs_get_no_mean(ax):
     heights = np.concatenate([line.get_ydata() for line in plots.outcome(runs, "a", ax=ax).lines])
     assert set(heights[np.isfinite(heights)]) == {0, 1}
     cells = plots.phase_diagram(runs, "a", "b", ax=Figure().subplots())
-    assert [text.get_text() for text in cells.texts] == ["0.00", "1.00"]
+    assert [text.get_text() for text in cells.texts] == ["0.00\n50%", "1.00\n50%"]
 
 
 def test_the_histogram_has_no_empty_bins_between_steps(ax):

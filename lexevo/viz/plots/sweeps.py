@@ -40,6 +40,8 @@ def outcome(
 
     >>> outcome(results, "speakers", since=500, chance=0.5)
     """
+    if not isinstance(theory, Mapping | None):
+        raise InputError(f"theory takes a dictionary from values of {x} to predictions.")
     by = [name for name in summaries.conditions(data, by) if name != x]
     keys = [*by, x] if x else by
     runs = summaries.outcomes(data, measure=measure, by=keys, since=since).reset_index(drop=True)
@@ -63,17 +65,29 @@ def outcome(
             dots, middles = np.exp(dots), np.exp(middles)
         if measure not in FATES:
             alpha = np.clip(2.5 / np.sqrt(len(part) / len(middles)), 0.08, 0.45)
-            (cloud,) = ax.plot(dots, part[measure], "o", color=color, ms=4, mew=0, alpha=alpha)
-            cloud.set_rasterized(len(runs) > _VECTOR_DOTS)
+            waiting = summaries.censored_in(part, measure)
+            ends = part[measure].to_numpy(float)
+            style: dict[str, Any] = {
+                "color": color,
+                "ms": 4,
+                "rasterized": len(runs) > _VECTOR_DOTS,
+            }
+            ax.plot(dots[~waiting], ends[~waiting], "o", mew=0, alpha=alpha, **style)
+            if waiting.any():
+                ax.plot(dots[waiting], ends[waiting], "^", mfc="none", mew=0.8, **style)
         summary = summaries.summarize(part.assign(_x=level[rows]), measure=measure, by="_x")
-        _draw_means(ax, middles, summary, measure, color, joined=joined)
+        _draw_means(ax, middles, summary, color, joined=joined)
         any_split |= summary["bimodal"].any()
 
     entries: Entries = [(series.symbol(marker="o", mec="white", ms=7), "mean, 95%")]
     if measure not in FATES:
         entries.insert(0, (series.symbol(marker="o", ms=4, mew=0, alpha=0.45, lw=0), "one run"))
+    if summaries.censored_in(runs, measure).any():
+        entries.append((series.symbol(marker="^", mfc="none", ms=5, lw=0), "censored"))
     if any_split:
-        entries.append((series.symbol(marker="D", mfc="white", mew=1.5, lw=0), "cluster mean"))
+        entries.append(
+            (series.symbol(marker="D", mfc="white", mew=1.5, lw=0), "cluster, area by share")
+        )
     predicted = [(at, (theory or {}).get(value)) for at, value in zip(places, values, strict=True)]
     series.legend(ax, entries + mark_chance(ax, chance) + mark_predictions(ax, predicted))
     look.label_axes(ax, look.shown(x or ""), _outcome_label(measure, since))
@@ -103,21 +117,21 @@ def _lay_out_x(ax: Axes, values: pd.Series) -> np.ndarray:
 
 
 def _draw_means(
-    ax: Axes, places: np.ndarray, summary: pd.DataFrame, measure: str, color: str, *, joined: bool
+    ax: Axes, places: np.ndarray, summary: pd.DataFrame, color: str, *, joined: bool
 ) -> None:
-    prefix = f"{measure}_" if measure in FATES else ""
-    means, low, high = (
-        summary[name].mask(summary["bimodal"]) for name in ("mean", f"{prefix}low", f"{prefix}high")
-    )
+    means, low, high = (summary[name].mask(summary["bimodal"]) for name in ("mean", "low", "high"))
     ax.vlines(places, low, high, color=color, linewidth=1.8, zorder=3)
     ax.plot(places, means, "o-" if joined else "o", color=color, mec="white", ms=7, zorder=3)
-    for cluster in ("lower_mean", "upper_mean"):
-        ax.plot(places, summary[cluster], "D", color=color, mfc="white", mew=1.5, zorder=3)
+    split = summary[summary["bimodal"]]
+    shares = {"lower_mean": 1 - split["upper_share"], "upper_mean": split["upper_share"]}
+    for cluster, share in shares.items() if len(split) else ():
+        style: dict[str, Any] = {"marker": "D", "fc": "white", "ec": color, "lw": 1.5, "zorder": 3}
+        ax.scatter(places[split.index], split[cluster], 70 * share, **style)
 
 
 def _outcome_label(measure: str, since: int | None) -> str:
     when = " at the end" if since is None else f", mean from generation {since:,}"
-    return look.axis_label(measure) + ("" if measure in FATES else when)
+    return look.axis_label(measure) + ("" if measure in (*FATES, *summaries.CENSORED_BY) else when)
 
 
 def phase_diagram(
@@ -132,7 +146,8 @@ def phase_diagram(
 ) -> Axes:
     """The mean outcome for each pair of two settings, pooled over any others.
 
-    A cell whose runs are bimodal is cut in two, with a colour for each cluster.
+    A cell whose runs are bimodal is cut in two, with a colour for each cluster and a width for its
+    share of the runs.
 
     >>> phase_diagram(results, "speakers", "encounter_selection", chance=0.5)
     """
@@ -154,16 +169,21 @@ def phase_diagram(
     ax = look.styled(ax, grid=None)
     edges = [np.arange(count + 1) - 0.5 for count in grid.shape[::-1]]
     ax.pcolormesh(*edges, scale.to_rgba(grid), ec="white", lw=0.5)
-    for i, j, low, high in zip(cells["_x"], cells["_y"], lower, upper, strict=True):
-        if low != high:
-            corners = [i - 0.5, i + 0.5, i + 0.5], [j + 0.5, j + 0.5, j - 0.5]
+    shares = cells["upper_share"].fillna(0)
+    for i, j, low, high, share in zip(cells["_x"], cells["_y"], lower, upper, shares, strict=True):
+        parts = [(low, i, "")]
+        if share:
+            left, right = i + 0.5 - share, i + 0.5
+            corners = [left, right, right, left], [j - 0.5, j - 0.5, j + 0.5, j + 0.5]
             ax.fill(*corners, fc=scale.to_rgba(high), ec="white", lw=0.5)
-        if grid.size <= _MAX_WRITTEN_CELLS and grid.shape[1] <= 12:
-            for value, shift in [(low, 0.0)] if low == high else [(low, -0.22), (high, 0.22)]:
+            both = [(low, (i - 0.5 + left) / 2, 1 - share), (high, (left + right) / 2, share)]
+            parts = [(value, at, f"\n{own:.0%}") for value, at, own in both if own > 0.3]
+        if grid.size <= _MAX_WRITTEN_CELLS and grid.shape[1] <= 12 and not np.isnan(low):
+            for value, at, of_runs in parts:
                 dark = np.dot(scale.to_rgba(value)[:3], (0.3, 0.6, 0.1)) < 0.5
                 style: dict[str, Any] = look.literal(8) | ({"color": "white"} if dark else {})
                 text = f"{value:.2f}" if abs(value) < 100 else f"{value:.3g}"
-                ax.text(i + shift, j + shift, text, ha="center", va="center", **style)
+                ax.text(at, j, text + of_runs, ha="center", va="center", **style)
     look.name_ticks(ax.xaxis, _levels(runs[x], column), 16)
     look.name_ticks(ax.yaxis, _levels(runs[y], row), 16)
     ax.spines[:].set_visible(False)

@@ -99,14 +99,19 @@ class Study:
     def fate_sentence(self) -> str:
         """How many runs lost their violations or kept nothing else, if any did."""
         ends, parts = self.ends, []
-        for fate, what in (("extinct", "all but died out"), ("fixed", "all but took over")):
+        fates = (
+            ("extinct", "all but died out", "absent"),
+            ("fixed", "all but took over", "universal"),
+        )
+        for fate, what, state in fates:
             if len(times := ends["time"][ends[fate]]):
                 first, last = times.min(), times.max()
                 when = f"by generation {last:,}"
                 when = when if first == last else f"between generations {first:,} and {last:,}"
                 some = "every run" if len(times) == len(ends) else counted(len(times), "run")
                 where = f" in {some}," if len(ends) > 1 else ""
-                parts.append(f"{what}{where} {when}")
+                there = f"were all but {state}{where} at both the start and the end"
+                parts.append(f"{what}{where} {when}" if last else there)
         return f" Violations {', and '.join(parts)}." if parts else ""
 
 

@@ -97,7 +97,9 @@ def _grid_outcomes(study: Study, axes: list[str], levels: dict[str, int]) -> lis
         axes = sorted(axes, key=lambda name: -means[name].std())
         note = "Other settings are pooled."
         blocks = [_outcome(study, ends, name, note, half=True) for name in axes[:_MOST_PANELS]]
-    caption = "The mean outcome of each pair. A cell cut in two had two clusters of runs."
+    caption = (
+        "The mean outcome of each pair. A cut cell shows two clusters, by their shares of runs."
+    )
     caption += " These two settings move it most, and the others are pooled." * (len(axes) > 2)
     options = {"measure": study.measure, "chance": study.chance}
     return [*blocks, picture(caption, plots.phase_diagram, ends, *axes[:2], **options)]
