@@ -103,7 +103,7 @@ def has_gap(values: np.ndarray) -> bool:
     """
     count, gaps = len(values), np.diff(values)
     side = max(2, -(-count // 10))
-    if count < 2 * side or not gaps.any():
+    if count < 2 * side or not (gaps > 0).any():
         return False
     step, below = gaps[gaps > 0].min(), np.arange(side, count - side + 1)
     excess = np.maximum(gaps[below - 1] - step, 0)

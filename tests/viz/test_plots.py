@@ -163,3 +163,12 @@ def test_any_network_gets_distinct_places_on_the_page(size, pairs, directed):
 def test_wrong_input_is_named(call, message, ax):
     with pytest.raises(InputError, match=message):
         call(ax)
+
+
+def test_censored_times_are_marked_and_get_no_mean(ax):
+    runs = pd.DataFrame({"run": range(6), "a": 1, "time": [3, 4, 5, 6, 9, 9], "fixed": False})
+    runs = runs.assign(censored=runs["time"] == 9, extinct=runs["time"] < 9)
+    finished, waiting, mean = plots.outcome(runs, "a", measure="time", ax=ax).lines
+    assert (list(finished.get_ydata()), list(waiting.get_ydata())) == ([3, 4, 5, 6], [9, 9])
+    assert waiting.get_marker() == "^"
+    assert np.isnan(mean.get_ydata()).all()

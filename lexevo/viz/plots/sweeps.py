@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import NullLocator
 
 from lexevo.errors import InputError
@@ -175,7 +176,10 @@ def phase_diagram(
         if share:
             left, right = i + 0.5 - share, i + 0.5
             corners = [left, right, right, left], [j - 0.5, j - 0.5, j + 0.5, j + 0.5]
-            ax.fill(*corners, fc=scale.to_rgba(high), ec="white", lw=0.5)
+            ax.fill(*corners, fc=scale.to_rgba(high), lw=0)
+            ax.add_patch(
+                Rectangle((i - 0.5, j - 0.5), 1, 1, fill=False, ec="white", lw=3, zorder=2)
+            )
             both = [(low, (i - 0.5 + left) / 2, 1 - share), (high, (left + right) / 2, share)]
             parts = [(value, at, f"\n{own:.0%}") for value, at, own in both if own > 0.3]
         if grid.size <= _MAX_WRITTEN_CELLS and grid.shape[1] <= 12 and not np.isnan(low):
