@@ -225,3 +225,13 @@ def test_the_blind_constraint_leaks_on_whole_english_words():
 def test_names_for_the_frequency(saved, column, total):
     words = saved("w.csv", f"word,{column}\np a,2\nt a,3")
     assert lexevo.learn(words, features="ipa", constraints=["*[-syl -voi]"]).observations == total
+
+
+def test_z_and_expected_violations_equal_those_of_all_words_listed(features):
+    weights = {"[-syllabic][-syllabic]": 1.5, "[+high][+wb]": 0.5}
+    grammar = lexevo.read_grammar(weights, features=features, max_length=3)
+    words = [" ".join(word) for n in (1, 2, 3) for word in product("pbia|", repeat=n)]
+    odds = grammar.score(words)["maxent"].to_numpy()
+    assert grammar.log_z == pytest.approx(np.log(odds.sum()))
+    expected = odds / odds.sum() @ grammar.violations(words)
+    assert grammar.expected_violations() == pytest.approx(expected.to_dict())
