@@ -7,10 +7,10 @@ from typing import Any
 from lexevo.community.model import SpeakerClasses
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
+from lexevo.experiments.design.scenarios import Scenario, load_scenario
 from lexevo.experiments.engine import Options, conduct
+from lexevo.experiments.execution.simulation import Simulator
 from lexevo.experiments.results import Results
-from lexevo.experiments.scenarios import Scenario, load_scenario
-from lexevo.experiments.simulation import Simulator
 from lexevo.files.reading import FilePath
 
 _ONE_OFF = Iterator | Set | ValuesView

@@ -139,7 +139,7 @@ def score(
         table = read_tableaux(data).predict(read_weights(grammar))
         report["log_likelihood"] = float(table["frequency"] @ table["log_probability"])
     else:
-        from lexevo.languages.phonotactics.grammar import read_grammar
+        from lexevo.phonotactics.grammar import read_grammar
 
         model = read_grammar(grammar, features=features, tiers=tiers, max_length=max_length)
         if sample is not None:

@@ -41,7 +41,7 @@ def montecarlo(
 ) -> None:
     """Test whether compounds violate a pattern less often than chance."""
     from lexevo.files.writing import printable
-    from lexevo.phonology.montecarlo import montecarlo as run_test
+    from lexevo.phonotactics.leaks.montecarlo import montecarlo as run_test
 
     if plot:
         from lexevo.viz import figures

@@ -22,7 +22,7 @@ def reproduce(
 ) -> None:
     """Reproduce Martin (2011), and judge each result against the printed one."""
     gc.set_threshold(500_000)  # Frequent collections, which find little, would add a tenth.
-    from lexevo.experiments.progress import Progress, on_compiling
+    from lexevo.experiments.execution.progress import Progress, on_compiling
     from lexevo.files.writing import printable
     from lexevo.viz.report.replication import reproduce as compute
 

@@ -99,7 +99,7 @@ def _conduct(**given: Any) -> None:
     gc.disable()
     from lexevo.api import design_of, report_on
     from lexevo.experiments import commands, engine
-    from lexevo.experiments.simulation import Simulator
+    from lexevo.experiments.execution.simulation import Simulator
     from lexevo.files.writing import printable
 
     gc.freeze()

@@ -15,11 +15,11 @@ from lexevo.community.contacts import Contacts
 from lexevo.community.encounters import run_encounters
 from lexevo.community.events import Event, Set
 from lexevo.community.history import WordHistory
+from lexevo.community.memory_use import require_room
 from lexevo.community.networks import Network, build_network
 from lexevo.community.overrides import Overrides
 from lexevo.community.population import Population
 from lexevo.community.settings import Settings
-from lexevo.community.size import require_room
 from lexevo.community.speaker import Speaker
 from lexevo.community.traits import form_groups
 from lexevo.community.transmission import Lesson, Transmission, teach

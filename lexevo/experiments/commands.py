@@ -8,16 +8,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from lexevo.community.records import as_json, holds_objects
+from lexevo.community.checkpoints.files import Checkpoint
+from lexevo.community.serialization import as_json, holds_objects
 from lexevo.community.settings import Settings
-from lexevo.community.snapshot import Checkpoint
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
-from lexevo.experiments.scenarios import SCENARIOS, Scenario
+from lexevo.experiments.design.scenarios import SCENARIOS, Scenario
 
 if TYPE_CHECKING:
-    from lexevo.experiments.points import Point
-    from lexevo.experiments.simulation import Simulator
+    from lexevo.experiments.design.points import Point
+    from lexevo.experiments.execution.simulation import Simulator
 
 # What follows these keys is a name, even if it looks like a number.
 _NAMES = {*Settings.FILE_KEYS, "weight_column", "prestige", "group_by", "attribute", "group"}

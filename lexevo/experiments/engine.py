@@ -11,22 +11,28 @@ from typing import Any
 
 import numpy as np
 
+from lexevo.community.checkpoints.files import Checkpoint
 from lexevo.community.networks import Network
 from lexevo.community.networks.network import counted
-from lexevo.community.records import holds_objects
-from lexevo.community.snapshot import Checkpoint
+from lexevo.community.serialization import holds_objects
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
-from lexevo.experiments import checks, manifest
-from lexevo.experiments.cluster import connected, run_on_cluster
-from lexevo.experiments.manifest import FolderTaken, Info
-from lexevo.experiments.points import Point, described, make_points
-from lexevo.experiments.progress import Progress, on_compiling
+from lexevo.experiments.design.points import Point, described, make_points
+from lexevo.experiments.design.scenarios import Scenario
+from lexevo.experiments.execution import checks
+from lexevo.experiments.execution.cluster import connected, run_on_cluster
+from lexevo.experiments.execution.progress import Progress, on_compiling
+from lexevo.experiments.execution.simulation import (
+    Failure,
+    Run,
+    Simulator,
+    without_repeated_warnings,
+)
+from lexevo.experiments.execution.workers import run_locally
 from lexevo.experiments.results import Results
-from lexevo.experiments.scenarios import Scenario
-from lexevo.experiments.simulation import Failure, Run, Simulator, without_repeated_warnings
-from lexevo.experiments.stores import Folder, Memory
-from lexevo.experiments.workers import run_locally
+from lexevo.experiments.storage import manifest
+from lexevo.experiments.storage.manifest import FolderTaken, Info
+from lexevo.experiments.storage.stores import Folder, Memory
 from lexevo.files.reading import FilePath
 from lexevo.files.writing import printable
 from lexevo.randomness import resolve_seed

@@ -12,19 +12,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from lexevo.community.checkpoints.files import load_checkpoint
 from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import Network, build_network
 from lexevo.community.networks.network import counted
-from lexevo.community.records import Absent, as_json, from_json
+from lexevo.community.serialization import Absent, as_json, from_json
 from lexevo.community.settings import Settings
-from lexevo.community.snapshot import load_checkpoint
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError, unknown
-from lexevo.experiments import tables
-from lexevo.experiments.manifest import Info, point_settings
-from lexevo.experiments.points import READING_KEYS, file_hash
-from lexevo.experiments.simulation import attribute_file
-from lexevo.experiments.stores import Folder, Memory
+from lexevo.experiments.design.points import READING_KEYS, file_hash
+from lexevo.experiments.execution.simulation import attribute_file
+from lexevo.experiments.storage import tables
+from lexevo.experiments.storage.manifest import Info, point_settings
+from lexevo.experiments.storage.stores import Folder, Memory
 from lexevo.files.reading import FilePath
 from lexevo.randomness import stream
 from lexevo.validation import validate

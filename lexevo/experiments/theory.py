@@ -18,7 +18,7 @@ from scipy.special import expit, logit, softmax
 from lexevo.community.networks import Network, build_network, network_statistics
 from lexevo.community.settings import Settings
 from lexevo.community.transmission import School, open_school
-from lexevo.experiments.scenarios import load_scenario
+from lexevo.experiments.design.scenarios import load_scenario
 from lexevo.files.reading import FilePath
 from lexevo.languages.language import Language
 from lexevo.languages.loading import load_language

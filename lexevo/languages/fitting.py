@@ -11,9 +11,9 @@ from lexevo.files.reading import FilePath
 if TYPE_CHECKING:
     from lexevo.languages.language import Language
     from lexevo.languages.learning import LearnedLanguage
-    from lexevo.languages.phonotactics.files import Constraints, Words
     from lexevo.maxent.fitting.fit import Fit
     from lexevo.maxent.fitting.prior import PerConstraint
+    from lexevo.phonotactics.grammar_files import Constraints, Words
 
 WORD_LIST_SIGMA = 1.0
 
@@ -75,9 +75,9 @@ def learn(
         chosen = make_prior(tableaux.constraints, aliases=tableaux.aliases, **priors)
         return tableaux.fit(chosen, nonnegative=bounded)
 
-    from lexevo.languages.phonotactics.files import read_constraints, read_tiers, read_words
-    from lexevo.languages.phonotactics.grammar import fit_words
-    from lexevo.languages.phonotactics.notation import Inventory
+    from lexevo.phonotactics.grammar import fit_words
+    from lexevo.phonotactics.grammar_files import read_constraints, read_tiers, read_words
+    from lexevo.phonotactics.notation import Inventory
 
     if constraints == "all":
         raise InputError("A word list needs constraints: a file of them, or a grammar file.")

@@ -12,7 +12,7 @@ from lexevo.errors import InputError, unknown
 from lexevo.maxent.grammar import ClassTable, Floats
 
 if TYPE_CHECKING:
-    from lexevo.phonology.results import MonteCarloResult
+    from lexevo.phonotactics.leaks.results import MonteCarloResult
 
 CONSTRAINT_SETS = ("all", "sensitive", "blind")
 

@@ -14,9 +14,7 @@ from lexevo.errors import InputError
 from lexevo.languages.language import Language
 from lexevo.languages.sites import Domain, Profile
 from lexevo.maxent.grammar import ClassTable
-from lexevo.phonology.montecarlo import montecarlo
 from lexevo.phonology.patterns import NoSite, Pattern, Site, parse_pattern
-from lexevo.phonology.results import MonteCarloResult
 from lexevo.phonology.segments import Segment, load_alphabet
 from lexevo.phonology.wordlists import (
     ENGLISH,
@@ -25,6 +23,8 @@ from lexevo.phonology.wordlists import (
     read_compounds,
     read_monomorphemes,
 )
+from lexevo.phonotactics.leaks.montecarlo import montecarlo
+from lexevo.phonotactics.leaks.results import MonteCarloResult
 from lexevo.validation import Checked
 
 MAX_PATTERNS = 8

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from lexevo.errors import InputError, unknown
 from lexevo.files.writing import replacing
-from lexevo.phonology.results import MonteCarloResult
+from lexevo.phonotactics.leaks.results import MonteCarloResult
 from lexevo.viz import look
 from lexevo.viz.plots.shuffles import chance_intervals, null_histogram
 

@@ -10,7 +10,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import lexevo
-from lexevo.experiments.stores import Memory
+from lexevo.experiments.storage.stores import Memory
 
 distributed = pytest.importorskip("distributed")
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
@@ -31,7 +31,7 @@ def test_a_cluster_gives_the_same_tables():
 
 
 def test_a_scheduler_that_does_not_answer_is_wrong_input(monkeypatch):
-    monkeypatch.setattr("lexevo.experiments.cluster._SECONDS_TO_CONNECT", 0.1)
+    monkeypatch.setattr("lexevo.experiments.execution.cluster._SECONDS_TO_CONNECT", 0.1)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(lexevo.InputError, match="Cannot reach"):

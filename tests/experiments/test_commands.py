@@ -15,7 +15,7 @@ from pandas.testing import assert_frame_equal
 
 import lexevo
 from lexevo.cli.main import main
-from lexevo.experiments.progress import on_compiling
+from lexevo.experiments.execution.progress import on_compiling
 
 LEXEVO = [sys.executable, "-m", "lexevo"]
 SMALL = "--set concepts=50 --set monomorphemes=50 --no-report"
@@ -144,7 +144,7 @@ def test_limits_of_the_machine_end_in_a_message(tmp_path, limit, line, status, m
 UNGUARDED = """
 import sys
 import lexevo
-from lexevo.experiments import workers
+from lexevo.experiments.execution import workers
 
 workers._may_fork = lambda: False
 workers._WORTH_A_SPAWN = 0

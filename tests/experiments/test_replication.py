@@ -10,7 +10,7 @@ import lexevo
 from lexevo.cli.main import app
 from lexevo.experiments.replication import compounds, evolution, learning
 from lexevo.experiments.replication.claims import Verdict, below, deficit, same_ratio, same_value
-from lexevo.phonology.results import Comparison
+from lexevo.phonotactics.leaks.results import Comparison
 
 REPLICATES, INCONCLUSIVE, FAILS = Verdict
 

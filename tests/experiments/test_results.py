@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import lexevo
-from lexevo.experiments.stores import Folder
+from lexevo.experiments.storage.stores import Folder
 from lexevo.files import writing
 
 SMALL = {"generations": 2, "concepts": 20, "monomorphemes": 20, "seed": 1, "report": False}
@@ -74,7 +74,7 @@ def test_a_file_that_was_there_first_stays(tmp_path):
 
 
 def test_a_folder_takes_one_command_at_a_time(tmp_path, monkeypatch):
-    monkeypatch.setattr("lexevo.experiments.stores._SECONDS_FOR_THE_LOCK", 0)
+    monkeypatch.setattr("lexevo.experiments.storage.stores._SECONDS_FOR_THE_LOCK", 0)
     with Folder(tmp_path).claimed(overwrite=False):  # noqa: SIM117
         with pytest.raises(lexevo.InputError, match="Another command"):
             lexevo.run(**SMALL, out=tmp_path, overwrite=True)

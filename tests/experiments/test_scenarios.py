@@ -12,7 +12,7 @@ from lexevo.experiments.commands import (
     parse_variations,
     write_value,
 )
-from lexevo.experiments.scenarios import assign, load_scenario
+from lexevo.experiments.design.scenarios import assign, load_scenario
 
 SCENARIO = """\
 description = "A ring with a deaf minority"

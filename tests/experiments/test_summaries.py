@@ -7,7 +7,7 @@ from scipy import stats
 
 import lexevo
 from lexevo import InputError, SpeechCommunity, contrast, incidence, outcomes, summarize
-from lexevo.experiments import uncertainty
+from lexevo.experiments.statistics import uncertainty
 
 
 def table(runs, chance=0.5, first_run=0, **columns):

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import lexevo
-from lexevo.experiments import workers
 from lexevo.experiments.engine import FailedRunsWarning, RunFailed
-from lexevo.experiments.fingerprints import code_digest
-from lexevo.experiments.simulation import Simulator
+from lexevo.experiments.execution import workers
+from lexevo.experiments.execution.simulation import Simulator
+from lexevo.experiments.storage.fingerprints import code_digest
 
 SMALL = {"generations": 4, "concepts": 50, "monomorphemes": 50, "encounters": 50, "seed": 1}
 GRID = {"network": "complete", "vary": {"speakers": [1, 3, 40]}, "replicates": 3, **SMALL}

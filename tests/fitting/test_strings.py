@@ -9,8 +9,8 @@ from scipy.special import logsumexp
 from scipy.stats import chisquare
 
 from lexevo.errors import InputError
-from lexevo.maxent.fitting import strings
-from lexevo.maxent.fitting.strings import Distribution, Matcher, Strings, Term
+from lexevo.phonotactics import strings
+from lexevo.phonotactics.strings import Distribution, Matcher, Strings, Term
 
 
 def enumerate_words(terms, symbols, constraints, max_length):

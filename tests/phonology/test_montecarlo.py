@@ -13,7 +13,7 @@ from scipy import stats
 import lexevo
 from lexevo import InputError, montecarlo
 from lexevo.phonology.patterns import Site
-from lexevo.phonology.shuffling import draw_matches
+from lexevo.phonotactics.leaks.shuffling import draw_matches
 
 DRAWS = 10_000
 FALSE_ALARM = 1e-6

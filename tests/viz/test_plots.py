@@ -14,7 +14,7 @@ from scipy.spatial.distance import pdist
 
 from lexevo import InputError, SpeechCommunity, plots
 from lexevo.community.networks import Network
-from lexevo.phonology.results import Comparison
+from lexevo.phonotactics.leaks.results import Comparison
 from lexevo.viz.plots.layout import MAX_NODES
 from lexevo.viz.plots.networks import arrowheads
 

@@ -144,7 +144,7 @@ def test_a_branch_keeps_its_slider_without_the_checkpoint(tmp_path):
 
 def test_a_sweep_is_read_in_pieces_that_keep_runs_whole(tmp_path, monkeypatch):
     design = {"vary": {"coinages": [5, 20, 60]}, "replicates": 4, "generations": 30, "seed": 1}
-    monkeypatch.setattr("lexevo.experiments.stores._BYTES_A_ROW_GROUP", 500)
+    monkeypatch.setattr("lexevo.experiments.storage.stores._BYTES_A_ROW_GROUP", 500)
     monkeypatch.setattr("lexevo.experiments.results._ROWS_A_PIECE", 40)
     results = lexevo.sweep(concepts=20, monomorphemes=20, out=tmp_path, report=False, **design)
     assert len(list(results.model_in_pieces([]))) > 3

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from lexevo.phonology.results import Comparison
+from lexevo.phonotactics.leaks.results import Comparison
 
 # Dozens of figures are checked, so at 95% a faithful copy would be expected to fail a couple.
 CONFIDENCE = 0.99

@@ -1,7 +1,7 @@
 """Sections 2 and 3, and the poster: the Monte Carlo tests on real compounds."""
 
 from lexevo.experiments.replication.claims import Claim, deficit, same_ratio
-from lexevo.phonology.results import MonteCarloResult
+from lexevo.phonotactics.leaks.results import MonteCarloResult
 
 _SEPP_OBSERVED, _SEPP_EXPECTED = 118, 152.1
 # The article gives no expected count for CELEX, so Sepp's list sets the size of an English deficit.

@@ -7,7 +7,7 @@ import pandas as pd
 
 from lexevo.community.model import SpeechCommunity, step_together
 from lexevo.experiments.replication.claims import Claim, below, judged, same_value
-from lexevo.experiments.uncertainty import share_interval
+from lexevo.experiments.statistics.uncertainty import share_interval
 from lexevo.randomness import stream
 
 RUNS = 10

@@ -8,9 +8,9 @@ import pandas as pd
 
 from lexevo.experiments.replication import compounds, evolution, learning
 from lexevo.experiments.replication.claims import Claim, Verdict
-from lexevo.phonology.montecarlo import montecarlo
-from lexevo.phonology.results import MonteCarloResult
 from lexevo.phonology.wordlists import Table
+from lexevo.phonotactics.leaks.montecarlo import montecarlo
+from lexevo.phonotactics.leaks.results import MonteCarloResult
 
 DEFAULT_SEED = 2011
 

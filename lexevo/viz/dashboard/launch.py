@@ -8,8 +8,8 @@ from typing import Any, cast
 from lexevo.community.model import SpeakerClasses, SpeechCommunity
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
-from lexevo.experiments.progress import Progress, on_compiling
-from lexevo.experiments.scenarios import Scenario, load_scenario
+from lexevo.experiments.design.scenarios import Scenario, load_scenario
+from lexevo.experiments.execution.progress import Progress, on_compiling
 from lexevo.files.reading import FilePath
 from lexevo.randomness import resolve_seed
 from lexevo.viz.dashboard.recipe import Recipe

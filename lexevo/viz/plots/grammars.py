@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from lexevo.errors import InputError
-from lexevo.experiments.summaries import measurements, require_columns
+from lexevo.experiments.statistics.summaries import measurements, require_columns
 from lexevo.viz import look
 
 PREFIX = "weight_"

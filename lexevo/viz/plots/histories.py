@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.ticker import MaxNLocator
 
 from lexevo.errors import InputError
-from lexevo.experiments.summaries import (
+from lexevo.experiments.statistics.summaries import (
     Columns,
     conditions,
     measurements,

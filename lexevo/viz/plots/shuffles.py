@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from lexevo.errors import InputError
-from lexevo.phonology.results import Comparison, MonteCarloResult
+from lexevo.phonotactics.leaks.results import Comparison, MonteCarloResult
 from lexevo.viz import look
 
 _BAND = "#a9cbe3"

@@ -12,8 +12,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import NullLocator
 
 from lexevo.errors import InputError
-from lexevo.experiments import summaries
-from lexevo.experiments.summaries import FATES, RATE, Columns
+from lexevo.experiments.statistics import summaries
+from lexevo.experiments.statistics.summaries import FATES, RATE, Columns
 from lexevo.viz import look
 from lexevo.viz.plots.references import Entries, mark_chance, mark_predictions
 from lexevo.viz.plots.series import Series

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex
 
-from lexevo.experiments.summaries import RATE
+from lexevo.experiments.statistics.summaries import RATE
 from lexevo.viz import look
 from lexevo.viz.plots.layout import network_layout
 from lexevo.viz.plots.networks import MAX_LABELLED, arrowheads, edge_opacity, node_radius

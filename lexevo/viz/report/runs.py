@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from lexevo.community.networks.network import counted
-from lexevo.experiments.summaries import RATE, is_ordered, summarize
+from lexevo.experiments.statistics.summaries import RATE, is_ordered, summarize
 from lexevo.viz import look, plots
 from lexevo.viz.report.film import film
 from lexevo.viz.report.page import Page, Section, Table, Tile, picture

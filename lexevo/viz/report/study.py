@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from lexevo.community.networks.network import counted
-from lexevo.community.records import as_json
+from lexevo.community.serialization import as_json
 from lexevo.community.settings import Settings
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
 from lexevo.experiments.results import Results
-from lexevo.experiments.summaries import RATE, outcomes
+from lexevo.experiments.statistics.summaries import RATE, outcomes
 from lexevo.languages.language import Language
 from lexevo.languages.loading import load_language
 

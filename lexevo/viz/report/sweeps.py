@@ -6,7 +6,13 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from lexevo.experiments.summaries import RATE, each_condition, is_ordered, number_rows, summarize
+from lexevo.experiments.statistics.summaries import (
+    RATE,
+    each_condition,
+    is_ordered,
+    number_rows,
+    summarize,
+)
 from lexevo.viz import look, plots
 from lexevo.viz.plots.histories import MAX_LINES
 from lexevo.viz.report.page import Page, Picture, Section, Table, Tile, picture

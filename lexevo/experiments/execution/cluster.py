@@ -12,11 +12,11 @@ from typing import Any
 
 import cloudpickle
 
-from lexevo.community.records import functions_in
+from lexevo.community.serialization import functions_in
 from lexevo.errors import InputError
-from lexevo.experiments.progress import Progress
-from lexevo.experiments.simulation import Failure, Outcome, Run, Simulator
-from lexevo.experiments.workers import make_batches
+from lexevo.experiments.execution.progress import Progress
+from lexevo.experiments.execution.simulation import Failure, Outcome, Run, Simulator
+from lexevo.experiments.execution.workers import make_batches
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_BETWEEN_LOOKS = 0.05

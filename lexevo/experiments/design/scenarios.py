@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import BaseModel, Field, StrictInt
 
+from lexevo.community.checkpoints.files import Checkpoint
 from lexevo.community.networks import FAMILIES
-from lexevo.community.records import functions_in
+from lexevo.community.serialization import functions_in
 from lexevo.community.settings import Settings
-from lexevo.community.snapshot import Checkpoint
 from lexevo.errors import InputError, unknown
 from lexevo.files.reading import FilePath, read_toml
 from lexevo.languages.loading import LANGUAGES

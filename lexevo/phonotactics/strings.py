@@ -171,7 +171,7 @@ class Distribution:
 
     def covariance(self) -> Floats:
         """The covariance of a word's violations."""
-        from lexevo.maxent.fitting.carrying import carry
+        from lexevo.phonotactics.carrying import carry
 
         strings, states = self._strings, self._arcs.shape[1]
         counts, size = strings.counts, strings.counts.shape[1]

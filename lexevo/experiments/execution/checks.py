@@ -6,12 +6,12 @@ from numbers import Integral
 from typing import Any
 
 from lexevo.community.measures import MEASURES
-from lexevo.community.size import require_room
+from lexevo.community.memory_use import require_room
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
-from lexevo.experiments.points import Point, described
-from lexevo.experiments.simulation import Run, Simulator
-from lexevo.experiments.workers import collecting
+from lexevo.experiments.design.points import Point, described
+from lexevo.experiments.execution.simulation import Run, Simulator
+from lexevo.experiments.execution.workers import collecting
 from lexevo.languages.loading import load_language
 from lexevo.memory import require_memory
 

@@ -10,13 +10,13 @@ from platform import python_version
 from typing import Any
 
 from lexevo.community.networks import Network
-from lexevo.community.records import as_json, digest, format_stamp
+from lexevo.community.serialization import as_json, digest, format_stamp
 from lexevo.errors import InputError
 from lexevo.experiments.commands import command_for
-from lexevo.experiments.fingerprints import code_digest
-from lexevo.experiments.points import Point, described, file_hash
-from lexevo.experiments.scenarios import Scenario
-from lexevo.experiments.simulation import Run, Simulator
+from lexevo.experiments.design.points import Point, described, file_hash
+from lexevo.experiments.design.scenarios import Scenario
+from lexevo.experiments.execution.simulation import Run, Simulator
+from lexevo.experiments.storage.fingerprints import code_digest
 from lexevo.languages.loading import load_language
 from lexevo.randomness import stream
 

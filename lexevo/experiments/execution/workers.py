@@ -19,10 +19,10 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lexevo.community.size import memory_needed
+from lexevo.community.memory_use import memory_needed
 from lexevo.errors import InputError
-from lexevo.experiments.progress import Progress, on_compiling
-from lexevo.experiments.simulation import (
+from lexevo.experiments.execution.progress import Progress, on_compiling
+from lexevo.experiments.execution.simulation import (
     Failure,
     Outcome,
     Run,

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from lexevo.community.checkpoints.files import Checkpoint
 from lexevo.community.networks import FAMILIES, Network, build_network, network_size
-from lexevo.community.records import (
+from lexevo.community.serialization import (
     PYTHON,
     as_json,
     digest,
@@ -21,11 +22,10 @@ from lexevo.community.records import (
     language_digest,
 )
 from lexevo.community.settings import Settings
-from lexevo.community.snapshot import Checkpoint
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError, unknown
-from lexevo.experiments.fingerprints import code_digest
-from lexevo.experiments.scenarios import Scenario, assign, look_up
+from lexevo.experiments.design.scenarios import Scenario, assign, look_up
+from lexevo.experiments.storage.fingerprints import code_digest
 from lexevo.languages.language import Language
 from lexevo.languages.loading import LANGUAGES, load_language
 from lexevo.randomness import stream

@@ -18,11 +18,11 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 from pyarrow import csv
 
-from lexevo.community.records import check_format
+from lexevo.community.serialization import check_format
 from lexevo.errors import InputError
-from lexevo.experiments import tables
-from lexevo.experiments.manifest import FolderTaken, Info
-from lexevo.experiments.simulation import Outcome
+from lexevo.experiments.execution.simulation import Outcome
+from lexevo.experiments.storage import tables
+from lexevo.experiments.storage.manifest import FolderTaken, Info
 from lexevo.files.writing import UNFINISHED, replacing
 
 _LOCK = ".lock"

@@ -14,12 +14,12 @@ from typing import Any
 
 import numpy as np
 
+from lexevo.community.checkpoints.attributes import Packer, Unpacker
 from lexevo.community.events import Set
-from lexevo.community.keepsakes import Packer, Unpacker
 from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import FAMILIES, Network, NetworkSettings
 from lexevo.community.population import Population
-from lexevo.community.records import (
+from lexevo.community.serialization import (
     PYTHON,
     as_json,
     check_format,

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from lexevo.community.records import digest
+from lexevo.community.serialization import digest
 
 _FILLING = {"append", "extend", "add", "update", "setdefault"}
 

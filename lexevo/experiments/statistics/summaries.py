@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lexevo.errors import InputError, unknown
-from lexevo.experiments import uncertainty
+from lexevo.experiments.statistics import uncertainty
 from lexevo.randomness import generator, resolve_seed
 
 Columns = str | Sequence[str] | None

@@ -11,20 +11,20 @@ import pandas as pd
 
 from lexevo.errors import InputError
 from lexevo.files.reading import FilePath
-from lexevo.languages.phonotactics.files import (
+from lexevo.maxent.fitting import diagnosis
+from lexevo.maxent.fitting.fit import Fit, check_size, check_weights
+from lexevo.maxent.fitting.newton import Likelihood, maximise, single_threaded
+from lexevo.maxent.fitting.prior import Prior
+from lexevo.maxent.grammar import Floats, Weights
+from lexevo.phonotactics.grammar_files import (
     WordList,
     Words,
     read_constraints,
     read_tiers,
     read_words,
 )
-from lexevo.languages.phonotactics.notation import Constraint, Inventory
-from lexevo.maxent.fitting import diagnosis
-from lexevo.maxent.fitting.fit import Fit, check_size, check_weights
-from lexevo.maxent.fitting.newton import Likelihood, maximise, single_threaded
-from lexevo.maxent.fitting.prior import Prior
-from lexevo.maxent.fitting.strings import Distribution, Matcher, Strings
-from lexevo.maxent.grammar import Floats, Weights
+from lexevo.phonotactics.notation import Constraint, Inventory
+from lexevo.phonotactics.strings import Distribution, Matcher, Strings
 
 MAX_SAMPLE = 1_000_000
 

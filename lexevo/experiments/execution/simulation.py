@@ -9,21 +9,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
-from lexevo.community.model import SpeechCommunity, step_together
-from lexevo.community.networks import Network, network_statistics
-from lexevo.community.records import functions_in
-from lexevo.community.snapshot import Checkpoint, save_checkpoint
+from lexevo.community.checkpoints.files import Checkpoint
+from lexevo.community.model import SpeechCommunity
+from lexevo.community.serialization import functions_in
 from lexevo.errors import InputError
-from lexevo.experiments.points import Point
-from lexevo.experiments.tables import column, stacked
+from lexevo.experiments.design.points import Point
+from lexevo.experiments.execution.run_tables import tables_of
+from lexevo.experiments.execution.stepping import advance
+from lexevo.experiments.storage.tables import stacked
 from lexevo.files.reading import FilePath
 
 Tick = Callable[[float], None]
-_STATISTICS_KEPT = 64
-_statistics: dict[str, dict[str, float]] = {}
 
 
 class Run(NamedTuple):
@@ -102,10 +100,19 @@ class Simulator:
             try:
                 models = [self.build(run) for run in batch]
                 tick(done := sum(len(m.speakers) * (m.generation + 1) for m in models))
-                for work in self._advance(batch, models):
+                paths = [self._checkpoint_of(run) for run in batch]
+                for work in advance(models, paths, self.checkpoint_every):
                     done += work
                     tick(work)
-                made = [_tables(run, model) for run, model in zip(batch, models, strict=True)]
+                made = [
+                    tables_of(
+                        model,
+                        run.number,
+                        run.point.values,
+                        {"seed": run.seed, "network_seed": run.network_seed},
+                    )
+                    for run, model in zip(batch, models, strict=True)
+                ]
             except Exception as error:
                 tick(-done)
                 # Runs repeat exactly, so halving the batch finds the one at fault.
@@ -122,24 +129,12 @@ class Simulator:
         outcome.tables = {name: stacked(parts) for name, parts in tables.items()}
         return outcome
 
-    def _advance(self, runs: Sequence[Run], models: list[SpeechCommunity]) -> Iterator[int]:
-        """Step to the end, giving the work done as it goes."""
-        while running := [model for model in models if model.running]:
-            step_together(running, running[0].threads)
-            if self.checkpoint_every:
-                for run, model in zip(runs, models, strict=True):
-                    due = model.generation % self.checkpoint_every == 0 or not model.running
-                    if due and model in running:
-                        (path := self._checkpoint_of(run)).parent.mkdir(exist_ok=True)
-                        save_checkpoint(model, path, overwrite=True)
-            yield sum(len(model.speakers) for model in running)
-
 
 @contextmanager
 def without_repeated_warnings() -> Iterator[None]:
     """Each new community warns of settings without effect, which a sweep says just once."""
     with warnings.catch_warnings():
-        builders = r"lexevo\.(experiments\.simulation|community\.snapshot)"
+        builders = r"lexevo\.(experiments\.execution\.simulation|community\.checkpoints\.files)"
         warnings.filterwarnings("ignore", category=UserWarning, module=builders)
         yield
 
@@ -159,62 +154,3 @@ def _failure(run: Run, error: Exception) -> Failure:
     wrong_input = isinstance(error, InputError)
     text = str(error) if wrong_input else f"{type(error).__name__}: {error}"
     return Failure(run.number, text, "".join(traceback.format_exception(error)), wrong_input)
-
-
-def _tables(run: Run, model: SpeechCommunity) -> dict[str, pa.Table]:
-    collector = model.datacollector
-    # Making a DataFrame takes longer than a short run does, so the usual tables go without.
-    tables: dict[str, Any] = {"model": collector.community_columns(), "runs": _summary(run, model)}
-    if collector.model_reporters:
-        tables["model"] = collector.get_model_vars_dataframe()
-    if collector.series["group"].generations:
-        tables["groups"] = collector.get_group_vars_dataframe()
-    if collector.series["speaker"].generations:
-        tables["speakers"] = _speakers(model)
-    if model.history:
-        tables |= {"words": model.history.words(), "spread": model.history.spread()}
-    made = {}
-    for name, table in tables.items():
-        columns = {str(key): column(values) for key, values in table.items()}
-        for key in columns.keys() & {"run", *run.point.values}:
-            raise InputError(f"{key!r} is a column of the {name} table. Choose another name.")
-        rows = len(next(iter(columns.values())))
-        made[name] = pa.table({"run": np.full(rows, run.number), **columns})
-    return made
-
-
-def _speakers(model: SpeechCommunity) -> dict[str, Any]:
-    collector = model.datacollector
-    measures = collector.series["speaker"].columns()
-    places = np.arange(len(measures["generation"])) % model.network.size
-    labels = model.network.labels
-    numbered = isinstance(labels, range) or all(type(label) is int for label in labels)
-    columns = {
-        "generation": measures.pop("generation"),
-        "node": column(labels if numbered else list(map(str, labels))).take(places),
-        "group": column(model.group_names).take(model.population.traits["group"][places]),
-        **measures,
-    }
-    if collector.agent_reporters:
-        columns |= collector.get_agent_vars_dataframe()[list(collector.agent_reporters)].items()
-    return columns
-
-
-def _summary(run: Run, model: SpeechCommunity) -> dict[str, list[Any]]:
-    _, generation, censored = model.datacollector.time_to_consensus().to_numpy()[0]
-    row = {
-        "seed": run.seed,
-        "network_seed": run.network_seed,
-        **_network_statistics(model.first_network),
-        "time_to_consensus": generation,
-        "consensus_censored": censored,
-    }
-    return {name: [value] for name, value in row.items()}
-
-
-def _network_statistics(network: Network) -> dict[str, float]:
-    if (key := network.digest()) not in _statistics:
-        if len(_statistics) >= _STATISTICS_KEPT:
-            _statistics.clear()
-        _statistics[key] = network_statistics(network)
-    return _statistics[key]

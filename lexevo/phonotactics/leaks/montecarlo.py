@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 
 from lexevo.errors import InputError
 from lexevo.phonology.patterns import Disharmony, Edge, NoSite, Pattern, Site, parse_pattern
-from lexevo.phonology.results import Comparison, MonteCarloResult
 from lexevo.phonology.segments import ARPABET, IPA, Features
-from lexevo.phonology.shuffling import draw_matches
 from lexevo.phonology.wordlists import (
     ENGLISH,
     CompoundList,
@@ -22,6 +20,8 @@ from lexevo.phonology.wordlists import (
     read_compounds,
     read_monomorphemes,
 )
+from lexevo.phonotactics.leaks.results import Comparison, MonteCarloResult
+from lexevo.phonotactics.leaks.shuffling import draw_matches
 
 MAX_GROUPS = 1_000
 MAX_DRAWS = 20_000_000  # Over all of a call's tests together.

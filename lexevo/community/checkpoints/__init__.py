@@ -1,0 +1,1 @@
+"""Store a community between two generations, and restore it."""

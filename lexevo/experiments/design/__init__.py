@@ -1,0 +1,1 @@
+"""What to run: scenarios, and the points of a sweep."""

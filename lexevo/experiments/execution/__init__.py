@@ -1,0 +1,1 @@
+"""Carry out runs, on this machine or on a cluster."""

@@ -1,0 +1,1 @@
+"""Keep results, in a folder or in memory."""

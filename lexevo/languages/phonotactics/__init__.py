@@ -1,1 +1,0 @@
-"""Grammars of whole words, in the files and notation of the UCLA Phonotactic Learner."""

@@ -1,0 +1,1 @@
+"""Grammars over strings, and the tests of a leak."""

@@ -1,0 +1,1 @@
+"""Test real compounds for a leak."""
