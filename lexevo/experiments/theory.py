@@ -17,12 +17,12 @@ from scipy.special import expit, logit, softmax
 
 from lexevo.community.networks import Network, build_network, network_statistics
 from lexevo.community.settings import Settings
-from lexevo.community.transmission import School, open_school
 from lexevo.experiments.design.scenarios import load_scenario
 from lexevo.files.reading import FilePath
 from lexevo.languages.language import Language
 from lexevo.languages.loading import load_language
 from lexevo.maxent.grammar import Floats, Grammar
+from lexevo.maxent.learners import make_learner
 from lexevo.randomness import stream, substreams
 from lexevo.threads import available_cores
 
@@ -74,7 +74,7 @@ def predict(scenario: Settings | FilePath | None = None, /, **changes: Any) -> P
         settings = load_scenario(scenario, changes).settings
     language, network = load_language(settings.language), build_network(settings, 0)
     amplification = settings.coinage_selection + (network.size - 1) * settings.encounter_selection
-    curve = _LearningCurve(language, open_school(language, settings), settings)
+    curve = _LearningCurve(language, settings)
     rough = curve.fixed_points(amplification, curve.scores(curve.rates, _ROUGH_RUNS))
     scores = curve.scores(curve.rates, _ROUGH_RUNS)
     for point in rough:
@@ -100,13 +100,15 @@ _remembered_scores: dict[object, Floats] = {}
 class _LearningCurve:
     """The mean scores that a learner gives the classes, as the violation rate varies."""
 
-    def __init__(self, language: Language, school: School, settings: Settings) -> None:
-        self._language, self._school = language, school
+    def __init__(self, language: Language, settings: Settings) -> None:
+        self._language, self._settings = language, settings
+        table = language.table_for(settings.concepts, settings.monomorphemes)
+        self._learner = make_learner(table, language.constraint_set(settings.constraints), settings)
         self._stock = language.monomorpheme_counts(settings.monomorphemes)
         start = language.compound_counts(settings.concepts, settings.initial_rate)
         self._concepts = int(start.sum())
         self.starting_rate = start[language.violates].sum() / self._concepts
-        school.learner.check_words(self._concepts + int(self._stock.sum()))
+        self._learner.check_words(self._concepts + int(self._stock.sum()))
         evenly = np.linspace(self.position(0.0), self.position(1.0), _GRID_POINTS)
         counts = (expit(evenly) * (self._concepts + 1) - 0.5).round().clip(0, self._concepts)
         self.rates = np.unique(counts) / self._concepts
@@ -119,7 +121,7 @@ class _LearningCurve:
         return np.array([self._scores_at(rate, runs) for rate in rates])
 
     def _scores_at(self, rate: float, runs: int) -> Floats:
-        settings, learner = self._school.settings, self._school.learner
+        settings, learner = self._settings, self._learner
         if settings.keeps_grammar and settings.weights is not None:
             grammar = Grammar(learner.table)
             grammar.weights = settings.weights
