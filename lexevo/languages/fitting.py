@@ -75,9 +75,9 @@ def learn(
         chosen = make_prior(tableaux.constraints, aliases=tableaux.aliases, **priors)
         return tableaux.fit(chosen, nonnegative=bounded)
 
+    from lexevo.phonology.notation import Inventory
     from lexevo.phonotactics.grammar import fit_words
     from lexevo.phonotactics.grammar_files import read_constraints, read_tiers, read_words
-    from lexevo.phonotactics.notation import Inventory
 
     if constraints == "all":
         raise InputError("A word list needs constraints: a file of them, or a grammar file.")

@@ -16,6 +16,8 @@ from lexevo.maxent.fitting.fit import Fit, check_size, check_weights
 from lexevo.maxent.fitting.newton import Likelihood, maximise, single_threaded
 from lexevo.maxent.fitting.prior import Prior
 from lexevo.maxent.grammar import Floats, Weights
+from lexevo.phonology.matching import Matcher
+from lexevo.phonology.notation import Constraint, Inventory
 from lexevo.phonotactics.grammar_files import (
     WordList,
     Words,
@@ -23,8 +25,7 @@ from lexevo.phonotactics.grammar_files import (
     read_tiers,
     read_words,
 )
-from lexevo.phonotactics.notation import Constraint, Inventory
-from lexevo.phonotactics.strings import Distribution, Matcher, Strings
+from lexevo.phonotactics.strings import Distribution, Strings
 
 MAX_SAMPLE = 1_000_000
 

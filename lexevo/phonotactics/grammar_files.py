@@ -11,7 +11,7 @@ from lexevo.errors import InputError, unknown
 from lexevo.files.reading import FilePath, Sheet, cell_at, names_frequency, read_sheet
 from lexevo.maxent.fitting.weight_files import as_typed
 from lexevo.maxent.grammar import Floats
-from lexevo.phonotactics.notation import EVERYTHING, Constraint, Inventory
+from lexevo.phonology.notation import EVERYTHING, Constraint, Inventory
 
 Words = FilePath | Iterable[str] | Mapping[str, float]
 Constraints = FilePath | Iterable[str | Constraint]

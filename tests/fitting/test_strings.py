@@ -9,8 +9,9 @@ from scipy.special import logsumexp
 from scipy.stats import chisquare
 
 from lexevo.errors import InputError
+from lexevo.phonology.matching import Matcher, Term
 from lexevo.phonotactics import strings
-from lexevo.phonotactics.strings import Distribution, Matcher, Strings, Term
+from lexevo.phonotactics.strings import Distribution, Strings
 
 
 def enumerate_words(terms, symbols, constraints, max_length):

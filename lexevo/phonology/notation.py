@@ -7,8 +7,8 @@ from functools import cached_property
 
 from lexevo.errors import InputError, unknown
 from lexevo.files.reading import FilePath
+from lexevo.phonology.matching import Term
 from lexevo.phonology.segments import Alphabet, feature_key, load_alphabet
-from lexevo.phonotactics.strings import Term
 
 MORPHEME_BOUNDARY = "+"
 EVERYTHING = "[]"
