@@ -15,6 +15,7 @@ from lexevo.files.reading import (
     FilePath,
     Sheet,
     cell_at,
+    holds_error_value,
     is_workbook,
     parse_sheet,
     read_sheet,
@@ -82,6 +83,8 @@ def _read_plain(
     path: FilePath, text: str, find_layout: Callable[[Sheet], Layout]
 ) -> NumberTable | None:
     """The table at Arrow's speed, or None if any row needs a closer look."""
+    if holds_error_value(text):
+        return None
     end = 0
     for _ in range(_HEAD_LINES):
         end = text.find("\n", end) + 1

@@ -12,18 +12,21 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from os import PathLike
-from pathlib import Path
+from math import inf
 from typing import Any
 
 from lexevo.errors import InputError
+from lexevo.files.paths import FilePath as FilePath
+from lexevo.files.paths import file_and_part, tell
+from lexevo.files.workbooks import error_cell, workbook_rows
+from lexevo.files.workbooks import is_workbook as is_workbook
 
-FilePath = str | PathLike[str]
-
-MAX_CHARACTERS = 1_000_000_000
+MAX_BYTES = 1_000_000_000
 WHITESPACE = " "
 _SEPARATORS = ("\t", ";", ",", "|")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+# In order of preference, since nearly any bytes can be read as Windows-1252.
+_ENCODINGS = {"ascii": None, "utf_8": None, "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC)!)")
 _FREQUENCY = re.compile(
     r"freq|(?:^|_)(?:(?:word)?counts?|tokens?|prob|probability|observed)(?:_|$)"
 )
@@ -32,20 +35,34 @@ _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 def read_text(path: FilePath) -> str:
-    """A UTF-8 file, gzipped or not, with `\\n` line ends and composed accents."""
-    opener: Callable[..., Any] = gzip.open if Path(path).suffix.lower() == ".gz" else open
+    """A text file, gzipped or not, with `\\n` line ends and composed accents."""
+    from charset_normalizer import from_bytes
+
+    file, part = file_and_part(path)
+    if part is not None:
+        raise InputError(f"Cannot read {path}: {file.name} has no sheets for #{part} to name.")
+    opener: Callable[..., Any] = gzip.open if file.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARACTERS + 1)
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8 (or CSV UTF-8).") from None
+        with opener(file, "rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(
             f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."
         ) from None
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"{path} is over the limit of {MAX_CHARACTERS:,} characters.")
-    return unicodedata.normalize("NFC", text)
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes.")
+    # Transcriptions and tables look like noise to the library's own ranking, so that is not used.
+    readings = from_bytes(
+        data, cp_isolation=[*_ENCODINGS], threshold=inf, preemptive_behaviour=False
+    )
+    best = min(readings, key=lambda reading: [*_ENCODINGS].index(reading.encoding), default=None)
+    if best is None or "\0" in (text := str(best)):
+        raise InputError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
+    if encoding := _ENCODINGS[best.encoding]:
+        tell(path, f"read as {encoding}. If any letters come out wrong, save it as UTF-8.")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
 
 
 def read_toml(path: FilePath) -> dict[str, Any]:
@@ -85,6 +102,7 @@ class Sheet:
     rows: list[list[str]]
     lines: list[int]
     separator: str | None = None
+    comments: tuple[str, ...] = ()
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.source}, line {self.lines[row]}: {problem}")
@@ -134,29 +152,51 @@ class Sheet:
 def read_sheet(
     path: FilePath, *, whitespace: bool = False, comments: str = "", symbols: str = ""
 ) -> Sheet:
-    """Read a delimited text file, or the first sheet of a workbook.
+    """Read a delimited text file, or a sheet of a workbook.
 
     With `whitespace`, runs of spaces may separate cells. Lines that start with one of the
-    characters in `comments` are left out. The characters in `symbols` are data, never separators.
+    characters in `comments` are set aside. The characters in `symbols` are data, never separators.
     """
     if is_workbook(path):
-        return _tidy(path, enumerate(_workbook_rows(path), 1), None)
-    text = read_text(path)
-    if comments:
-        bare = re.sub(rf"(?m)^[ \t]*[{re.escape(comments)}].*", "", text)
-        sheet = parse_sheet(path, bare, whitespace=whitespace, symbols=symbols)
-        # Where other cells start like comments, no line can be passed over as one.
-        if not any(row[1].startswith(tuple(comments)) for row in sheet.rows if len(row) > 1):
-            return sheet
-    return parse_sheet(path, text, whitespace=whitespace, symbols=symbols)
+        return _tidy(path, enumerate(workbook_rows(path), 1), None)
+    return parse_sheet(
+        path, read_text(path), whitespace=whitespace, comments=comments, symbols=symbols
+    )
 
 
-def is_workbook(path: FilePath) -> bool:
-    return Path(path).suffix.lower() in _WORKBOOKS
-
-
-def parse_sheet(path: FilePath, text: str, *, whitespace: bool = False, symbols: str = "") -> Sheet:
+def parse_sheet(
+    path: FilePath, text: str, *, whitespace: bool = False, comments: str = "", symbols: str = ""
+) -> Sheet:
     """The table in `text`, which was read from `path`."""
+    sheet = None
+    if any(mark in text for mark in comments):
+        # A leading line end makes the search several times faster than `^` does.
+        comment = re.compile(
+            rf"\n[ \t]*(?!{_SPREADSHEET_ERROR.pattern})([{re.escape(comments)}].*)"
+        )
+        pieces = comment.split("\n" + text)
+        bare = "\n".join(pieces[::2])[1:]
+        sheet = replace(_parse(path, bare, whitespace, symbols), comments=tuple(pieces[1::2]))
+        # Where other cells start like comments, no line can be passed over as one.
+        if any(mark in bare for mark in comments) and any(
+            row[1].startswith(tuple(comments)) for row in sheet.rows if len(row) > 1
+        ):
+            sheet = None
+    sheet = sheet or _parse(path, text, whitespace, symbols)
+    if holds_error_value(text):
+        for line, row in zip(sheet.lines, sheet.rows, strict=True):
+            for column, cell in enumerate(row):
+                if _SPREADSHEET_ERROR.fullmatch(cell):
+                    raise error_cell(path, line, column, cell)
+    return sheet
+
+
+def holds_error_value(text: str) -> bool:
+    """Whether a spreadsheet may have exported a failed formula, such as `#N/A`, in this text."""
+    return "#" in text and _SPREADSHEET_ERROR.search(text) is not None
+
+
+def _parse(path: FilePath, text: str, whitespace: bool, symbols: str) -> Sheet:
     if declared := re.match(r"sep=(.)\n", text):
         separator, text = declared[1], text[declared.end() - 1 :]
     else:
@@ -228,22 +268,6 @@ def _find_separator(text: str, *, whitespace: bool, symbols: str) -> str:
 
     best = max((mark for mark in _SEPARATORS if mark not in symbols), key=fit)
     return WHITESPACE if whitespace and fit(WHITESPACE)[0] > 2 * fit(best)[0] else best
-
-
-def _workbook_rows(path: FilePath) -> list[list[str]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_path(str(path))
-        cells = book.get_sheet_by_index(0, load_merged_cells=False).to_python(skip_empty_area=False)
-    except (CalamineError, OSError) as error:
-        raise InputError(f"Cannot read {path}: {error}.") from None
-    return [[_cell_text(cell) for cell in row] for row in cells]
-
-
-def _cell_text(cell: object) -> str:
-    text = str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
-    return unicodedata.normalize("NFC", text)
 
 
 def _tidy(

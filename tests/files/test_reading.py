@@ -74,7 +74,7 @@ def test_unreadable_files_name_the_cause(tmp_path):
     with pytest.raises(InputError, match="No such file"):
         read_text(tmp_path / "absent.txt")
     with pytest.raises(InputError, match="not UTF-8"):
-        read_text(saved(tmp_path, "é".encode("latin-1")))
+        read_text(saved(tmp_path, b"PK\x03\x04\x00\x00"))
     with pytest.raises(InputError, match="is empty"):
         read_sheet(saved(tmp_path, "\n \n"))
     with pytest.raises(InputError, match="not valid TOML"):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lexevo.community.networks.network import Network, check_size
-from lexevo.community.networks.pairs import Pairs, among, pair_keys, repeated
+from lexevo.community.networks.pairs import NumberedPairs, among, pair_keys, repeated
 from lexevo.errors import InputError
 
 Seed = int | np.random.Generator
@@ -103,7 +103,7 @@ def split(network: Network, membership: ArrayLike) -> Network:
     if not parts.any():
         return network
     if network.complete:
-        inside = Pairs(parts, within=True)
+        inside = NumberedPairs(parts, within=True)
         check_size(network.size, inside.count)
         return network.with_edges(*inside.take(np.arange(inside.count)), None)
     kept = parts[network.sources] == parts[network.targets]
@@ -118,7 +118,7 @@ def join(network: Network, membership: ArrayLike, links: int, seed: Seed) -> Net
     83
     """
     parts = _parts(network, membership)
-    between, ways = Pairs(parts, within=False), 2 if network.directed else 1
+    between, ways = NumberedPairs(parts, within=False), 2 if network.directed else 1
     present = int(np.count_nonzero(parts[network.sources] != parts[network.targets]))
     room = 0 if network.complete else ways * between.count - present
     if not 0 <= links <= room or links != int(links):

@@ -13,7 +13,7 @@ import numpy as np
 from lexevo.community.networks.changes import rewire
 from lexevo.community.networks.graphs import NO_WEIGHTS, from_networkx
 from lexevo.community.networks.network import Network, check_size
-from lexevo.community.networks.pairs import Pairs, among, pair_keys, repeated
+from lexevo.community.networks.pairs import NumberedPairs, among, pair_keys, repeated
 from lexevo.errors import InputError
 
 if TYPE_CHECKING:
@@ -194,7 +194,7 @@ def lattice(plan: Plan) -> Network:
 @family("random", check=_any_degree)
 def erdos_renyi(plan: Plan) -> Network:
     """A fixed number of edges, placed uniformly."""
-    pairs = Pairs(np.zeros(plan.size, int), within=True)
+    pairs = NumberedPairs(np.zeros(plan.size, int), within=True)
     return Network.from_edges(range(plan.size), *pairs.draw(plan.edges, plan.rng))
 
 
@@ -243,7 +243,7 @@ def barabasi_albert(plan: Plan) -> Network:
 def block_model(plan: Plan) -> Network:
     """Equal blocks, with fixed numbers of edges placed uniformly within and between them."""
     block = np.arange(plan.size) * min(plan.settings.communities, plan.size) // plan.size
-    inside = Pairs(block, within=True).draw(plan.edges - _bridges(plan), plan.rng)
-    between = Pairs(block, within=False).draw(_bridges(plan), plan.rng)
+    inside = NumberedPairs(block, within=True).draw(plan.edges - _bridges(plan), plan.rng)
+    between = NumberedPairs(block, within=False).draw(_bridges(plan), plan.rng)
     network = Network.from_edges(range(plan.size), *np.hstack([inside, between]))
     return replace(network, attributes={"community": block})

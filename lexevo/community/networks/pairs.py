@@ -3,7 +3,7 @@
 import numpy as np
 
 
-class Pairs:
+class NumberedPairs:
     """All unordered pairs of nodes within parts, or all between parts."""
 
     def __init__(self, membership: np.ndarray, *, within: bool) -> None:

@@ -1,0 +1,56 @@
+"""Paths as users write them: with `~` for the home folder, and `#` before a part of the file."""
+
+import os
+import re
+import warnings
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from lexevo.errors import InputError
+
+FilePath = str | PathLike[str]
+
+_WITH_PART = re.compile(r"(.*?[^/\\]\.[A-Za-z]\w*)#([^/\\]+)")
+
+
+class ReadingNote(UserWarning):
+    """Says how a file was read, where it could have been read in another way."""
+
+
+def tell(path: FilePath, note: str) -> None:
+    """Tell the user how a file was read. Python and the command line both show this once."""
+    warnings.warn(f"{path}: {note}", ReadingNote, stacklevel=1)
+
+
+def file_and_part(path: FilePath) -> tuple[Path, str | None]:
+    """The file on disk, and the sheet or network that follows `#`, as in `book.xlsx#Sheet2`."""
+    whole = os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on a name such as ~old.csv)
+    if (match := _WITH_PART.fullmatch(whole)) and not os.path.exists(whole):  # noqa: PTH110
+        return Path(match[1]), match[2]
+    return Path(whole), None
+
+
+def file_of(path: FilePath) -> Path:
+    """The file on disk, for whatever opens, hashes or looks for it."""
+    return file_and_part(path)[0]
+
+
+def choose_part(path: FilePath, names: Sequence[str], kind: str) -> int:
+    """The position of the part that the path names or numbers, or else of the only one."""
+    file, part = file_and_part(path)
+    if part is None and len(names) == 1:
+        return 0
+    if part is not None:
+        for spelling in (str, str.casefold):
+            found = [n for n, name in enumerate(names) if spelling(name.strip()) == spelling(part)]
+            if len(found) == 1:
+                return found[0]
+        if part.isdecimal() and 1 <= int(part) <= len(names):
+            return int(part) - 1
+    listed = ", ".join(f"{n} {name!r}" if name else str(n) for n, name in enumerate(names[:60], 1))
+    problem = f"has no single {kind} called {part!r}" if part else f"holds {len(names)} {kind}s"
+    raise InputError(
+        f"{file} {problem}. Choose one by writing its name or number after the file's name, "
+        f"as in {file.name}#1. The {kind}s are: {listed}."
+    )
