@@ -7,7 +7,8 @@ from scipy import stats
 
 import lexevo
 from lexevo import InputError, SpeechCommunity, contrast, incidence, outcomes, summarize
-from lexevo.experiments.statistics import uncertainty
+from lexevo.experiments.statistics import clusters, uncertainty
+from tests.sampling import assert_share
 
 
 def table(runs, chance=0.5, first_run=0, **columns):
@@ -51,20 +52,34 @@ def test_one_model_has_a_mean_and_no_interval():
     assert row.median_time is pd.NA
 
 
-@pytest.mark.parametrize("runs", [3, 10])
-def test_the_bootstrap_interval_covers_the_truth(runs):
+@pytest.mark.parametrize(("law", "runs"), [(stats.norm(), 3), (stats.gamma(0.5), 15)])
+def test_the_interval_of_a_mean_covers_the_truth(law, runs):
     rng, trials = np.random.default_rng(1), 800
-    bounds = np.array(
-        [uncertainty.mean_interval(rng.normal(size=runs), rng) for _ in range(trials)]
-    )
-    covered = ((bounds[:, 0] < 0) & (bounds[:, 1] > 0)).mean()
-    assert abs(covered - 0.95) < 3.3 * np.sqrt(0.95 * 0.05 / trials)
+    samples = law.rvs((trials, runs), random_state=rng)
+    low, high = np.transpose([uncertainty.mean_interval(sample, rng) for sample in samples])
+    assert_share(((low < law.mean()) & (law.mean() < high)).mean(), 0.95, trials)
 
 
-@pytest.mark.parametrize("count", [0, 3, 10])
-def test_shares_have_wilsons_interval(count):
-    expected = stats.binomtest(count, 10).proportion_ci(method="wilson")
-    assert uncertainty.share_interval(count, 10) == pytest.approx(tuple(expected))
+@pytest.mark.parametrize("runs", [3, 5, 10, 20, 50])
+def test_the_interval_of_a_share_covers_every_share(runs):
+    counts, shares = range(runs + 1), np.linspace(0, 1, 501)[:, None]
+    low, high = np.transpose([uncertainty.share_interval(count, runs) for count in counts])
+    covered = (stats.binom.pmf(counts, runs, shares) * ((low <= shares) & (shares <= high))).sum(1)
+    assert covered.mean() >= 0.95
+    assert covered.min() > 0.91  # Wilson's own falls to 0.83.
+
+
+@pytest.mark.parametrize(
+    ("kinds", "limits"),
+    [
+        ((5, 0, 0, 5), (-0.1666, 0.1666)),
+        ((0, 10, 0, 0), (2 * 10 / (10 + 1.96**2) - 1, 1)),
+    ],
+)
+def test_paired_shares_that_all_agree_or_all_differ_leave_doubt(kinds, limits):
+    sides = np.repeat([1.0, 1, 0, 0], kinds), np.repeat([1.0, 0, 1, 0], kinds)
+    found = uncertainty.share_difference_interval(*sides, paired=True)
+    assert found == pytest.approx(limits, abs=1e-4)
 
 
 ENDINGS = st.lists(st.tuples(st.integers(1, 9), st.sampled_from([0, 0.5, 1])), min_size=1)
@@ -100,14 +115,27 @@ def test_two_clusters_are_reported_as_two():
     assert (row.lower_mean, row.upper_mean) == pytest.approx((0.2, 0.7), abs=0.03)
     assert row.upper_share == 0.25
     assert summarize(ending([0.05, 0.93, 0.94, 0.95]))["bimodal"][0]
-    assert summarize(ending(np.linspace(0, 1, 9)))["bimodal"][0]
+    assert summarize(ending([0, 0, 0.3, 0.6, 1]))["bimodal"][0]
+
+
+def test_a_wide_spread_that_touches_both_ends_is_one_cluster():
+    assert not summarize(ending(np.linspace(0, 1, 9)))["bimodal"][0]
+
+
+@pytest.mark.parametrize("measure", ["violation_rate", "observed_expected"])
+def test_a_gap_must_matter_beside_chance(measure):
+    def split(upper, chance):
+        values = np.r_[np.arange(5) * 1e-6, upper + np.arange(5) * 1e-6]
+        return summarize(ending(values, chance=chance), measure=measure)["bimodal"][0]
+
+    assert [split(0.0005, 0.5), split(0.03, 0.5), split(0.03, 0.05)] == [False, False, True]
 
 
 @pytest.mark.parametrize("size", [6, 20, 300])
 @pytest.mark.parametrize("law", [stats.norm(), stats.uniform(), stats.expon(), stats.poisson(1)])
 def test_one_cluster_is_rarely_called_two(law, size):
     samples = np.sort(law.rvs((1000, size), random_state=1).astype(float))
-    assert sum(map(uncertainty.has_gap, samples)) <= stats.binom(1000, 0.01).ppf(0.999)
+    assert sum(map(clusters.has_gap, samples)) <= stats.binom(1000, 0.01).ppf(0.999)
 
 
 def test_a_contrast_matches_the_exact_permutation_test():
@@ -118,7 +146,7 @@ def test_a_contrast_matches_the_exact_permutation_test():
     exact = np.mean(np.abs(null) >= row.difference - 1e-12)
     assert (row.kind, row.baseline, row.paired) == ("b", "a", False)
     assert row.low < row.difference == pytest.approx(np.mean(b) - np.mean(a))
-    assert row.p == pytest.approx(exact, abs=4 * np.sqrt(exact / uncertainty.RESAMPLES))
+    assert row.p == pytest.approx(exact)
 
 
 def test_groups_of_the_same_runs_are_paired():
@@ -164,7 +192,55 @@ def test_a_time_that_has_not_come_gives_no_mean():
         [table([[0.5, 0], [0.5, 0.5]], kind="a"), table([[0.5, 0]] * 2, 0.5, 2, kind="b")]
     )
     assert summarize(runs, measure="time", by="kind")["mean"].isna().tolist() == [True, False]
-    assert contrast(runs, "kind", measure="time")["difference"].isna().all()
+
+
+def test_censored_times_are_compared_up_to_the_time_that_all_runs_were_watched():
+    early, late = [[0.5, 0], [0.5, 0.5, 0], [0.5] * 9 + [0]], [[0.5] * 3 + [0], [0.5] * 6]
+    runs = pd.concat([table(early, kind="a"), table(late, first_run=3, kind="b")])
+    (row,) = contrast(runs, "kind", measure="time").itertuples()
+    assert (row.horizon, row.difference) == (5, pytest.approx((3 + 5) / 2 - (1 + 2 + 5) / 3))
+
+
+def test_censoring_belongs_to_the_measure():
+    runs = outcomes(table([[0.5, 0]] * 3))
+    runs = runs.assign(time_to_consensus=[4, 7, 9], consensus_censored=[False, False, True])
+    (row,) = summarize(runs, measure="time_to_consensus").itertuples()
+    assert (row.censored, row.median_time) == (1, 7)
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(ENDINGS, st.lists(st.integers(0, 30), max_size=20))
+def test_copies_of_a_run_add_nothing(endings, copied):
+    runs = outcomes(table([[0.5] * time + [end] for time, end in endings]))
+    runs = runs.assign(seed=runs["run"])
+    more = pd.concat([runs, runs.iloc[[place % len(runs) for place in copied]]])
+    pd.testing.assert_frame_equal(summarize(more), summarize(runs))
+    pd.testing.assert_frame_equal(incidence(more), incidence(runs))
+
+
+def test_labels_do_not_multiply_the_runs():
+    design = {"generations": 3, "replicates": 3, "seed": 1, "threads": 1}
+    pooled = summarize(lexevo.sweep(vary={"label": list("abcde")}, **design), by=[])
+    pd.testing.assert_frame_equal(pooled, summarize(lexevo.run(**design)))
+
+
+def test_pairing_survives_pooling_and_a_lost_run():
+    rates, seeds = np.linspace(0.1, 0.8, 8), np.arange(8) + 2**62
+    points = [("a", "x", 0), ("a", "y", 0.1), ("b", "x", 0.01), ("b", "y", 0.13)]
+    runs = pd.concat(
+        outcomes(ending(rates + shift)).assign(kind=kind, other=other, seed=seeds)
+        for kind, other, shift in points
+    )
+    runs = runs[(runs["kind"] == "a") | (runs["seed"] != seeds[0])]
+    (row,) = contrast(runs.sample(frac=1, random_state=1), "kind", baseline="a").itertuples()
+    assert (row.paired, row.runs, row.baseline_runs, row.p) == (True, 7, 7, 2 / 2**7)
+    assert (row.low, row.high) == pytest.approx((0.02, 0.02))
+
+
+def test_the_same_run_numbers_with_other_seeds_are_not_pairs():
+    runs = outcomes(ending([0.1, 0.2, 0.3]))
+    both = pd.concat([runs.assign(kind="a", seed=[1, 2, 3]), runs.assign(kind="b", seed=[4, 5, 6])])
+    assert not contrast(both, "kind")["paired"][0]
 
 
 def test_last_rows_alone_give_no_time():

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lexevo.errors import InputError, unknown
-from lexevo.experiments.statistics import uncertainty
+from lexevo.experiments.statistics import clusters, uncertainty
 from lexevo.randomness import generator, resolve_seed
 
 Columns = str | Sequence[str] | None
@@ -16,7 +16,10 @@ RATE = "violation_rate"
 # Each kind of time, and the column that says where it is only a lower bound.
 CENSORED_BY = {"time": "censored", "time_to_consensus": "consensus_censored"}
 _ROUNDING = 1e-9
-_BOUNDS = {"observed_expected": (0, np.inf)} | dict.fromkeys((RATE, "agreement", *FATES), (0, 1))
+_BOUNDS = dict.fromkeys(("observed_expected", *CENSORED_BY), (0.0, np.inf))
+_BOUNDS |= dict.fromkeys((RATE, "agreement", *FATES), (0.0, 1.0))
+# A gap between clusters matters if it is this share of the measure's scale.
+_LEAST_GAP = 0.1
 
 
 def measurements(data: Any) -> pd.DataFrame:
@@ -110,7 +113,11 @@ def outcomes(
         raise InputError("A generation occurs twice in a run. Name what tells them apart in by.")
     ends = np.flatnonzero(np.append(~same_run, True))
 
-    state = _states(table, tolerance)[order]
+    rate, ratio = numbers(table, RATE)[order], numbers(table, "observed_expected")[order]
+    chance = np.divide(rate, ratio, out=np.zeros_like(rate), where=ratio > 0)
+    tolerance += _ROUNDING
+    # This is -1 where violations are extinct, 1 where they are fixed, and 0 between.
+    state = (1 - rate <= tolerance * (1 - chance)).astype(np.int8) - (ratio <= tolerance)
     alike = np.flatnonzero(state == state[ends][run])
     arrivals = alike[np.searchsorted(run[alike], run[ends])]
     runs = table[list(dict.fromkeys([*keys, *facts]))].iloc[order[ends]].reset_index(drop=True)
@@ -127,6 +134,7 @@ def outcomes(
         fixed=state[ends] > 0,
         time=time.mask(unknown_time),
         censored=censored,
+        chance_rate=pd.Series(chance).where(chance > 0).groupby(run).last().to_numpy(),
     )
 
 
@@ -140,19 +148,9 @@ def _facts_of_runs(data: Any, table: pd.DataFrame, names: Sequence[str | None]) 
 
 def censored_in(runs: pd.DataFrame, measure: str) -> np.ndarray:
     """The runs for which the measure is a time that had not yet come."""
-    return (
-        runs[CENSORED_BY[measure]].to_numpy(bool)
-        if measure in CENSORED_BY
-        else np.zeros(len(runs), bool)
-    )
-
-
-def _states(table: pd.DataFrame, tolerance: float) -> np.ndarray:
-    """-1 where violations are extinct, 1 where they are fixed, and 0 between."""
-    rate, ratio = numbers(table, RATE), numbers(table, "observed_expected")
-    chance = np.divide(rate, ratio, out=np.zeros_like(rate), where=ratio > 0)
-    tolerance += _ROUNDING
-    return (1 - rate <= tolerance * (1 - chance)).astype(np.int8) - (ratio <= tolerance)
+    if measure not in CENSORED_BY:
+        return np.zeros(len(runs), bool)
+    return numbers(runs, CENSORED_BY[measure]) > 0
 
 
 def _values(
@@ -166,53 +164,86 @@ def _values(
     return np.bincount(run[kept], values[kept]) / np.bincount(run[kept])
 
 
+def _units(runs: pd.DataFrame) -> np.ndarray:
+    """Number the independent units. Runs with one seed are one unit, as are the groups of a run."""
+    if "seed" in runs and runs["seed"].notna().all():
+        return number_rows(runs, [name for name in ("seed", "replicate") if name in runs])
+    if "group" in runs and "run" in runs:
+        return number_rows(runs, ["run"])
+    return np.arange(len(runs))
+
+
+def _means(values: np.ndarray, units: np.ndarray) -> np.ndarray:
+    places = np.unique(units, return_inverse=True)[1]
+    return np.bincount(places, values) / np.bincount(places)
+
+
 def summarize(
     data: Any, *, measure: str = RATE, by: Columns = None, since: int | None = None, seed: int = 0
 ) -> pd.DataFrame:
-    """A row for each condition, from its runs' `outcomes`.
+    """A row for each condition, from its runs' `outcomes`. Runs that share a seed count as one.
 
-    `low` and `high` bound the `mean` with 95% confidence, by bootstrap. `extinct` and `fixed` are
-    shares of runs, with Wilson intervals. `median_time` to either is Kaplan and Meier's, and is
-    missing until half have got there. Where runs are `bimodal`, read `lower_mean`, `upper_mean`
-    and `upper_share` in place of the mean. A time has no mean where any run is censored.
+    `low` and `high` bound the `mean` with 95% confidence. `extinct` and `fixed` are shares of
+    runs, with intervals of their own. Where runs are `bimodal`, read `lower_mean`, `upper_mean`
+    and `upper_share` in place of the mean.
+
+    `censored` and `median_time` describe the measure if it is a time, and otherwise the time to
+    either fate. The median is Kaplan and Meier's, and is missing until half have got there. A time
+    has no mean where any run is censored.
 
     >>> summarize(results, since=500)
     """
     by, seed = conditions(data, by), resolve_seed(seed)
-    rows = []
+    time, rows = measure if measure in CENSORED_BY else "time", []
     for condition, runs in each_condition(outcomes(data, measure=measure, by=by, since=since), by):
-        values = np.sort(numbers(runs, measure))
-        if censored_in(runs, measure).any():
-            values = np.full(len(values), np.nan)
+        units = _units(runs)
+        each_run = numbers(runs, measure) + (np.nan if censored_in(runs, measure).any() else 0)
+        values = np.sort(_means(each_run, units))
         if measure in FATES:
-            interval = uncertainty.share_interval(int(values.sum()), len(values))
+            interval = uncertainty.share_interval(values.sum(), len(values))
         else:
             interval = uncertainty.mean_interval(values, generator(seed, "bootstrap"))
         low, high = np.clip(interval, *_BOUNDS.get(measure, (-np.inf, np.inf)))
         spread = values.std(ddof=1) if len(values) > 1 else np.nan
         row = {"runs": len(values), "mean": values.mean(), "low": low, "high": high, "sd": spread}
         for fate in FATES:
-            count = runs[fate].sum()
-            low, high = uncertainty.share_interval(count, len(runs))
-            row |= {fate: count / len(runs), f"{fate}_low": low, f"{fate}_high": high}
-        curve = _incidence(runs)
-        halfway = curve["generation"][curve["neither"] <= 0.5 + 1e-9].astype(float)
-        row |= {"censored": runs["censored"].sum(), "median_time": halfway.min(initial=np.inf)}
-        both_fates = measure in (RATE, "observed_expected") and row["extinct"] and row["fixed"]
-        far_apart = measure == RATE and np.diff(values).max(initial=0) > 0.5
-        rows.append(condition | row | _clusters(values, certain=bool(both_fates or far_apart)))
+            shares = _means(numbers(runs, fate), units)
+            low, high = uncertainty.share_interval(shares.sum(), len(shares))
+            row |= {fate: shares.mean(), f"{fate}_low": low, f"{fate}_high": high}
+        waiting = censored_in(runs, time)
+        curve = _incidence(runs[time], {"ended": ~waiting}, units)
+        halfway = curve["generation"][curve["neither"] <= 0.5 + _ROUNDING].astype(float)
+        row["censored"] = int(np.ceil(_means(waiting, units).sum() - _ROUNDING))
+        row["median_time"] = halfway.min(initial=np.inf)
+        rows.append(condition | row | _clusters(runs, measure, each_run, units))
     table = pd.DataFrame(rows)
     return table.assign(median_time=table["median_time"].replace(np.inf, np.nan).astype("Int64"))
 
 
-def _clusters(values: np.ndarray, *, certain: bool) -> dict[str, Any]:
-    if not (certain or uncertainty.has_gap(values)):
-        return {"bimodal": False} | dict.fromkeys(
-            ("lower_mean", "upper_mean", "upper_share"), np.nan
-        )
-    lower, upper = uncertainty.two_clusters(values)
+def _clusters(
+    runs: pd.DataFrame, measure: str, values: np.ndarray, units: np.ndarray
+) -> dict[str, Any]:
+    # Copies of one run are no evidence of a cluster. This also sorts the values.
+    distinct = np.unique(np.column_stack([values, units]), axis=0, return_index=True)[1]
+    runs, values = runs.iloc[distinct], values[distinct]
+    split = clusters.has_gap(values, _LEAST_GAP * _scale(runs, measure))
+    if measure in (RATE, "observed_expected"):
+        split |= runs["extinct"].any() and runs["fixed"].any() and runs["censored"].mean() <= 0.5
+    if not (split or (measure == RATE and np.diff(values).max(initial=0) > 0.5)):
+        missing = dict.fromkeys(("lower_mean", "upper_mean", "upper_share"), np.nan)
+        return {"bimodal": False, **missing}
+    lower, upper = clusters.two_clusters(values)
     means = {"lower_mean": lower.mean(), "upper_mean": upper.mean()}
     return {"bimodal": True, **means, "upper_share": len(upper) / len(values)}
+
+
+def _scale(runs: pd.DataFrame, measure: str) -> float:
+    """The size of a large difference: for a rate, the way from chance to the nearer end."""
+    if measure == RATE and "chance_rate" in runs and (chance := runs["chance_rate"].min()) > 0:
+        return min(chance, 1 - chance)
+    if measure in (RATE, "agreement", "diversity", "consensus", "fst"):
+        return 0.5
+    return 1.0 if measure == "observed_expected" else abs(numbers(runs, measure)).max()
 
 
 def incidence(data: Any, *, by: Columns = None) -> pd.DataFrame:
@@ -224,16 +255,18 @@ def incidence(data: Any, *, by: Columns = None) -> pd.DataFrame:
     """
     by = conditions(data, by)
     curves = [
-        pd.DataFrame(condition | _incidence(runs))
+        pd.DataFrame(condition | _incidence(runs["time"], runs[list(FATES)], _units(runs)))
         for condition, runs in each_condition(outcomes(data, measure="extinct", by=by), by)
     ]
     return pd.concat(curves, ignore_index=True)
 
 
-def _incidence(runs: pd.DataFrame) -> dict[str, np.ndarray]:
-    times, place = np.unique(runs["time"], return_inverse=True)
-    watched = np.bincount(place)[::-1].cumsum()[::-1]
-    hazards = {fate: np.bincount(place, runs[fate].to_numpy(float)) / watched for fate in FATES}
+def _incidence(time: pd.Series, endings: Any, units: np.ndarray) -> dict[str, np.ndarray]:
+    """`endings` marks, under the name of each way to end, the runs that ended so."""
+    times, place = np.unique(time, return_inverse=True)
+    weights = 1 / np.bincount(units)[units]
+    watched = np.bincount(place, weights)[::-1].cumsum()[::-1]
+    hazards = {way: np.bincount(place, weights * endings[way]) / watched for way in endings}
     neither = np.cumprod(1 - sum(hazards.values()))
     before = np.append(1, neither[:-1])
     shares = {fate: (before * hazard).cumsum() for fate, hazard in hazards.items()}
@@ -252,9 +285,10 @@ def contrast(
 ) -> pd.DataFrame:
     """How each value of a setting differs from the `baseline` (its first), other things equal.
 
-    A row has the `difference` of means, its 95% bootstrap interval, and a two-sided permutation
-    `p` that is not corrected for the number of rows. Runs with the same seeds are `paired`, as
-    are groups of the same runs.
+    A row has the `difference` of means, its 95% interval, and a two-sided permutation `p` that is
+    not corrected for the number of rows. Runs with the same seeds are `paired`, as are groups of
+    the same runs. Where a time is censored, the means are restricted: every time is cut off at the
+    `horizon`, the last generation up to which all the runs were watched.
 
     >>> contrast(results, "network", baseline="ring", measure="extinct")
     """
@@ -268,6 +302,7 @@ def contrast(
         outcomes(data, measure=measure, by=[*others, setting], since=since),
         resolve_seed(seed),
     )
+    runs = runs.reset_index(drop=True)
     if baseline is ...:
         baseline = next(each_condition(runs, [setting]))[0][setting]
     is_base = runs[setting].isna() if pd.isna(baseline) else runs[setting].isin([baseline])
@@ -277,26 +312,36 @@ def contrast(
     for condition, part in each_condition(runs, others):
         base = part[is_base[part.index]]
         for level, other in each_condition(part.drop(base.index), [setting]) if len(base) else ():
-            found, paired = _compare(other, base, measure, seed)
-            sizes = {"baseline": baseline, "runs": len(other), "baseline_runs": len(base)}
-            rows.append(condition | level | sizes | found._asdict() | {"paired": paired})
+            found = _compare(other, base, measure, generator(seed, "contrast"))
+            rows.append(condition | level | {"baseline": baseline} | found)
     if not rows:
         raise InputError(f"No two conditions differ in {setting} alone.")
     return pd.DataFrame(rows)
 
 
 def _compare(
-    one: pd.DataFrame, base: pd.DataFrame, measure: str, seed: int
-) -> tuple[uncertainty.Difference, bool]:
-    paired = False
-    for key in ("seed", "run"):
-        if key in one and one[key].is_unique and sorted(one[key]) == sorted(base[key]):
-            one, base, paired = one.sort_values(key), base.sort_values(key), True
-    if censored_in(one, measure).any() or censored_in(base, measure).any():
-        return uncertainty.Difference(*[np.nan] * 4), paired
-    values = numbers(one, measure), numbers(base, measure)
-    found = uncertainty.difference(*values, generator(seed, "contrast"), paired=paired)
+    one: pd.DataFrame, base: pd.DataFrame, measure: str, rng: np.random.Generator
+) -> dict[str, Any]:
+    both = pd.concat([one, base])
+    values, units, is_base = numbers(both, measure), _units(both), np.arange(len(both)) >= len(one)
+    if "seed" not in both and "run" in both and sorted(one["run"]) == sorted(base["run"]):
+        units = number_rows(both, ["run"])
+    horizon = pd.Series(values[censored_in(both, measure)]).min()
+    values = values if np.isnan(horizon) else np.minimum(values, horizon)
+    shared = np.isin(units, np.intersect1d(units[is_base], units[~is_base]))
+    paired = bool(shared.any())
+    kept = shared if paired else True
+    ours, theirs = (_means(values[side], units[side]) for side in (kept & ~is_base, kept & is_base))
     if measure in FATES:
-        low, high = uncertainty.share_difference_interval(*values, paired=paired)
-        found = found._replace(low=low, high=high)
-    return found, paired
+        low, high = uncertainty.share_difference_interval(ours, theirs, paired=paired)
+    else:
+        low, high = uncertainty.mean_difference_interval(ours, theirs, rng, paired=paired)
+    return {
+        "runs": len(ours),
+        "baseline_runs": len(theirs),
+        "difference": ours.mean() - theirs.mean(),
+        "low": low,
+        "high": high,
+        "p": uncertainty.permutation_p(ours, theirs, rng, paired=paired),
+        "paired": paired,
+    } | ({"horizon": horizon} if measure in CENSORED_BY else {})

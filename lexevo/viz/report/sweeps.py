@@ -24,6 +24,9 @@ _MOST_COLORS = len(look.PALETTE)
 
 
 def sweep_page(study: Study) -> Page:
+    # With their seeds, runs that are not independent count once wherever points are pooled.
+    seeds = study.results.runs.set_index("run")["seed"]
+    study.ends = study.ends.assign(seed=study.ends["run"].map(seeds))
     ends, varied = study.ends, study.varied
     summary = summarize(ends, by=varied, measure=study.measure)
     levels = {name: ends[name].nunique(dropna=False) for name in varied}
@@ -50,30 +53,33 @@ def sweep_page(study: Study) -> Page:
 def _lead(study: Study, summary: pd.DataFrame) -> str:
     form = percent if study.measure == RATE else "{:.2f}".format
     what = "violation rate" if study.measure == RATE else "observed / expected"
-    # The mean of two clusters describes no run, so those conditions are only counted.
-    whole = summary[~summary["bimodal"]]
-    split = len(summary) - len(whole)
-    text = f"In {split:,} of {len(summary):,} conditions, runs split into two clusters. " * bool(
-        split
-    )
+
+    def where(row: int) -> str:
+        return ", ".join(f"{look.shown(n)} = {look.shown(summary[n][row])}" for n in study.varied)
+
+    # The mean of two clusters describes no run, so those conditions have a sentence of their own.
+    whole, split = summary[~summary["bimodal"]], summary[summary["bimodal"]]
+    text, place = "", f"Across {len(whole):,} conditions"
+    if len(split):
+        first = split.iloc[0]
+        ends = f"near {form(first['lower_mean'])} and {form(first['upper_mean'])}"
+        text = f"With {where(split.index[0])}, runs split into two clusters, {ends}. "
+        if len(split) > 1:
+            text += f"In all, they split in {len(split):,} of {len(summary):,} conditions. "
+        place = "In the rest"
     if whole.empty:
         return text.strip() + study.fate_sentence()
     lowest, highest = whole["mean"].idxmin(), whole["mean"].idxmax()
-
-    def at(row: int) -> str:
-        names = [f"{look.shown(name)} = {look.shown(whole[name][row])}" for name in study.varied]
-        return f"{form(whole['mean'][row])} ({', '.join(names)})"
-
-    text += "In the rest" if split else f"Across {len(whole):,} conditions"
-    found = f"ranged from {at(lowest)} to {at(highest)}"
+    low, high = (f"{form(whole['mean'][row])} ({where(row)})" for row in (lowest, highest))
+    found = f"ranged from {low} to {high}"
     if lowest == highest:
-        found = f"was {form(whole['mean'][lowest])}"
-    text += f", the mean final {what} {found}, where chance gives {form(study.chance)}."
+        found = f"was {form(whole['mean'][lowest]) if len(whole) > 1 else low}"
+    text += f"{place}, the mean final {what} {found}, where chance gives {form(study.chance)}."
     if whole["runs"][[lowest, highest]].min() < 2:
-        return f"{text} Single runs cannot tell a difference from noise."
-    if lowest != highest and whole["high"][lowest] >= whole["low"][highest]:
-        return f"{text} The intervals of those two overlap."
-    return text
+        text += " Single runs cannot tell a difference from noise."
+    elif lowest != highest and whole["high"][lowest] >= whole["low"][highest]:
+        text += " The intervals of those two overlap."
+    return text + study.fate_sentence()
 
 
 def _outcome(study: Study, ends: pd.DataFrame, x: str, note: str = "", **options: Any) -> Picture:
