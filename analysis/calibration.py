@@ -98,6 +98,6 @@ def enumerated():
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--pool", type=int, default=500, help="runs of each kind")
-parser.add_argument("--samples", type=int, default=400, help="samples of each size")
+parser.add_argument("--samples", type=int, default=1000, help="samples of each size")
 given = parser.parse_args()
 print("\n\n".join(map(markdown, [enumerated(), *simulated(given.pool, given.samples)])))

@@ -11,9 +11,9 @@ from matplotlib import style as styles
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
-from scipy.stats import binomtest
 
 import lexevo
+from lexevo.experiments.statistics.uncertainty import share_interval
 
 CHANCE = 0.5
 MAX_BYTES = 200_000
@@ -72,13 +72,9 @@ def intervals(table: pd.DataFrame, digits: int = 3, column: str = "mean") -> pd.
     return cells[column] + " (" + cells["low"] + " to " + cells["high"] + ")"
 
 
-def wilson(happened: pd.Series) -> tuple[float, float]:
-    return binomtest(int(happened.sum()), len(happened)).proportion_ci(method="wilson")
-
-
 def count_of(happened: pd.Series) -> str:
     """In how many runs something happened, and the 95% interval for that share."""
-    low, high = wilson(happened)
+    low, high = share_interval(happened.sum(), len(happened))
     return f"{happened.sum()} of {len(happened)} ({low:.0%} to {high:.0%})"
 
 
@@ -86,7 +82,8 @@ def plot_shares(ax: Axes, x: pd.Series, happened: pd.Series, style: str, **optio
     """The share of runs in which something happened at each `x`, with its 95% interval."""
     cells = happened.groupby(x)
     shares = cells.mean()
-    errors = abs(np.transpose([wilson(cell) for _, cell in cells]) - shares.to_numpy())
+    limits = [share_interval(cell.sum(), len(cell)) for _, cell in cells]
+    errors = abs(np.transpose(limits) - shares.to_numpy())
     ax.errorbar(shares.index, shares, errors, fmt=style, markersize=5, **options)
     plain(ax)
 

@@ -31,17 +31,22 @@ def figure(results):
     grid.set(xlabel="Speakers, N", ylabel="Selection in encounters, s")
 
     runs = lexevo.outcomes(results, since=since)
-    others, settings = runs["speakers"] - 1, results.settings()
-    per_coinage = settings.encounters / settings.coinages_per_speaker
+    coinages = results.settings().coinages_per_speaker
+    corrected = {
+        (size, s): lexevo.predict(
+            network="complete", speakers=size, coinages_per_speaker=coinages, **{SELECTION: s}
+        ).amplification
+        for size, s in set(zip(runs["speakers"], runs[SELECTION], strict=True))
+    }
     excesses = {
-        "A − 1 = s(N − 1)": runs[SELECTION] * others,
-        "A − 1 = s(N − 1)K / (N − 1 + K)": (
-            runs[SELECTION] * others * per_coinage / (others + per_coinage)
+        "A − 1 = s(N − 1)": runs[SELECTION] * (runs["speakers"] - 1),
+        "A − 1 = s(N − 1)K / (N − 1 + K)": runs[["speakers", SELECTION]].apply(
+            lambda run: corrected[tuple(run)] - 1, axis=1
         ),
     }
-    # The prediction depends on A alone, so a pair of speakers gives the whole curve.
+    # Under weak selection the prediction depends on A alone, so one speaker gives the whole curve.
     along = np.r_[0, 0.003, 0.01, np.arange(0.015, 0.05, 0.005), 0.1, 15]
-    predictions = [lexevo.predict(network="complete", speakers=2, **{SELECTION: s}) for s in along]
+    predictions = [lexevo.predict(coinage_selection=1 + excess) for excess in along]
     for ax, (label, excess) in zip(overlays, excesses.items(), strict=True):
         styles = ["kx", "C0s", "C1D", "C2^", "C3v"]
         for (size, rows), style in zip(runs.groupby("speakers"), styles, strict=False):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -118,6 +120,12 @@ def test_two_clusters_are_reported_as_two():
     assert summarize(ending([0, 0, 0.3, 0.6, 1]))["bimodal"][0]
 
 
+def test_clusters_are_found_with_stragglers_between_them():
+    assert summarize(ending(0.1 + 0.8 * stats.beta(0.4, 0.4).ppf(np.arange(100) / 99)))["bimodal"][
+        0
+    ]
+
+
 def test_a_wide_spread_that_touches_both_ends_is_one_cluster():
     assert not summarize(ending(np.linspace(0, 1, 9)))["bimodal"][0]
 
@@ -135,7 +143,8 @@ def test_a_gap_must_matter_beside_chance(measure):
 @pytest.mark.parametrize("law", [stats.norm(), stats.uniform(), stats.expon(), stats.poisson(1)])
 def test_one_cluster_is_rarely_called_two(law, size):
     samples = np.sort(law.rvs((1000, size), random_state=1).astype(float))
-    assert sum(map(clusters.has_gap, samples)) <= stats.binom(1000, 0.01).ppf(0.999)
+    alarms = sum(clusters.has_gap(each) or clusters.has_dip(each) for each in samples)
+    assert alarms <= stats.binom(1000, 0.01).ppf(0.999)
 
 
 def test_a_contrast_matches_the_exact_permutation_test():
@@ -278,3 +287,24 @@ def test_outcomes_can_be_set_against_the_network():
     runs = outcomes(results, by="clustering").sort_values("run")
     assert runs["clustering"].tolist() == results.runs["clustering"].tolist()
     assert summarize(results, measure="time_to_consensus")["mean"].isna().all()
+
+
+def test_a_sweeps_headline_keeps_the_condition_in_which_violations_die_out(tmp_path):
+    results = lexevo.sweep(
+        network="complete",
+        speakers=4,
+        concepts=200,
+        coinages=40,
+        encounters=100,
+        weights={"*p+p": 4},
+        vary={"encounter_selection": [0, 1]},
+        coinage_selection=0,
+        generations=300,
+        collect_every=50,
+        replicates=10,
+        seed=1,
+        threads=1,
+    )
+    page = lexevo.write_report(results, tmp_path / "report.html").read_text()
+    assert re.search(r"ranged from \d\.\d% \(encounter_selection = 1\)", page)
+    assert "runs split" not in page

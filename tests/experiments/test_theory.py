@@ -1,4 +1,5 @@
 import networkx as nx
+import numpy as np
 import pytest
 
 from lexevo import predict
@@ -26,7 +27,23 @@ def test_a_village_is_bistable():
     low, high = predict("village"), predict(network="karate", initial_rate=0.7)
     assert [point.stable for point in low.fixed_points] == [True, False, True]
     assert 0.5 < low.fixed_points[1].rate < 0.7
-    assert (low.expected_rate, high.expected_rate) == pytest.approx((0, 1), abs=1e-6)
+    # Fresh coinages keep the rate off each end, by less than one of the 2,000 concepts.
+    assert (low.expected_rate, high.expected_rate) == pytest.approx((0, 1), abs=1 / 2000)
+
+
+@pytest.mark.parametrize(("ratio", "rate"), [(0, 0.4737), (1, 0.4528), (10, 0.4), (100, 0.3751)])
+def test_frequent_coinage_gives_the_exact_stationary_law(ratio, rate):
+    frozen = {"weights": {"*p+p": -np.log(0.9)}, "coinages_per_speaker": 1, "encounters": ratio}
+    prediction = predict(network="complete", speakers=5, **frozen)
+    assert prediction.expected_rate == pytest.approx(rate, abs=5e-5)
+    assert not prediction.outside
+
+
+def test_frequent_coinage_weakens_the_amplification():
+    prediction = predict(
+        network="complete", speakers=16, coinages_per_speaker=200, encounter_selection=0.01
+    )
+    assert prediction.amplification == pytest.approx(1 + 0.01 * 15 * 10 / (15 + 10))
 
 
 def test_the_prediction_matches_a_small_complete_graph_with_rare_coinage():

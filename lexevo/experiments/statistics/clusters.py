@@ -1,8 +1,11 @@
 """Whether the sorted values of some runs fall in two clusters, and which those are."""
 
 import numpy as np
+from scipy.special import bdtr
 
 _LEVEL = 0.01
+# Both ends must pass this, which even a flat distribution does less than once in a hundred.
+_LEVEL_OF_EACH_END = 0.03
 
 
 def has_gap(values: np.ndarray, least: float = 0) -> bool:
@@ -20,6 +23,16 @@ def has_gap(values: np.ndarray, least: float = 0) -> bool:
     left = (1 + excess / (values[below - 1] - values[0] + step)) ** (1.0 - below)
     right = (1 + excess / (values[-1] - values[below] + step)) ** (1.0 + below - count)
     return bool(len(below) * np.maximum(left, right).min() < _LEVEL)
+
+
+def has_dip(values: np.ndarray, least: float = 0) -> bool:
+    """Whether the middle third of the range is over `least`, and emptier than both the others."""
+    gaps, third = np.diff(values), np.ptp(values) / 3
+    # The thirds of a coarse measure hold unequal numbers of its possible values.
+    if not third > max(least, 10 * gaps[gaps > 0].min(initial=np.inf)):
+        return False
+    lower, middle, upper = np.histogram(values[1:-1], 3, (values[0], values[-1]))[0]
+    return bool(bdtr(middle, middle + min(lower, upper), 0.5) < _LEVEL_OF_EACH_END)
 
 
 def two_clusters(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

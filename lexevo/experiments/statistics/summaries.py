@@ -226,10 +226,13 @@ def _clusters(
     # Copies of one run are no evidence of a cluster. This also sorts the values.
     distinct = np.unique(np.column_stack([values, units]), axis=0, return_index=True)[1]
     runs, values = runs.iloc[distinct], values[distinct]
-    split = clusters.has_gap(values, _LEAST_GAP * _scale(runs, measure))
+    least = _LEAST_GAP * _scale(runs, measure)
+    split = clusters.has_gap(values, least) or clusters.has_dip(values, least)
     if measure in (RATE, "observed_expected"):
         split |= runs["extinct"].any() and runs["fixed"].any() and runs["censored"].mean() <= 0.5
-    if not (split or (measure == RATE and np.diff(values).max(initial=0) > 0.5)):
+    if measure == RATE:
+        split |= np.diff(values).max(initial=0) > max(0.5, 0.8 * np.ptp(values))
+    if not split:
         missing = dict.fromkeys(("lower_mean", "upper_mean", "upper_share"), np.nan)
         return {"bimodal": False, **missing}
     lower, upper = clusters.two_clusters(values)

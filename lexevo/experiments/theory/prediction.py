@@ -1,23 +1,24 @@
-"""The mean-field prediction: where the violation rate comes to rest, without simulating.
+"""The fixed points of the violation rate.
 
-With rare coinage, each concept settles on one word between coinages, and the chance that a class
-holds a concept is in proportion to q·e^(−A·h), where q is its chance share and
-A = coinage_selection + (N − 1)·encounter_selection. The scores h are in turn learned from those
-shares. A fixed point is a violation rate that reproduces itself.
+A lexicon's rate sets the scores that children learn, and selection under those scores sets the
+rate in turn. A fixed point is a rate that reproduces itself.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.interpolate import CubicSpline
 from scipy.optimize import brentq
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, logit
 
-from lexevo.community.networks import Network, build_network, network_statistics
+from lexevo.community.networks import build_network
 from lexevo.community.settings import Settings
 from lexevo.experiments.design.scenarios import load_scenario
+from lexevo.experiments.theory.assumptions import broken_assumptions
+from lexevo.experiments.theory.selection import Selection
 from lexevo.files.reading import FilePath
 from lexevo.languages.language import Language
 from lexevo.languages.loading import load_language
@@ -29,7 +30,6 @@ from lexevo.threads import available_cores
 _GRID_POINTS = 41
 # A learner is noisy, and one speaker is so near neutral that the root is sensitive to that noise.
 _ROUGH_RUNS, _FINE_RUNS, _FINE_POINTS = 128, 4096, 4
-_RARE_COINAGE = 0.1
 
 
 class FixedPoint(NamedTuple):
@@ -58,7 +58,7 @@ class Prediction:
             f"{rate:.3f} ({'stable' if stable else 'unstable'})"
             for rate, stable, _ in self.fixed_points
         )
-        lines = [f"Fixed points at A = {self.amplification:g}: {points}."]
+        lines = [f"Fixed points at A = {self.amplification:.3g}: {points}."]
         lines += [f"The starting rate leads to {self.expected_rate:.3f}."]
         return "\n".join(lines + [f"Outside the theory: {reason}" for reason in self.outside])
 
@@ -73,25 +73,29 @@ def predict(scenario: Settings | FilePath | None = None, /, **changes: Any) -> P
     else:
         settings = load_scenario(scenario, changes).settings
     language, network = load_language(settings.language), build_network(settings, 0)
-    amplification = settings.coinage_selection + (network.size - 1) * settings.encounter_selection
     curve = _LearningCurve(language, settings)
-    rough = curve.fixed_points(amplification, curve.scores(curve.rates, _ROUGH_RUNS))
+    selection = Selection(
+        network.size,
+        settings.coinages_in_all(network.size) / curve.concepts,
+        settings.encounters * network.size / curve.concepts,
+        settings.coinage_selection,
+        settings.encounter_selection,
+    )
     scores = curve.scores(curve.rates, _ROUGH_RUNS)
-    for point in rough:
-        near = np.argsort(abs(curve.position(curve.rates) - curve.position(point.rate)))[
-            :_FINE_POINTS
-        ]
+    for point in curve.fixed_points(selection, scores):
+        distances = abs(curve.position(curve.rates) - curve.position(point.rate))
+        near = np.argsort(distances)[:_FINE_POINTS]
         scores[near] = curve.scores(curve.rates[near], _FINE_RUNS)
-    points = curve.fixed_points(amplification, scores)
+    points = curve.fixed_points(selection, scores)
     # Stable and unstable points alternate, and the unstable ones part the basins.
     basin = sum(point.rate < curve.starting_rate for point in points[1::2])
     rate, _, drift = points[2 * basin]
-    outside = _broken_assumptions(settings, language, network)
+    outside = broken_assumptions(settings, language, network)
     if drift > np.clip(min(rate, 1 - rate), 0.005, 0.1):
         outside += ("The pull to the fixed point is so weak that drift can carry runs far off.",)
     if any(abs(curve.starting_rate - p.rate) < 2 * p.drift for p in points[1::2]):
         outside += ("The start is so near an unstable point that runs may go either way.",)
-    return Prediction(points, rate, amplification, outside)
+    return Prediction(points, rate, selection.amplification, outside)
 
 
 _remembered_scores: dict[object, Floats] = {}
@@ -106,16 +110,16 @@ class _LearningCurve:
         self._learner = make_learner(table, language.constraint_set(settings.constraints), settings)
         self._stock = language.monomorpheme_counts(settings.monomorphemes)
         start = language.compound_counts(settings.concepts, settings.initial_rate)
-        self._concepts = int(start.sum())
-        self.starting_rate = start[language.violates].sum() / self._concepts
-        self._learner.check_words(self._concepts + int(self._stock.sum()))
+        self.concepts = int(start.sum())
+        self.starting_rate = start[language.violates].sum() / self.concepts
+        self._learner.check_words(self.concepts + int(self._stock.sum()))
         evenly = np.linspace(self.position(0.0), self.position(1.0), _GRID_POINTS)
-        counts = (expit(evenly) * (self._concepts + 1) - 0.5).round().clip(0, self._concepts)
-        self.rates = np.unique(counts) / self._concepts
+        counts = (expit(evenly) * (self.concepts + 1) - 0.5).round().clip(0, self.concepts)
+        self.rates = np.unique(counts) / self.concepts
 
     def position(self, rate: Any) -> Any:
         """The log-odds, kept finite at both ends. Scores are nearly a straight line in it."""
-        return logit((rate * self._concepts + 0.5) / (self._concepts + 1))
+        return logit((rate * self.concepts + 0.5) / (self.concepts + 1))
 
     def scores(self, rates: Floats, runs: int) -> Floats:
         return np.array([self._scores_at(rate, runs) for rate in rates])
@@ -127,7 +131,7 @@ class _LearningCurve:
             grammar.weights = settings.weights
             return learner.table.scores(np.array(grammar.weights))
         rate = self.starting_rate if settings.keeps_grammar else rate
-        counts = self._stock + self._language.compound_counts(self._concepts, rate)
+        counts = self._stock + self._language.compound_counts(self.concepts, rate)
         memo = (learner.identity, counts.tobytes(), runs)
         if memo not in _remembered_scores or callable(settings.learner):
             if len(_remembered_scores) > 100_000:
@@ -137,80 +141,27 @@ class _LearningCurve:
             _remembered_scores[memo] = learner.table.scores(weights.mean(axis=0))
         return _remembered_scores[memo]
 
-    def fixed_points(self, amplification: float, scores: Floats) -> tuple[FixedPoint, ...]:
+    def fixed_points(self, selection: Selection, scores: Floats) -> tuple[FixedPoint, ...]:
         possible = self._language.chance > 0
-        log_chance = np.log(self._language.chance[possible])
-        violating = self._language.violates[possible]
+        chance, violates = self._language.chance[possible], self._language.violates[possible]
         spline = CubicSpline(self.position(self.rates), scores[:, possible])
 
-        def excess(rate: Any) -> Any:
-            shares = softmax(log_chance - amplification * spline(self.position(rate)), axis=-1)
-            return shares[..., violating].sum(axis=-1) - rate
+        @cache
+        def excess(rate: float) -> float:
+            return expit(selection.log_odds(spline(self.position(rate)), chance, violates)) - rate
 
-        grid = np.unique(np.r_[self.rates, np.linspace(0, 1, 1001)])
+        grid = np.unique(np.r_[self.rates, np.arange(51) / 50])
         # A rate cannot fall from 0 or rise from 1, whatever rounding makes of the shares there.
-        rising = excess(grid) > 0
+        rising = np.array([excess(rate) > 0 for rate in grid])
         rising[0], rising[-1] = True, False
         points = []
         for i in np.flatnonzero(rising[:-1] != rising[1:]):
             low, high = grid[i], grid[i + 1]
             if excess(low) * excess(high) < 0:
-                rate = brentq(excess, low, high)
+                rate = brentq(excess, low, high, xtol=1e-9)
             else:
                 rate = min(low, high, key=lambda end: abs(excess(end)))
             rate, pull = abs(float(rate)), abs(excess(high) - excess(low)) / (high - low)
-            drift = np.sqrt(rate * (1 - rate) / (self._concepts * max(pull, 1e-12)))
+            drift = np.sqrt(rate * (1 - rate) / (self.concepts * max(pull, 1e-12)))
             points.append(FixedPoint(rate, bool(rising[i]), min(float(drift), 0.5)))
         return tuple(points)
-
-
-def _broken_assumptions(
-    settings: Settings, language: Language, network: Network
-) -> tuple[str, ...]:
-    coinages, several = settings.coinages_in_all(network.size), network.size > 1
-    statistics = network_statistics(network, 0)
-    concepts = int(language.compound_counts(settings.concepts, None).sum())
-    frequencies = settings.frequencies_by_rank(concepts)
-    strengths = network.degrees() if network.complete else network.adjacency().sum(axis=0)
-    broken = {
-        "Nothing is coined.": coinages == 0,
-        "Coinages follow the lexicon, not a fixed chance.": settings.coinage_source != "fixed",
-        "Coinage is not rare: a concept is often still disputed when its next word arrives.": (
-            several
-            and _time_disputed(settings, network.size, frequencies, statistics["mean_path_length"])
-            > _RARE_COINAGE
-        ),
-        "The network is not connected.": statistics["components"] > 1,
-        "The network is directed.": network.directed,
-        "Degrees differ, and pairing is not link.": (
-            settings.pairing != "link" and not np.allclose(strengths, strengths[0])
-        ),
-        "Speakers differ in prestige.": several and settings.prestige is not None,
-        "Children take words from teachers, which adds drift.": (
-            several and settings.teachers != "parent"
-        ),
-        "Grammars are learned from a sample, which adds noise.": (
-            settings.bottleneck is not None or settings.learn_from == "tokens"
-        ),
-        "Nobody is ever succeeded, so grammars never change.": (
-            settings.turnover == 0 and not settings.keeps_grammar
-        ),
-        "Speakers never change their words.": settings.zealot,
-        "Groups have settings of their own.": any(g.differences for g in settings.groups.values()),
-        "Events change the run.": bool(settings.events),
-        "There are over two classes of compounds, whose proportions are taken as fixed.": (
-            np.count_nonzero(language.chance) > 2
-        ),
-    }
-    return tuple(reason for reason, applies in broken.items() if applies)
-
-
-def _time_disputed(settings: Settings, size: int, frequencies: Floats, path_length: float) -> float:
-    """Roughly the share of its time for which a concept is disputed."""
-    # A neutral word lasts 2(N − 1)·H(N − 1) encounters on the complete graph. On the cycle it
-    # lasts N(N − 1), which is about 4N times the mean path length.
-    on_complete = 2 * (size - 1) * np.sum(1 / np.arange(1, size))
-    lifetime = max(on_complete, 4 * size * (path_length - 1))
-    encounters = settings.encounters * size
-    encounters /= np.mean(1 / (len(frequencies) * frequencies))
-    return settings.coinages_in_all(size) / 2 * lifetime / encounters if encounters else np.inf
