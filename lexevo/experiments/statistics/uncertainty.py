@@ -34,7 +34,9 @@ def mean_interval(values: np.ndarray, rng: np.random.Generator) -> Interval:
 @cache
 def share_interval(count: float, total: int) -> Interval:
     """Wilson's interval, with the exact limit beside a count of three or fewer, where Wilson's is
-    too near. A count that is not whole is rounded outwards."""
+    too near. A count that is not whole is rounded outwards. One run has no interval."""
+    if total < 2:
+        return np.nan, np.nan
 
     def lower_limit(count: int) -> float:
         method = "exact" if count <= _FEW else "wilson"
