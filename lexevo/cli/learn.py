@@ -72,43 +72,42 @@ def learn(
         "sigma": sigma, "mu": mu, "prior": prior, "prior_format": prior_format,
         "nonnegative": nonnegative, "features": features, "tiers": tiers, "max_length": max_length,
     }  # fmt: skip
-    result: Any = fitting.learn(source, without=without or (), **options)
-    is_language = hasattr(result, "language")
-    report, parts = _describe_language(result) if is_language else (result.to_dict(), [result])
+    result = fitting.learn(source, without=without or (), **options)
+    report: dict[str, Any] = result.to_dict()
+    parts: list[Any] = [result]
+    if result.seed is not None:
+        report |= _describe_language(result, mu=mu, sigma=sigma)
     if compare:
-        if is_language:
-            raise InputError("--compare applies to tableaux and word lists.")
         from lexevo.maxent.fitting.fit import likelihood_ratio
 
-        smaller: Any = fitting.learn(source, without=[*(without or ()), *compare], **options)
+        smaller = fitting.learn(source, without=[*(without or ()), *compare], **options)
         parts.append(likelihood_ratio(smaller, result))
         report["comparison"] = parts[-1].to_dict()
-    if predictions and not is_language:
+    if predictions:
         report["predictions"] = _records(result.predictions)
         parts.append(_table(result.predictions))
     if out:
         from lexevo.maxent.fitting.weight_files import write_weights
 
-        write_weights(getattr(result, "grammar", result).to_frame(), out)
+        write_weights(result.grammar.to_frame(), out)
     _show(report, parts, as_json)
 
 
-def _describe_language(result: Any) -> tuple[dict[str, Any], list[Any]]:
-    settings, runs = result.settings, len(result.runs)
-    report = {
-        "language": result.language.name,
-        "weights": result.weights,
-        "log_likelihood": result.log_likelihood,
-        "constraints": _records(result.constraints),
-        "classes": _records(result.classes),
+def _describe_language(fit: Any, **given: float | None) -> dict[str, Any]:
+    from lexevo.maxent.learners import LearnerSettings
+
+    prior: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    settings = LearnerSettings(learner=fit.learner, nonnegative=fit.nonnegative, **prior)
+    classes = fit.predictions.eval("observed = frequency / frequency.sum()")
+    classes = classes.rename(columns={"candidate": "word_class", "probability": "predicted"})
+    return {
+        "language": fit.data.inputs[0],
+        "constraints": _records(fit.to_frame()),
+        "classes": _records(classes[["word_class", "score", "predicted", "observed"]]),
         "settings": settings.model_dump(mode="json"),
-        "runs": runs,
-        "seed": result.seed,
+        "runs": len(fit.runs),
+        "seed": fit.seed,
     }
-    how = f"σ = {settings.sigma or 1}" if settings.learner == "optimum" else f"seed {result.seed}"
-    title = f"{result.language.name}, learned by {settings.learner} ({how})"
-    title += f": the mean of {runs:,} runs" if runs > 1 else ""
-    return report, [title, result, f"Log-likelihood {result.log_likelihood:.4f}"]
 
 
 def score(

@@ -10,9 +10,8 @@ from lexevo.files.reading import FilePath
 
 if TYPE_CHECKING:
     from lexevo.languages.language import Language
-    from lexevo.languages.learning import LearnedLanguage
     from lexevo.maxent.fitting.fit import Fit
-    from lexevo.maxent.fitting.prior import PerConstraint
+    from lexevo.maxent.prior import PerConstraint
     from lexevo.phonotactics.grammar_files import Constraints, Words
 
 WORD_LIST_SIGMA = 1.0
@@ -34,7 +33,7 @@ def learn(
     features: FilePath | None = None,
     tiers: FilePath | Mapping[str, str] | None = None,
     max_length: int | None = None,
-) -> "LearnedLanguage | Fit":
+) -> "Fit":
     """Learn constraint weights from a language, a tableau file or, with `features`, a word list.
 
     A language is learned `runs` times by `learner`, and its weights may be negative. Tableaux and
@@ -61,7 +60,8 @@ def learn(
         learner=None if learner == "optimum" else learner,
         runs=None if runs == 1 else runs,
     )
-    from lexevo.maxent.fitting.prior import make_prior
+    from lexevo.maxent.fitting.fit import Fit
+    from lexevo.maxent.fitting.prior_files import load_prior
 
     bounded = True if nonnegative is None else nonnegative
     priors: dict[str, Any] = {"mu": mu, "sigma": sigma, "file": prior, "file_format": prior_format}
@@ -72,11 +72,11 @@ def learn(
         tableaux = read_tableaux(source)
         names = tableaux.constraints if constraints == "all" else constraints
         tableaux = tableaux.select(_choose(names, without, tableaux.aliases))
-        chosen = make_prior(tableaux.constraints, aliases=tableaux.aliases, **priors)
-        return tableaux.fit(chosen, nonnegative=bounded)
+        chosen = load_prior(tableaux.constraints, aliases=tableaux.aliases, **priors)
+        return Fit.of(tableaux, chosen, nonnegative=bounded)
 
     from lexevo.phonology.notation import Inventory
-    from lexevo.phonotactics.grammar import fit_words
+    from lexevo.phonotactics.corpus import Corpus
     from lexevo.phonotactics.grammar_files import read_constraints, read_tiers, read_words
 
     if constraints == "all":
@@ -88,8 +88,10 @@ def learn(
     listed = [constraint for constraint in listed if str(constraint) in kept]
     if sigma is None and prior is None:
         priors["sigma"] = WORD_LIST_SIGMA
-    chosen = make_prior(list(map(str, listed)), aliases=aliases, **priors)
-    return fit_words(words, listed, chosen, nonnegative=bounded, max_length=max_length)
+    chosen = load_prior(list(map(str, listed)), aliases=aliases, **priors)
+    if not chosen.precision.all():
+        raise InputError("A word list needs a finite sigma: unviolated constraints have no limit.")
+    return Fit.of(Corpus.of(words, listed, max_length), chosen, nonnegative=bounded)
 
 
 def _refuse(reason: str, **options: object) -> None:

@@ -1,28 +1,48 @@
-"""A MaxEnt grammar: constraint weights over a table of word classes."""
+"""A MaxEnt grammar: constraint weights over tableaux of word classes."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lexevo.errors import InputError, unknown
+from lexevo.maxent.prior import MAX_WEIGHT, Prior
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Floats = NDArray[np.float64]
 
+MAX_CONSTRAINTS = 2_000
+
+
+def check_size(constraints: int) -> None:
+    if not 1 <= constraints <= MAX_CONSTRAINTS:
+        raise InputError(f"Give 1 to {MAX_CONSTRAINTS:,} constraints, not {constraints:,}.")
+
+
+def check_weights(names: Iterable[str], weights: Iterable[float]) -> None:
+    for name, weight in zip(names, weights, strict=True):
+        if not abs(weight) <= MAX_WEIGHT:
+            raise InputError(f"The weight of {name} must lie within ±{MAX_WEIGHT:g}: {weight}.")
+
 
 @dataclass(frozen=True, eq=False)
 class ClassTable:
-    """Word classes by constraints. A class's mass is its share of the possible words."""
+    """Word classes by constraints. A class's mass is its share of its tableau's possible words.
+
+    A tableau is the classes from one of the `starts` to the next, and has a Z of its own.
+    """
 
     classes: tuple[str, ...]
     constraints: tuple[str, ...]
     violations: Floats
     masses: Floats
+    starts: tuple[int, ...] = (0,)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "ClassTable":
         return self
@@ -35,11 +55,13 @@ class ClassTable:
                 raise unknown("constraint", name, self.constraints)
         return [self.constraints.index(name) for name in names]
 
-    def select(self, constraints: Iterable[str]) -> "ClassTable":
+    def select(self, constraints: Iterable[str]) -> Self:
         """The same classes, seen through some of the constraints."""
         names = tuple(constraints)
+        if names == self.constraints:
+            return self
         violations = np.ascontiguousarray(self.violations[:, self.columns(names)])
-        return ClassTable(self.classes, names, violations, self.masses)
+        return replace(self, constraints=names, violations=violations)
 
     def scores(self, weights: Floats) -> Floats:
         """h of each class, for one row of weights or many."""
@@ -47,19 +69,39 @@ class ClassTable:
 
     def log_probabilities(self, weights: Floats) -> Floats:
         """ln P of each class, for one row of weights or many."""
+        return self.normalised(self.log_masses - self.scores(weights))
+
+    def normalised(self, logits: Floats) -> Floats:
+        """Log odds, turned into log probabilities within each tableau."""
+        logits = logits - self.over_tableau(np.maximum, logits)
+        return logits - np.log(self.over_tableau(np.add, np.exp(logits)))
+
+    def over_tableau(self, combine: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
+        """For each class, the values of its tableau's classes combined."""
+        if len(self.starts) == 1:
+            return np.broadcast_to(combine.reduce(values, axis=-1, keepdims=True), values.shape)
+        combined = combine.reduceat(values, self.bounds[:-1], axis=-1)
+        return np.repeat(combined, np.diff(self.bounds), axis=-1)
+
+    @cached_property
+    def bounds(self) -> NDArray[np.intp]:
+        """The `starts`, and then the number of classes."""
+        return np.array([*self.starts, len(self.violations)], np.intp)
+
+    @cached_property
+    def log_masses(self) -> Floats:
         with np.errstate(divide="ignore"):
-            logits = np.log(self.masses) - self.scores(weights)
-        logits -= logits.max(axis=-1, keepdims=True)
-        return logits - np.log(np.exp(logits).sum(axis=-1, keepdims=True))
+            return np.log(self.masses)
 
 
 class Weights(Mapping[str, float]):
-    """Weights by constraint name. Assignments go through to the array underneath."""
+    """Weights by constraint name, read from `values`. Assignments also go through to `store`."""
 
-    def __init__(self, constraints: tuple[str, ...], values: Floats, columns: list[int]) -> None:
-        self._constraints = constraints
-        self._values = values
-        self._columns = columns
+    def __init__(
+        self, constraints: tuple[str, ...], values: Floats, columns: list[int], store: Floats
+    ) -> None:
+        self._constraints, self._columns = constraints, columns
+        self._values, self._store = values, store
 
     def _position(self, name: str) -> int:
         if name not in self._constraints:
@@ -72,7 +114,7 @@ class Weights(Mapping[str, float]):
     def __setitem__(self, name: str, weight: float) -> None:
         if not np.isfinite(weight):
             raise InputError(f"The weight of {name} must be finite, not {weight}.")
-        self._values[self._position(name)] = weight
+        self._values[self._position(name)] = self._store[self._position(name)] = weight
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._constraints)
@@ -91,27 +133,39 @@ class Grammar:
     """A weight for each constraint of a table.
 
     A float64 array of weights is shared, not copied. `columns` picks the table's from a longer one.
+    `prior` is the one that the weights were learned under, where that is known.
 
     >>> grammar.weights["*pp"] = 4.0
     >>> grammar.probabilities["pp"]
     """
 
     def __init__(
-        self, table: ClassTable, weights: Floats | None = None, columns: list[int] | None = None
+        self,
+        table: ClassTable,
+        weights: Floats | None = None,
+        columns: list[int] | None = None,
+        prior: Prior | None = None,
     ) -> None:
-        self.table = table
+        self.table, self.prior = table, prior
         count = len(table.constraints)
         self._store = np.zeros(count) if weights is None else np.asarray(weights, np.float64)
         self._columns = list(range(count)) if columns is None else columns
+        self._values = self._store
+
+    def snapshot(self) -> Self:
+        """A grammar that keeps the present values. Weights assigned to it still reach this one."""
+        kept = copy(self)
+        kept._values = self._values.copy()
+        return kept
 
     @property
     def _weights(self) -> Floats:
-        return self._store[self._columns]
+        return self._values[self._columns]
 
     @property
     def weights(self) -> Weights:
-        """The live weights. Assign a mapping to change some, or a sequence to change all."""
-        return Weights(self.table.constraints, self._store, self._columns)
+        """The weights. Assign a mapping to change some, or a sequence to change all."""
+        return Weights(self.table.constraints, self._values, self._columns, self._store)
 
     @weights.setter
     def weights(self, new: Mapping[str, float] | ArrayLike) -> None:
@@ -131,7 +185,7 @@ class Grammar:
 
     @property
     def probabilities(self) -> dict[str, float]:
-        """P of each class, in proportion to its mass times e^(−h)."""
+        """P of each class, in proportion to its mass times e^(−h), within its tableau."""
         return self._by_class(np.exp(self.table.log_probabilities(self._weights)))
 
     def log_likelihood(self, counts: ArrayLike) -> float:
@@ -150,7 +204,7 @@ class Grammar:
         return dict(zip(self.table.classes, values.tolist(), strict=True))
 
     def __repr__(self) -> str:
-        return f"Grammar({self.weights!r})"
+        return f"{type(self).__name__}({self.weights!r})"
 
     def _repr_html_(self) -> str:
         return self.to_frame().to_html(index=False, float_format="{:.3f}".format)

@@ -1,16 +1,18 @@
-"""The exact maximum of a class table's likelihood under a Gaussian prior (equation 6)."""
+"""The exact optimum of a class table (equation 6), for many speakers' counts at once."""
+
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import overload
 from numpy.typing import NDArray
 
 from lexevo.compiling import compiled
 from lexevo.maxent.grammar import ClassTable, Floats
+from lexevo.maxent.newton import cost_at, differentiate, newton, workspace
 
-_MAX_STEPS = 1000
-# A Newton step that changes no two scores by more than this relative to each other must descend.
-_SAFE_SPREAD = 1.5
-# Convergence is quadratic, so a step of this spread leaves an error near its square.
-_FINAL_SPREAD = 1e-6
+# A weak prior still decides weights where the likelihood has become too flat to measure.
+_POLISHING_STEPS = 100
+_INLINED: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
 
 
 def optimal_weights(
@@ -28,19 +30,50 @@ def optimal_weights(
 
     >>> optimal_weights(table, counts, mu=np.zeros(6), sigma=np.ones(6), nonnegative=False)
     """
-    possible = table.masses > 0
-    rows = np.ascontiguousarray(counts[:, possible], np.float64)
-    violations = np.ascontiguousarray(table.violations[possible], np.float64)
-    log_masses = np.log(table.masses[possible])
-    precision = np.asarray(sigma, np.float64) ** -2
-    weights = np.zeros((len(rows), len(precision)))
-    # Many speakers hold the same counts. Each distinct row is solved once.
-    first = _first_occurrences(rows.view(np.int64), np.full(2 * len(rows), -1))
+    rows = np.ascontiguousarray(counts, np.float64)
+    violations = np.ascontiguousarray(table.violations, np.float64)
     lower = 0.0 if nonnegative else -np.inf
-    _newton(
-        violations, log_masses, rows, first, np.array(mu, np.float64), precision, lower, weights
-    )
-    return weights.take(first, axis=0)
+    return _solve_rows(violations, table.log_masses, table.bounds, rows, mu, sigma, lower)
+
+
+class _Likelihood(NamedTuple):
+    """One speaker's counts of a table's classes, with room for what the solver asks."""
+
+    violations: Floats
+    log_masses: Floats
+    bounds: NDArray[np.intp]
+    counts: Floats
+    odds: Floats
+    gradient: Floats
+    rows: Floats
+    loads: Floats
+
+
+@compiled
+def _solve_rows(
+    violations: Floats,
+    log_masses: Floats,
+    bounds: NDArray[np.intp],
+    counts: Floats,
+    mu: Floats,
+    sigma: Floats,
+    lower: float,
+) -> Floats:
+    classes, size = violations.shape
+    own, odds, loads = np.empty(classes), np.empty(classes), np.empty(classes)
+    rows = np.zeros((classes, size))
+    likelihood = _Likelihood(violations, log_masses, bounds, own, odds, np.empty(size), rows, loads)
+    weights, work, precision = np.zeros((len(counts), size)), workspace(size), 1 / sigma**2
+    # Many speakers hold the same counts. Each distinct row is solved once.
+    first = _first_occurrences(counts.view(np.int64), np.full(2 * len(counts), -1))
+    for row in range(len(counts)):
+        if first[row] == row:
+            for k in range(classes):
+                own[k] = counts[row, k] if log_masses[k] > -np.inf else 0.0
+            newton(likelihood, mu, precision, lower, _POLISHING_STEPS, weights[row], work)
+        for j in range(size):
+            weights[row, j] = weights[first[row], j]
+    return weights
 
 
 @compiled
@@ -64,149 +97,57 @@ def _first_occurrences(rows: NDArray[np.int64], slots: NDArray[np.int64]) -> NDA
     return first
 
 
-@compiled
-def _newton(
-    violations: Floats,
-    log_masses: Floats,
-    counts: Floats,
-    first: NDArray[np.int64],
-    mu: Floats,
-    precision: Floats,
-    lower: float,
-    weights: Floats,
-) -> None:
-    """Damped active-set Newton steps from zero weights, for each row that is its own `first`.
+@overload(cost_at, jit_options=_INLINED, strict=False)
+def _cost_of_table(likelihood: Any, weights: Any) -> Any:
+    def compiled_cost(likelihood: _Likelihood, weights: Floats) -> tuple[float, float]:
+        violations, log_masses, bounds, counts, odds = likelihood[:5]
+        cost = magnitude = 0.0
+        for tableau in range(len(bounds) - 1):
+            peak, words, total = -np.inf, 0.0, 0.0
+            for k in range(bounds[tableau], bounds[tableau + 1]):
+                logit, size = log_masses[k], 1.0
+                for j in range(len(weights)):
+                    logit -= weights[j] * violations[k, j]
+                    size += abs(weights[j] * violations[k, j])
+                odds[k], peak = logit, max(peak, logit)
+                magnitude += counts[k] * size
+            for k in range(bounds[tableau], bounds[tableau + 1]):
+                if counts[k]:
+                    cost += counts[k] * (peak - odds[k])
+                odds[k] = 1.0 if odds[k] == peak else np.exp(odds[k] - peak)
+                words, total = words + counts[k], total + odds[k]
+            cost += words * np.log(total)
+        return cost, 1e-13 * (cost + magnitude + 1)
 
-    It is one function because a call that passes arrays costs as much as a step on a small table.
-    """
-    classes, size = violations.shape
-    work = np.empty((size + 7, max(size, classes)))  # its first rows hold a triangular factor
-    gradient, pivots, step, row_work = work[size], work[size + 1], work[size + 2], work[size + 3]
-    logits, odds, change = work[size + 4], work[size + 5], work[size + 6]
-    free = np.empty(size, np.int64)
-    for row in range(len(counts)):
-        if first[row] != row:
-            continue
-        words = 0.0
-        for k in range(classes):
-            words += counts[row, k]
-        settled, tried = False, -1
-        for _ in range(_MAX_STEPS):
-            top = 0
-            for k in range(classes):
-                logit = log_masses[k]
-                for j in range(size):
-                    logit -= weights[row, j] * violations[k, j]
-                logits[k] = logit
-                if logit > logits[top]:
-                    top = k
-            total = 0.0
-            for k in range(classes):
-                odds[k] = 1.0 if k == top else np.exp(logits[k] - logits[top])
-                total += odds[k]
-            scale = words / total
+    return compiled_cost
 
-            # Summing residuals against the likeliest class keeps rounding errors out of the
-            # directions that only the prior holds, where a large σ would magnify them.
-            active, trial = 0, -1
-            for j in range(size):
-                slope, rounding = precision[j] * (weights[row, j] - mu[j]), 0.0
-                for k in range(classes):
-                    contrast = violations[k, j] - violations[top, j]
-                    slope += (counts[row, k] - scale * odds[k]) * contrast
-                    rounding += 1e-13 * counts[row, k] * abs(contrast)
-                gradient[j] = slope
-                held = weights[row, j] <= lower and slope >= -rounding
-                # Where rounding hides the slope's sign, free one weight at a time and see.
-                if held and settled and slope < rounding and trial < 0 and j > tried:
-                    held, trial = False, j
-                if not held:
-                    free[active] = j
-                    active += 1
 
-            while True:
-                # The Hessian as UᵀDU, by one rank-one update for each class (Gentleman 1973).
-                # Summed outright, it would round away a weak prior.
-                for a in range(active):
-                    pivots[a] = precision[free[a]]
-                    step[a] = violations[top, free[a]]  # the running mean, until it is solved for
-                    for b in range(a + 1, active):
-                        work[a, b] = 0.0
-                seen = 1.0
-                for k in range(classes):
-                    if k == top:
-                        continue
-                    share = odds[k] / (seen + odds[k])
-                    load = scale * seen * share
-                    seen += odds[k]
-                    for a in range(active):
-                        row_work[a] = violations[k, free[a]] - step[a]
-                        step[a] += share * row_work[a]
-                    for a in range(active):
-                        lead = row_work[a]
-                        if lead == 0.0:
-                            continue
-                        pivot = pivots[a] + load * lead * lead
-                        keep, gain = pivots[a] / pivot, load * lead / pivot
-                        pivots[a], load = pivot, load * keep
-                        for b in range(a + 1, active):
-                            entry = row_work[b]
-                            row_work[b] = entry - lead * work[a, b]
-                            work[a, b] = keep * work[a, b] + gain * entry
-                for a in range(active):
-                    value = -gradient[free[a]]
-                    for b in range(a):
-                        value -= work[b, a] * step[b]
-                    step[a] = value
-                leaving = -1
-                for a in range(active - 1, -1, -1):
-                    value = step[a] / pivots[a]
-                    for b in range(a + 1, active):
-                        value -= work[a, b] * step[b]
-                    step[a] = value
-                    if value < 0 and weights[row, free[a]] <= lower:
-                        leaving = a
-                if leaving < 0:
-                    break
-                active -= 1
-                free[leaving] = free[active]
+@overload(differentiate, jit_options=_INLINED, strict=False)
+def _derivatives_of_table(likelihood: Any, weights: Any, exactly: Any) -> Any:
+    def compiled_derivatives(likelihood: _Likelihood, weights: Floats, exactly: bool) -> bool:
+        violations, _, bounds, counts, odds, gradient, rows, loads = likelihood
+        for j in range(len(weights)):
+            gradient[j] = 0.0
+        for tableau in range(len(bounds) - 1):
+            top, words, total, seen = bounds[tableau], 0.0, 0.0, 1.0
+            for k in range(bounds[tableau], bounds[tableau + 1]):
+                top = k if odds[k] == 1 else top
+                words, total = words + counts[k], total + odds[k]
+            # The likeliest class needs no row, so its place holds the running mean of violations.
+            loads[top] = 0.0
+            for j in range(len(weights)):
+                rows[top, j] = violations[top, j]
+            for k in range(bounds[tableau], bounds[tableau + 1]):
+                if k == top:
+                    continue
+                share, residual = odds[k] / (seen + odds[k]), counts[k] - words / total * odds[k]
+                loads[k], seen = words / total * seen * share, seen + odds[k]
+                for j in range(len(weights)):
+                    # Contrasts with the likeliest class keep rounding errors out of the directions
+                    # that only the prior holds, where a large σ would magnify them.
+                    gradient[j] += residual * (violations[k, j] - violations[top, j])
+                    rows[k, j] = violations[k, j] - rows[top, j]
+                    rows[top, j] += share * rows[k, j]
+        return True
 
-            length, descent, prior_slope, prior_curve = 1.0, 0.0, 0.0, 0.0
-            for a in range(active):
-                j = free[a]
-                if weights[row, j] + length * step[a] < lower:
-                    length = (lower - weights[row, j]) / step[a]
-                descent += gradient[j] * step[a]
-                prior_slope += precision[j] * (weights[row, j] - mu[j]) * step[a]
-                prior_curve += precision[j] * step[a] * step[a]
-            low, high, data_slope = 0.0, 0.0, 0.0
-            for k in range(classes):
-                value = 0.0
-                for a in range(active):
-                    value += (violations[k, free[a]] - violations[top, free[a]]) * step[a]
-                change[k] = value
-                low, high = min(low, value), max(high, value)
-                data_slope += counts[row, k] * value
-            while length * (high - low) > _SAFE_SPREAD:
-                peak, moved = -np.inf, 0.0
-                for k in range(classes):
-                    peak = max(peak, logits[k] - length * change[k])
-                for k in range(classes):
-                    moved += np.exp(logits[k] - length * change[k] - peak)
-                rise = words * (np.log(moved / total) + peak - logits[top])
-                rise += length * (data_slope + prior_slope + 0.5 * length * prior_curve)
-                if rise <= 0.25 * length * descent:
-                    break
-                length *= 0.5
-
-            for a in range(active):
-                before = weights[row, free[a]]
-                after = before + length * step[a]
-                weights[row, free[a]] = lower if after - lower <= 1e-14 * before else after
-            small = length == 1.0 and high - low < _FINAL_SPREAD
-            # A weight held at the bound gets one more look, with the others at their optimum.
-            if small and trial < 0 and (settled or active == size):
-                break
-            if trial >= 0:
-                tried = -1 if weights[row, trial] > 1e-12 else trial
-            settled = small
+    return compiled_derivatives

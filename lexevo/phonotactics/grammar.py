@@ -1,21 +1,15 @@
-"""Weighted constraints over whole words: scores, probabilities, samples, and fitting."""
+"""Weighted constraints over whole words: scores, probabilities, and samples."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from lexevo.errors import InputError
 from lexevo.files.reading import FilePath
-from lexevo.maxent.fitting import diagnosis
-from lexevo.maxent.fitting.fit import Fit, check_size, check_weights
-from lexevo.maxent.fitting.newton import Likelihood, maximise, single_threaded
-from lexevo.maxent.fitting.prior import Prior
-from lexevo.maxent.grammar import Floats, Weights
+from lexevo.maxent.grammar import ClassTable, Floats, Grammar, check_size, check_weights
 from lexevo.phonology.matching import Matcher
 from lexevo.phonology.notation import Constraint, Inventory
 from lexevo.phonotactics.grammar_files import (
@@ -30,8 +24,8 @@ from lexevo.phonotactics.strings import Distribution, Strings
 MAX_SAMPLE = 1_000_000
 
 
-class WordGrammar:
-    """A weight for each constraint. With `max_length`, a distribution over all strings up to it.
+class WordGrammar(Grammar):
+    """A grammar whose one tableau is all strings up to `max_length`, too many for `table` to list.
 
     >>> grammar = read_grammar("grammar.txt", features="features.txt", max_length=8)
     >>> grammar.score(["b l i k", "b n i k"])
@@ -53,34 +47,30 @@ class WordGrammar:
         if count > 1:
             raise InputError(f"The constraint {name} is listed twice.")
         check_weights(self.names, weights)
-        self._weights = np.array(weights, np.float64)
-
-    @property
-    def weights(self) -> Weights:
-        """The live weights, by constraint name."""
-        return Weights(self.names, self._weights, list(range(len(self.names))))
+        table = ClassTable((), self.names, np.zeros((0, len(self.names))), np.zeros(0))
+        super().__init__(table, np.array(weights, np.float64))
 
     def _matcher(self, inventory: Inventory) -> Matcher:
         terms = [t for number, c in enumerate(self.constraints) for t in inventory.terms(c, number)]
         return Matcher(terms, len(inventory.symbols), len(self.constraints))
 
     @cached_property
-    def _strings(self) -> Strings:
+    def strings(self) -> Strings:
         if self.max_length is None or not self.inventory.symbols:
             raise InputError(
                 "Probabilities and samples range over all possible words. Give max_length, "
                 "and a feature table that lists the segments."
             )
-        return Strings(self._matcher(self.inventory), self.max_length)
+        return Strings.of(self._matcher(self.inventory), self.max_length)
 
     @property
     def log_z(self) -> float:
         """ln of the sum of e^(−h) over all strings of 1 to `max_length` segments."""
-        return Distribution(self._strings, self._weights).log_z
+        return Distribution(self.strings, self._weights).log_z
 
     def expected_violations(self) -> dict[str, float]:
         """The mean violations of each constraint in a word drawn from the grammar."""
-        mean = Distribution(self._strings, self._weights).mean()
+        mean = Distribution(self.strings, self._weights).mean()
         return dict(zip(self.names, mean.tolist(), strict=True))
 
     def _violations(self, words: WordList) -> Floats:
@@ -115,20 +105,14 @@ class WordGrammar:
         if not isinstance(count, int | np.integer) or not 0 <= count <= MAX_SAMPLE:
             raise InputError(f"A sample must be of 0 to {MAX_SAMPLE:,} words, not {count!r}.")
         rng = np.random.default_rng(resolve_seed(seed))
-        words = Distribution(self._strings, self._weights).sample(count, rng)
+        words = Distribution(self.strings, self._weights).sample(count, rng)
         return [" ".join(self.inventory.symbols[symbol] for symbol in word) for word in words]
 
     def to_frame(self) -> pd.DataFrame:
         """Each constraint with its tier and weight, in the columns that `read_grammar` reads."""
         rows = [(c.name, c.notation, c.tier) for c in self.constraints]
         table = pd.DataFrame(rows, columns=["name", "constraint", "tier"])
-        return table.loc[:, (table != "").any()].assign(weight=self._weights.copy())
-
-    def __repr__(self) -> str:
-        return f"WordGrammar({self.weights!r})"
-
-    def _repr_html_(self) -> str:
-        return self.to_frame().to_html(index=False, float_format="{:.3f}".format)
+        return table.loc[:, (table != "").any()].assign(weight=self._weights)
 
 
 def read_grammar(
@@ -149,77 +133,3 @@ def read_grammar(
     if None in weights:
         raise InputError(f"{grammar} gives no weight for {constraints[weights.index(None)]}.")
     return WordGrammar(inventory, constraints, np.array(weights, float), max_length)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class WordFit(Fit):
-    """A fit to a word list. Its `grammar` scores new words and draws samples."""
-
-    grammar: WordGrammar
-
-
-@single_threaded
-def fit_words(
-    words: WordList,
-    constraints: Sequence[Constraint],
-    prior: Prior,
-    *,
-    nonnegative: bool = True,
-    max_length: int | None = None,
-) -> WordFit:
-    """The weights that best fit a word list. `lexevo.learn` is the usual way here."""
-    frequencies, total = words.frequencies, float(words.frequencies.sum())
-    if not (frequencies >= 0).all() or not 0 < total <= 1e15:
-        raise InputError("Frequencies must be 0 or more, with a sum above 0 and up to 1e15.")
-    if not prior.precision.all():
-        raise InputError("A word list needs a finite sigma: unviolated constraints have no limit.")
-    longest = max((word.split() for word in words.words), key=len)
-    limit = len(longest) if max_length is None else max_length
-    if len(longest) > limit:
-        raise InputError(f"{' '.join(longest)!r} is longer than max_length, {limit}.")
-    grammar = WordGrammar(words.inventory, constraints, np.zeros(len(constraints)), limit)
-    strings = grammar._strings
-    observed = frequencies @ grammar._violations(words)
-
-    def likelihood(weights: Floats) -> Likelihood:
-        model = Distribution(strings, weights)
-        value = float(-observed @ weights - total * model.log_z)
-        return Likelihood(value, lambda: total * model.mean(), lambda: total * model.covariance())
-
-    best = maximise(likelihood, observed, prior, nonnegative)
-    grammar._weights[:] = best.weights
-    names = np.array(grammar.names, object)
-    flat = diagnosis.flat_directions(best.information)
-    notes = [f"Z sums over all strings of 1 to {limit} of {len(words.inventory.symbols)} symbols."]
-    if len(unviolated := names[(observed == 0) & (best.information.diagonal() > 0)]):
-        notes.append(
-            f"Never violated, so only the prior keeps them finite: {', '.join(unviolated)}."
-        )
-    data = (
-        sorted(words.inventory.symbols),
-        limit,
-        sorted(zip(words.words, frequencies, strict=True)),
-    )
-    return WordFit(
-        constraints=grammar.names,
-        prior=prior,
-        nonnegative=nonnegative,
-        observations=total,
-        parameters=len(names) - flat.shape[1],
-        infinite=(),
-        unidentifiable=tuple(tuple(names[group]) for group in diagnosis.tied_groups(flat)),
-        data_notes=tuple(notes),
-        _data_digest=hashlib.sha256(repr(data).encode()).hexdigest(),
-        _optimum=best,
-        _observed=observed,
-        _errors=diagnosis.standard_errors(best.information + np.diag(prior.precision), flat[:, :0]),
-        _predict=partial(_predictions, grammar, words),
-        grammar=grammar,
-    )
-
-
-def _predictions(grammar: WordGrammar, words: WordList) -> pd.DataFrame:
-    table = grammar.score(words.words)
-    table.insert(1, "frequency", words.frequencies)
-    table.insert(2, "expected", table["probability"] * words.frequencies.sum())
-    return table

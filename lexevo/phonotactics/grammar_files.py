@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lexevo.errors import InputError, unknown
 from lexevo.files.reading import FilePath, Sheet, cell_at, names_frequency, read_sheet
@@ -27,6 +29,16 @@ class WordList:
     words: list[str]
     frequencies: Floats
     inventory: Inventory
+
+    @cached_property
+    def symbols(self) -> NDArray[np.intp]:
+        """The numbers of all the words' symbols, end to end, with the edge after each word."""
+        edge, encode = len(self.inventory.symbols), self.inventory.encode
+        return np.array([symbol for word in self.words for symbol in (*encode(word), edge)])
+
+    @cached_property
+    def ends(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.symbols == len(self.inventory.symbols)) + 1
 
 
 def read_words(source: Words, inventory: Inventory, *, counted: bool) -> WordList:

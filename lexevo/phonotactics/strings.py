@@ -1,8 +1,12 @@
 """A MaxEnt distribution over all strings up to a length, exact by dynamic programming."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from lexevo.errors import InputError
 from lexevo.maxent.grammar import Floats
@@ -12,22 +16,39 @@ MAX_LENGTH = 100
 MAX_ARCS = 5_000_000
 _CELLS_AN_ARC = 20  # a table by constraint may be this much larger than one by arc
 
+Numbers = NDArray[np.uint32]
 
+
+@dataclass(frozen=True, eq=False)
 class Strings:
     """All strings of 1 to `max_length` symbols, as paths through the matcher's states.
 
     An arc leaves each state for each group of alike symbols. The last arc ends the word.
+    `targets` and `kinds` are states by arcs, and `counts` has the violations of each kind of arc.
+    `opening` has those of the edge at the start of a word.
     """
 
-    def __init__(self, matcher: Matcher, max_length: int) -> None:
+    max_length: int
+    groups: list[list[int]]
+    targets: Numbers
+    kinds: Numbers
+    counts: csr_array
+    opening: Floats
+
+    @cached_property
+    def sizes(self) -> NDArray[np.intp]:
+        return np.array(list(map(len, self.groups)))
+
+    @classmethod
+    def of(cls, matcher: Matcher, max_length: int, *, grouped: bool = True) -> "Strings":
         if not isinstance(max_length, int | np.integer) or not 1 <= max_length <= MAX_LENGTH:
             raise InputError(f"The longest word must be 1 to {MAX_LENGTH} segments: {max_length}.")
-        self.max_length, self.groups = max_length, matcher.alike()
+        groups = matcher.alike() if grouped else [[symbol] for symbol in range(matcher.edge + 1)]
         start, completed = matcher.advance(0, matcher.edge)
-        self.opening = matcher.counts([completed])[0]
+        opening = matcher.counts([completed])[0]
         states, numbers, targets, kinds = [start], {start: 0}, [], []
         completions: dict[int, int] = {}
-        symbols = [group[0] for group in self.groups]
+        symbols = [group[0] for group in groups]
         for state in states:
             for symbol in symbols:
                 target, completed = matcher.advance(state, symbol)
@@ -44,10 +65,9 @@ class Strings:
                     f"Summing over all strings takes over {len(states):,} states, which is past "
                     "the limit. Use fewer tiers, or fewer or shorter constraints on them."
                 )
-        # Both are groups by states, so that sums over a state's arcs run along whole rows.
-        self.targets = np.reshape(targets, (len(states), -1)).T.copy()
-        self.kinds = np.reshape(kinds, (len(states), -1)).T.copy()
-        self.counts = matcher.counts(completions)
+        arcs = np.array([targets, kinds], np.uint32).reshape(2, len(states), -1)
+        counts = csr_array(matcher.counts(completions))
+        return cls(max_length, groups, arcs[0], arcs[1], counts, opening)
 
 
 class Distribution:
@@ -55,8 +75,10 @@ class Distribution:
 
     def __init__(self, strings: Strings, weights: Floats) -> None:
         self._strings = strings
-        self._sizes = np.array(list(map(len, strings.groups)))
-        self._arcs = np.log(self._sizes)[:, None] - (strings.counts @ weights)[strings.kinds]
+        # Arcs by states, so that sums over a state's arcs run along whole rows.
+        self._sizes, self._targets = strings.sizes, strings.targets.T.astype(np.intp, order="C")
+        self._kinds = strings.kinds.T.astype(np.intp, order="C")
+        self._arcs = np.log(self._sizes)[:, None] - (strings.counts @ weights)[self._kinds]
         # ln of the mass ahead of each position and state. Logarithms keep any weights in range.
         self._ahead = np.empty((strings.max_length + 1, self._arcs.shape[1]))
         for position in range(strings.max_length, -1, -1):
@@ -70,7 +92,7 @@ class Distribution:
         if position == self._strings.max_length:
             logits = np.full(self._arcs.shape, -np.inf)
         else:
-            logits = self._ahead[position + 1].take(self._strings.targets)
+            logits = self._ahead[position + 1].take(self._targets)
             logits += self._arcs
         logits[-1] = self._arcs[-1] if position else -np.inf
         return logits
@@ -89,25 +111,8 @@ class Distribution:
         for flow in self._choices():
             flow *= chance
             uses += flow
-            chance = np.bincount(strings.targets[:-1].ravel(), flow[:-1].ravel(), states)
-        return np.bincount(strings.kinds.ravel(), uses.ravel()) @ strings.counts + strings.opening
-
-    def covariance(self) -> Floats:
-        """The covariance of a word's violations."""
-        from lexevo.phonotactics.carrying import carry
-
-        strings, states = self._strings, self._arcs.shape[1]
-        counts, size = strings.counts, strings.counts.shape[1]
-        past, uses, across = np.zeros((states, size + 1)), np.zeros(len(counts)), 0.0
-        past[0, size] = 1
-        for choices in self._choices():
-            coming, later = np.zeros((states, size)), np.zeros_like(past)
-            carry(choices, strings.targets, strings.kinds, counts, past, coming, later, uses)
-            across, past = across + past[:, :size].T @ coming, later
-        squares = (counts.T * uses) @ counts + across + np.transpose(across)
-        covariance = squares - np.outer(uses @ counts, uses @ counts)
-        varies = covariance.diagonal() > 1e-12 * squares.diagonal()
-        return covariance * np.outer(varies, varies)
+            chance = np.bincount(self._targets[:-1].ravel(), flow[:-1].ravel(), states)
+        return np.bincount(self._kinds.ravel(), uses.ravel()) @ strings.counts + strings.opening
 
     def sample(self, count: int, rng: np.random.Generator) -> list[list[int]]:
         """Independent words, each drawn with its exact probability."""
@@ -121,5 +126,5 @@ class Distribution:
             going = arcs < len(ends) - 1
             unfinished, states, arcs = unfinished[going], states[going], arcs[going]
             words[unfinished, position] = members[ends[arcs] - 1 - rng.integers(self._sizes[arcs])]
-            states = self._strings.targets[arcs, states]
+            states = self._targets[arcs, states]
         return [word[: word.index(-1)] for word in words.tolist()]

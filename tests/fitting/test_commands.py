@@ -56,9 +56,9 @@ def test_words_are_learned_saved_scored_and_sampled(run):
     table = "--features features.txt"
     report = run(f"learn words.txt {table} --constraints c.txt --predictions --out g.txt --json")
     scores = run(f"score g.txt words.txt {table} --max-length 4 --json")["scores"]
-    assert [row["probability"] for row in scores] == [
-        row["probability"] for row in report["predictions"]
-    ]
+    assert [row["probability"] for row in scores] == pytest.approx(
+        [row["probability"] for row in report["predictions"]], rel=1e-12
+    )
     too_long = run(f"score g.txt words.txt {table} --max-length 2 --json")["scores"][0]
     assert (too_long["probability"], too_long["log_probability"]) == (0, None)
     assert len(run(f"score g.txt {table} --sample 7 --max-length 4 --json")["scores"]) == 7

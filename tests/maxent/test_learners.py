@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,8 +7,11 @@ from hypothesis import strategies as st
 
 import lexevo
 from lexevo.languages.learning import learn_language
+from lexevo.maxent.fitting.fit import Fit
+from lexevo.maxent.fitting.tableaux import Tableaux
 from lexevo.maxent.grammar import ClassTable
 from lexevo.maxent.learners import LearnerSettings, make_learner
+from lexevo.maxent.prior import make_prior
 from tests.sampling import Z, assert_mean, assert_same_mean
 
 ENGLISH = lexevo.load_language("simplified-english")
@@ -68,9 +73,9 @@ def test_sga_keeps_its_noise():
 
 
 def test_table_6_predicts_fewer_geminate_compounds_than_it_heard():
-    classes = learn(runs=400).classes
-    assert classes["observed"].tolist() == [0, 0.5, 0.25, 0.25]
-    assert classes["predicted"].tolist() == pytest.approx([0.004, 0.483, 0.251, 0.261], abs=0.003)
+    classes = learn(runs=400).predictions
+    assert classes["frequency"].tolist() == [0, 2000, 1000, 1000]
+    assert classes["probability"].tolist() == pytest.approx([0.004, 0.483, 0.251, 0.261], abs=0.003)
 
 
 def test_the_printed_rule_does_not_give_the_tables():
@@ -175,3 +180,27 @@ def test_a_users_learner_gets_the_counts_and_a_seeded_generator():
 def test_impossible_learning_is_refused(settings, message):
     with pytest.raises(lexevo.InputError, match=message):
         learn(**settings)
+
+
+def test_a_snapshot_keeps_its_values_and_still_writes_through():
+    store = np.arange(6.0)
+    live = lexevo.Grammar(ENGLISH.table.select(["*pp", "*tp"]), store, [2, 3])
+    kept = live.snapshot()
+    weights = kept.weights
+    store += 10
+    assert (live.weights["*pp"], weights["*pp"], kept.scores["pp"]) == (12, 2, 2)
+    kept.weights["*tp"] = -1
+    assert (store[3], weights["*tp"], store[2]) == (-1, -1, 12)
+
+
+def test_each_tableau_has_its_own_z_for_a_learner_and_for_a_fit():
+    violations = np.array([[0.0, 0], [1, 0], [0, 0], [1, 1], [0, 1]])
+    table = ClassTable(tuple("abcde"), ("A", "B"), violations, np.array([1, 3, 1, 2, 0.0]), (0, 2))
+    counts = np.array([30, 30, 80, 10, 0])
+    (learned,) = learn_table(table, counts, [1], learner="optimum", sigma=1e4)
+    assert learned == pytest.approx(np.log([3, 16 / 3]))
+    shares = lexevo.Grammar(table, learned).probabilities
+    assert list(shares.values()) == pytest.approx([1 / 2, 1 / 2, 8 / 9, 1 / 9, 0])
+    fields = {field.name: getattr(table, field.name) for field in dataclasses.fields(table)}
+    data = Tableaux(**fields, inputs=["x", "y"], frequencies=counts * 1.0, aliases={})
+    assert Fit.of(data, make_prior("AB")).runs[0] == pytest.approx(learned)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from lexevo.experiments.replication.claims import Claim, decimal, judged, margin, same_value
-from lexevo.languages.learning import LearnedLanguage, learn_language
+from lexevo.languages.learning import learn_language
+from lexevo.maxent.fitting.fit import Fit
 from lexevo.maxent.grammar import ClassTable, Grammar
 
 RUNS, PAPER_RUNS = 2_000, 100
@@ -89,12 +90,12 @@ def compare_learners(seed: int) -> tuple[list[Claim], pd.DataFrame]:
     return claims, pd.DataFrame({"paper": printed.weights} | weights)
 
 
-def _learn(seed: int, constraints: str, learner: str = "sga") -> LearnedLanguage:
+def _learn(seed: int, constraints: str, learner: str = "sga") -> Fit:
     return learn_language(
         "simplified-english", constraints=constraints, learner=learner, runs=RUNS, seed=seed
     )
 
 
-def _weight_claim(learned: LearnedLanguage, name: str, printed: float) -> Claim:
+def _weight_claim(learned: Fit, name: str, printed: float) -> Claim:
     runs = learned.runs[:, learned.grammar.table.constraints.index(name)]
     return same_value(f"Weight of {name}", printed, runs, paper_runs=PAPER_RUNS)

@@ -1,5 +1,7 @@
 """What the data leave open: weights that cannot be told apart, or that run to infinity."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -7,6 +9,21 @@ from scipy import sparse
 from lexevo.maxent.grammar import Floats
 
 _NEGLIGIBLE = 1e-6
+
+
+class Diagnosis(NamedTuple):
+    """What the data say of some weights.
+
+    The columns of `flat` change no probability. Those of `undecided` are held by neither the data
+    nor the prior. `escaping` marks the weights that would run to infinity.
+    """
+
+    excess: Floats
+    information: Floats
+    flat: Floats
+    undecided: Floats
+    escaping: NDArray[np.bool_]
+    notes: tuple[str, ...]
 
 
 def flat_directions(gram: Floats) -> Floats:

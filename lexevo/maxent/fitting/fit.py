@@ -1,67 +1,110 @@
-"""A fitted grammar's weights and measures, and the comparison of two."""
+"""The result of fitting a grammar, to whatever data, and the comparison of two."""
 
 import html
-from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
 
 from lexevo.errors import InputError
-from lexevo.maxent.fitting.newton import Optimum
-from lexevo.maxent.fitting.prior import MAX_WEIGHT, Prior
-from lexevo.maxent.grammar import Floats
-
-MAX_CONSTRAINTS = 2_000
-
-
-def check_size(constraints: int) -> None:
-    if not 1 <= constraints <= MAX_CONSTRAINTS:
-        raise InputError(f"Give 1 to {MAX_CONSTRAINTS:,} constraints, not {constraints:,}.")
+from lexevo.maxent.fitting.diagnosis import Diagnosis, standard_errors, tied_groups
+from lexevo.maxent.fitting.likelihood import Likelihood, maximise, single_threaded
+from lexevo.maxent.grammar import Floats, Grammar
+from lexevo.maxent.prior import Prior
 
 
-def check_weights(names: Iterable[str], weights: Iterable[float]) -> None:
-    for name, weight in zip(names, weights, strict=True):
-        if not abs(weight) <= MAX_WEIGHT:
-            raise InputError(f"The weight of {name} must lie within ±{MAX_WEIGHT:g}: {weight}.")
+class Data(Protocol):
+    """Tableaux with their frequencies, or a word list. `observed` sums each constraint's marks."""
+
+    @property
+    def frequencies(self) -> Floats: ...
+    @property
+    def observed(self) -> Floats: ...
+    @property
+    def digest(self) -> str: ...
+    def grammar(self, weights: Floats, prior: Prior) -> Grammar: ...
+    def likelihood(self, weights: Floats) -> Likelihood: ...
+    def predictions(self, weights: Floats) -> pd.DataFrame: ...
+    def diagnose(self, weights: Floats, prior: Prior, nonnegative: bool) -> Diagnosis: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     """Weights fitted to data. `print(fit)` shows them with their prior and any warnings.
 
-    `infinite` names the weights that would run to infinity, and `unidentifiable` the sets that the
-    data cannot tell apart. `parameters` counts the weights that the data can determine.
+    `runs` has a row of weights for each run, and `grammar` has their mean. A `learner` other than
+    the optimum gives no standard errors.
     """
 
-    constraints: tuple[str, ...]
+    data: Data
     prior: Prior
     nonnegative: bool
-    observations: float
-    parameters: int
-    infinite: tuple[str, ...]
-    unidentifiable: tuple[tuple[str, ...], ...]
-    data_notes: tuple[str, ...]
-    _data_digest: str
-    _optimum: Optimum
-    _observed: Floats
-    _errors: Floats
-    _predict: Callable[[], pd.DataFrame]
+    runs: Floats
+    converged: bool = True
+    learner: str = "optimum"
+    seed: int | None = None
+
+    @classmethod
+    @single_threaded
+    def of(cls, data: Data, prior: Prior, *, nonnegative: bool = True) -> Self:
+        """The exact optimum. `lexevo.learn` is the usual way here."""
+        if not data.frequencies.any():
+            raise InputError("Every frequency is 0, so there is nothing to learn from.")
+        weights, converged = maximise(data.likelihood, prior, nonnegative, np.zeros(len(prior.mu)))
+        return cls(data, prior, nonnegative, weights[None], converged)
+
+    @cached_property
+    def grammar(self) -> Any:
+        """The fitted grammar. That of a word list scores new words and draws samples."""
+        return self.data.grammar(self.runs.mean(axis=0), self.prior)
+
+    @property
+    def constraints(self) -> tuple[str, ...]:
+        return self.grammar.table.constraints
 
     @property
     def weights(self) -> dict[str, float]:
-        return dict(zip(self.constraints, self._optimum.weights.tolist(), strict=True))
+        return dict(zip(self.constraints, self.runs.mean(axis=0).tolist(), strict=True))
+
+    @cached_property
+    @single_threaded
+    def _diagnosis(self) -> Diagnosis:
+        return self.data.diagnose(self.runs.mean(axis=0), self.prior, self.nonnegative)
 
     @property
     def standard_errors(self) -> dict[str, float]:
         """From the curvature at the optimum, the prior's included."""
-        return dict(zip(self.constraints, self._errors.tolist(), strict=True))
+        curvature = self._diagnosis.information + np.diag(self.prior.precision)
+        errors = standard_errors(curvature, self._diagnosis.undecided).tolist()
+        return dict(zip(self.constraints, errors, strict=True)) if self.learner == "optimum" else {}
 
-    @property
+    @cached_property
     def log_likelihood(self) -> float:
         """Without the prior's penalty."""
-        return self._optimum.log_likelihood
+        return self.data.likelihood(self.runs.mean(axis=0)).value
+
+    @property
+    def observations(self) -> float:
+        return float(self.data.frequencies.sum())
+
+    @property
+    def parameters(self) -> int:
+        """The number of weights that the data can determine."""
+        return len(self.constraints) - self._diagnosis.flat.shape[1]
+
+    @property
+    def infinite(self) -> tuple[str, ...]:
+        """The weights that would run to infinity."""
+        running = self._diagnosis.escaping & (self.runs[0] != 0) & (self.learner == "optimum")
+        return tuple(np.array(self.constraints, object)[running])
+
+    @property
+    def unidentifiable(self) -> tuple[tuple[str, ...], ...]:
+        """The sets of weights that the data cannot tell apart."""
+        groups = tied_groups(self._diagnosis.flat)
+        return tuple(tuple(self.constraints[place] for place in group) for group in groups)
 
     @property
     def aic(self) -> float:
@@ -72,18 +115,14 @@ class Fit:
         return self.parameters * float(np.log(self.observations)) - 2 * self.log_likelihood
 
     @property
-    def converged(self) -> bool:
-        return self._optimum.converged
-
-    @property
     def predictions(self) -> pd.DataFrame:
         """The score and probability of each row of the data."""
-        return self._predict()
+        return self.data.predictions(self.runs.mean(axis=0))
 
     @property
     def notes(self) -> list[str]:
         """What a reader of these weights should know."""
-        notes = list(self.data_notes)
+        notes = list(self._diagnosis.notes)
         if not self.converged:
             notes.append("The search stopped before it reached the optimum.")
         if self.infinite:
@@ -106,17 +145,14 @@ class Fit:
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each constraint, with its observed and expected violations and its prior."""
-        return pd.DataFrame(
-            {
-                "constraint": self.constraints,
-                "weight": self._optimum.weights,
-                "standard_error": self._errors,
-                "observed": self._observed,
-                "expected": self._optimum.expected,
-                "mu": self.prior.mu,
-                "sigma": self.prior.sigma,
-            }
-        )
+        table = pd.DataFrame({"constraint": self.constraints, "weight": self.runs.mean(axis=0)})
+        if self.learner == "optimum":
+            table["standard_error"] = list(self.standard_errors.values())
+        elif len(self.runs) > 1:
+            table["sd"] = self.runs.std(axis=0, ddof=1)
+        observed, prior = self.data.observed, self.prior
+        expected = observed - self._diagnosis.excess
+        return table.assign(observed=observed, expected=expected, mu=prior.mu, sigma=prior.sigma)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the predictions, ready for JSON: None stands for infinity."""
@@ -125,7 +161,7 @@ class Fit:
         plain = ("log_likelihood", "aic", "bic", "observations", "parameters", "nonnegative")
         return {
             "weights": columns["weight"],
-            "standard_errors": columns["standard_error"],
+            "standard_errors": columns.get("standard_error", {}),
             "observed": columns["observed"],
             "expected": columns["expected"],
             "prior": {"text": str(self.prior), "mu": columns["mu"], "sigma": columns["sigma"]},
@@ -137,6 +173,10 @@ class Fit:
         }
 
     def _summary(self) -> list[str]:
+        if self.learner != "optimum":
+            runs = f" The weights are the mean of {len(self.runs):,} runs." * (len(self.runs) > 1)
+            how = f"Learned by {self.learner}, with seed {self.seed}.{runs}"
+            return [f"Log-likelihood {self.log_likelihood:.4f}", how]
         return [
             f"Log-likelihood {self.log_likelihood:.4f}, AIC {self.aic:.2f}, BIC {self.bic:.2f} "
             f"({self.observations:,.10g} observations, {self.parameters} parameters)",
@@ -144,18 +184,22 @@ class Fit:
             *self.notes,
         ]
 
-    def _shown(self) -> pd.DataFrame:
+    def _tables(self) -> list[pd.DataFrame]:
+        """The constraints and, for the few classes of a language, their predictions."""
         frame = self.to_frame()
         uniform = frame["mu"].nunique() == frame["sigma"].nunique() == 1
-        return frame.drop(columns=["mu", "sigma"]) if uniform else frame
+        tables = [frame.drop(columns=["mu", "sigma"]) if uniform else frame]
+        if self.seed is not None:
+            tables.append(self.predictions.drop(columns=["input", "log_probability"]))
+        return tables
 
     def __repr__(self) -> str:
-        table = self._shown().to_string(index=False, float_format="{:.3f}".format)
-        return "\n".join([table, "", *self._summary()])
+        tables = [t.to_string(index=False, float_format="{:.3f}".format) for t in self._tables()]
+        return "\n\n".join([*tables, "\n".join(self._summary())])
 
     def _repr_html_(self) -> str:
-        table = self._shown().to_html(index=False, float_format="{:.3f}".format)
-        return table + "".join(f"<p>{html.escape(line)}</p>" for line in self._summary())
+        tables = [t.to_html(index=False, float_format="{:.3f}".format) for t in self._tables()]
+        return "".join([*tables, *(f"<p>{html.escape(line)}</p>" for line in self._summary())])
 
 
 @dataclass(frozen=True, repr=False)
@@ -193,7 +237,7 @@ def likelihood_ratio(first: Fit, second: Fit) -> LikelihoodRatio:
     from scipy.special import chdtrc
 
     smaller, larger = sorted((first, second), key=lambda fit: len(fit.constraints))
-    if smaller._data_digest != larger._data_digest:
+    if smaller.data.digest != larger.data.digest:
         raise InputError("A likelihood ratio needs two fits of the same data and candidates.")
     if not set(smaller.constraints) < set(larger.constraints) or (
         smaller.nonnegative != larger.nonnegative
@@ -210,6 +254,8 @@ def likelihood_ratio(first: Fit, second: Fit) -> LikelihoodRatio:
         "A prior moves the weights off the likelihood's maximum, so p is approximate.": (
             larger.prior.precision.any() or smaller.prior.precision.any()
         ),
+        "A stochastic learner stops off the maximum, so p is approximate.": larger.learner
+        != "optimum",
         "Some weights run to infinity, so p is approximate.": bool(larger.infinite),
     }
     return LikelihoodRatio(

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from lexevo.errors import InputError
 from lexevo.files.numbers import Layout, NumberTable, read_numbers
 from lexevo.files.reading import FilePath, Sheet, cell_at, column_key, is_number, names_frequency
-from lexevo.maxent.fitting.fit import check_size
 from lexevo.maxent.fitting.tableaux import Tableaux
+from lexevo.maxent.grammar import check_size
 
 MAX_NUMBER = 1e15
 _ROLES = {
@@ -59,8 +59,9 @@ def read_tableaux(path: FilePath) -> Tableaux:
         candidates = [candidates[row] for row in order.tolist()]
     return Tableaux(
         inputs=names,
-        starts=np.searchsorted(groups, np.arange(len(names))),
-        candidates=candidates,
+        starts=tuple(np.searchsorted(groups, np.arange(len(names))).tolist()),
+        classes=tuple(candidates),
+        masses=np.ones(len(candidates)),
         frequencies=frequencies,
         constraints=constraints,
         violations=violations,

@@ -1,48 +1,34 @@
-"""Tableaux: inputs, their candidates, and the weights that fit how often each was chosen."""
+"""Tableaux as data: a class table, and how often each of its candidates was chosen."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from lexevo.errors import InputError, unknown
+from lexevo.errors import unknown
 from lexevo.maxent.fitting import diagnosis
-from lexevo.maxent.fitting.fit import Fit, check_weights
-from lexevo.maxent.fitting.newton import Likelihood, maximise, single_threaded
-from lexevo.maxent.fitting.prior import Prior
-from lexevo.maxent.grammar import Floats
+from lexevo.maxent.fitting.likelihood import Likelihood
+from lexevo.maxent.grammar import ClassTable, Floats, Grammar, check_weights
+from lexevo.maxent.prior import Prior
 
 _BLOCK = 1024  # rows that stay in cache between their scaling and their product
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Tableaux:
-    """Candidates by constraints. Each input's candidates are the rows from its start to the next.
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Tableaux(ClassTable):
+    """A tableau for each input, whose candidates are the `classes`.
 
     `aliases` maps each constraint's long and short name to the long one.
     """
 
     inputs: list[str]
-    starts: NDArray[np.intp]
-    candidates: list[str]
     frequencies: Floats
-    constraints: tuple[str, ...]
-    violations: Floats
     aliases: Mapping[str, str]
     notes: tuple[str, ...] = ()
-
-    def select(self, constraints: Iterable[str]) -> "Tableaux":
-        """The same candidates, seen through some of the constraints."""
-        names = tuple(constraints)
-        if names == self.constraints:
-            return self
-        columns = [self.constraints.index(name) for name in names]
-        return replace(self, constraints=names, violations=self.violations[:, columns])
 
     def predict(self, weights: Mapping[str, float]) -> pd.DataFrame:
         """Each candidate's score h, probability and expected frequency under these weights.
@@ -55,14 +41,14 @@ class Tableaux:
             if self.aliases.get(name) not in self.constraints:
                 raise unknown("constraint", name, self.constraints)
             values[self.constraints.index(self.aliases[name])] = weight
-        return self._predictions(values)
+        return self.predictions(values)
 
-    def _predictions(self, weights: Floats) -> pd.DataFrame:
+    def predictions(self, weights: Floats) -> pd.DataFrame:
         log_probabilities = self._log_probabilities(weights)
         return pd.DataFrame(
             {
-                "input": np.repeat(np.array(self.inputs, object), self._sizes),
-                "candidate": self.candidates,
+                "input": np.repeat(np.array(self.inputs, object), np.diff(self.bounds)),
+                "candidate": self.classes,
                 "frequency": self.frequencies,
                 "expected": self._totals * np.exp(log_probabilities),
                 "score": self.violations @ weights,
@@ -71,56 +57,59 @@ class Tableaux:
             }
         )
 
-    @cached_property
-    def _sizes(self) -> NDArray[np.intp]:
-        return np.diff(self.starts, append=len(self.candidates))
+    def grammar(self, weights: Floats, prior: Prior) -> Grammar:
+        return Grammar(self, weights, prior=prior)
 
-    def _over_input(self, combine: np.ufunc, values: NDArray) -> NDArray:
-        """For each candidate, the values of its input's candidates combined."""
-        return np.repeat(combine.reduceat(values, self.starts), self._sizes, axis=0)
+    @property
+    def observed(self) -> Floats:
+        return self.frequencies @ self.violations
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(np.r_[self.bounds, self.frequencies].data).hexdigest()
 
     @cached_property
     def _totals(self) -> Floats:
-        return self._over_input(np.add, self.frequencies)
+        return self.over_tableau(np.add, self.frequencies)
 
     @cached_property
     def _contrasts(self) -> Floats:
         """Violations less those of the input's commonest candidate. Shared ones cancel exactly."""
-        commonest = self.frequencies == self._over_input(np.maximum, self.frequencies)
-        rows = np.maximum.reduceat(np.arange(len(commonest)) * commonest, self.starts)
-        contrasts = np.repeat(self.violations[rows], self._sizes, axis=0)
+        commonest = self.frequencies == self.over_tableau(np.maximum, self.frequencies)
+        rows = np.maximum.reduceat(np.arange(len(commonest)) * commonest, self.bounds[:-1])
+        contrasts = np.repeat(self.violations[rows], np.diff(self.bounds), axis=0)
         return np.subtract(self.violations, contrasts, out=contrasts)
 
     def _log_probabilities(self, weights: Floats) -> Floats:
-        scores = self._contrasts @ weights
-        logits = self._over_input(np.minimum, scores) - scores
-        return logits - np.log(self._over_input(np.add, np.exp(logits)))
+        return self.normalised(self.log_masses - self._contrasts @ weights)
 
-    def _likelihood(self, weights: Floats) -> Likelihood:
+    def likelihood(self, weights: Floats) -> Likelihood:
         log_probabilities = self._log_probabilities(weights)
         probabilities, rows = np.exp(log_probabilities), len(log_probabilities)
         counts = self._totals * probabilities
 
         def information() -> Floats:
-            by_input = csr_array((probabilities, np.arange(rows), np.append(self.starts, rows)))
+            by_input = csr_array((probabilities, np.arange(rows), self.bounds))
             means = by_input @ self._contrasts
-            return _gram(self._contrasts, counts) - _gram(means, self._totals[self.starts])
+            return _gram(self._contrasts, counts) - _gram(means, self._totals[self.bounds[:-1]])
 
-        value = float(self.frequencies @ log_probabilities)
-        return Likelihood(value, lambda: counts @ self._contrasts, information)
+        value = float(self.frequencies @ np.where(self.frequencies > 0, log_probabilities, 0))
+        # A log-likelihood is a difference of sums as large as the weighted violations.
+        noise = 1e-13 * self.frequencies.sum() + 1e-14 * (
+            abs(weights) @ abs(self._observed_contrasts)
+        )
+        return Likelihood(
+            value, noise, lambda: self._observed_contrasts - counts @ self._contrasts, information
+        )
 
-    @single_threaded
-    def fit(self, prior: Prior, *, nonnegative: bool = True) -> Fit:
-        """The weights that best fit the frequencies. `lexevo.learn` is the usual way here."""
-        if not self.frequencies.any():
-            raise InputError("Every frequency is 0, so there is nothing to learn from.")
-        contrasts, observed = self._contrasts, self.frequencies @ self.violations
-        observed_contrasts = self.frequencies @ contrasts
-        best = maximise(self._likelihood, observed_contrasts, prior, nonnegative)
-        best = replace(best, expected=best.expected + (observed - observed_contrasts))
+    @cached_property
+    def _observed_contrasts(self) -> Floats:
+        return self.frequencies @ self._contrasts
 
+    def diagnose(self, weights: Floats, prior: Prior, nonnegative: bool) -> diagnosis.Diagnosis:
+        contrasts, here = self._contrasts, self.likelihood(weights)
         # Unheard candidates that the fit has all but ruled out may be pushing weights to infinity.
-        heard, expected = self._totals > 0, np.exp(self._log_probabilities(best.weights))
+        heard, expected = self._totals > 0, np.exp(self._log_probabilities(weights))
         faint = self._totals * expected < 1e-8 * self.frequencies.sum()
         faint &= heard & (self.frequencies == 0)
         firm = 1.0 * (heard & ~faint)
@@ -145,28 +134,13 @@ class Tableaux:
             left = contrasts[faint][contrasts[faint] @ escape < 1e-6 * abs(escape).max()]
             open_directions = flat_without_prior(firm_gram + left.T @ left)
 
-        names = np.array(self.constraints, object)
-        return Fit(
-            constraints=self.constraints,
-            prior=prior,
-            nonnegative=nonnegative,
-            observations=float(self.frequencies.sum()),
-            parameters=len(names) - flat.shape[1],
-            infinite=tuple(names[escape != 0]),
-            unidentifiable=tuple(tuple(names[group]) for group in diagnosis.tied_groups(flat)),
-            data_notes=self.notes,
-            _data_digest=hashlib.sha256(np.r_[self.starts, self.frequencies].data).hexdigest(),
-            _optimum=best,
-            _observed=observed,
-            _errors=diagnosis.standard_errors(
-                best.information + np.diag(prior.precision), open_directions
-            ),
-            _predict=partial(self._predictions, best.weights),
+        return diagnosis.Diagnosis(
+            here.excess(), here.information(), flat, open_directions, escape != 0, self.notes
         )
 
     def __repr__(self) -> str:
         return (
-            f"Tableaux({len(self.inputs):,} inputs, {len(self.candidates):,} candidates, "
+            f"Tableaux({len(self.inputs):,} inputs, {len(self.classes):,} candidates, "
             f"{len(self.constraints):,} constraints)"
         )
 

@@ -18,7 +18,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from lexevo.compiling import compiled, signed
-from lexevo.maxent.lanes import BITS, FLOAT, Lanes, Rows, State, in_pairs, repeat
+from lexevo.maxent.learners.lanes import BITS, FLOAT, Lanes, Rows, State, in_pairs, repeat
 from lexevo.randomness import draw
 
 _BITS_PER_NAT = 1 / math.log(2)
@@ -189,8 +189,8 @@ def _set_rates(
         rates[0, lane] = plasticity * _BITS_PER_NAT
         for index in range(len(prior)):
             mean, sigma = prior[index, 0], prior[index, 1]
-            own_decay = (plasticity / (2 * sigma**2 * words) if sigma else decay) * prior[index, 2]
-            keep = np.float32(1 - own_decay)
+            own_decay = plasticity / (2 * sigma**2 * words) if sigma < np.inf else decay
+            keep = np.float32(1 - own_decay * prior[index, 2])
             rates[1 + 2 * index, lane] = keep
             rates[2 + 2 * index, lane] = (1 - keep) * mean * _BITS_PER_NAT
 
@@ -199,7 +199,7 @@ def _set_rates(
 def kernel(rule: Rule) -> Callable[..., float]:
     """`train(counts, keys, schedule, prior, out)`, which returns the size of the largest weight.
 
-    `schedule` has β and α for each pass. `prior` has μ, σ (0 to use α) and a factor on the decay
+    `schedule` has β and α for each pass. `prior` has μ, σ (∞ to use α) and a factor on the decay
     for each constraint. A learner's weights depend only on its own counts and key.
     """
     rule_text, lanes = json.dumps(rule), rule.lanes

@@ -1,48 +1,18 @@
-"""Gaussian priors on weights, and the files that hold them."""
+"""The prior of a fit, from a file of μ and σ and from the options that fill its gaps."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from lexevo.errors import InputError, unknown
 from lexevo.files.reading import FilePath, cell_at, is_number, read_sheet
-from lexevo.maxent.grammar import Floats
-
-PerConstraint = float | Mapping[str, float]
+from lexevo.maxent.prior import PerConstraint, Prior, by_name, make_prior
 
 PRIOR_FORMATS = ("maxent.ot", "grammar-tool")
-MIN_SIGMA = 1e-100
-MAX_WEIGHT = 1e6
 _VARIANCE_HEADERS = ("sigma2", "sigma^2", "sigma²", "σ2", "σ²", "sigma_squared", "variance", "var")
 
 
-@dataclass(frozen=True, eq=False)
-class Prior:
-    """The penalty (w − μ)²/2σ² on each weight. An infinite σ is no penalty."""
-
-    mu: Floats
-    sigma: Floats
-
-    @property
-    def precision(self) -> Floats:
-        return self.sigma**-2
-
-    def penalty(self, weights: Floats) -> float:
-        return float(self.precision @ (weights - self.mu) ** 2 / 2)
-
-    def __str__(self) -> str:
-        if not self.precision.any():
-            return "none"
-        return f"penalty (w − μ)²/2σ², with {_span('μ', self.mu)} and {_span('σ', self.sigma)}"
-
-
-def _span(name: str, values: Floats) -> str:
-    low, high = values.min(), values.max()
-    return f"{name} = {low:g}" if low == high else f"{name} from {low:g} to {high:g}"
-
-
-def make_prior(
+def load_prior(
     constraints: Sequence[str],
     *,
     mu: PerConstraint | None = None,
@@ -58,7 +28,7 @@ def make_prior(
     names = aliases or {name: name for name in constraints}
     if file_format not in PRIOR_FORMATS:
         raise unknown("prior format", file_format, PRIOR_FORMATS)
-    means, sigmas = _by_name(mu, constraints, names), _by_name(sigma, constraints, names)
+    means, sigmas = by_name(mu, constraints, names), by_name(sigma, constraints, names)
     if file is not None:
         for name, (mean, spread) in _read_prior(file, file_format, names).items():
             means[name], sigmas[name] = mean, spread
@@ -70,29 +40,7 @@ def make_prior(
         )
     if missing and any(means.values()):
         raise InputError("mu has no effect without sigma. Give both.")
-    prior = Prior(
-        np.array([means.get(name, 0.0) for name in constraints]),
-        np.array([sigmas.get(name, np.inf) for name in constraints]),
-    )
-    for name, mean, spread in zip(constraints, prior.mu, prior.sigma, strict=True):
-        if not spread >= MIN_SIGMA:
-            raise InputError(f"sigma must be at least {MIN_SIGMA:g}, not {spread:g} ({name}).")
-        if not abs(mean) <= MAX_WEIGHT:
-            raise InputError(f"mu must lie within ±{MAX_WEIGHT:g}, not at {mean:g} ({name}).")
-    return prior
-
-
-def _by_name(
-    given: PerConstraint | None, constraints: Sequence[str], names: Mapping[str, str]
-) -> dict[str, float]:
-    if given is None:
-        return {}
-    if not isinstance(given, Mapping):
-        return dict.fromkeys(constraints, float(given))
-    for name in given:
-        if name not in names:
-            raise unknown("constraint", name, names)
-    return {names[name]: float(value) for name, value in given.items()}
+    return make_prior(constraints, means, sigmas)
 
 
 def _read_prior(

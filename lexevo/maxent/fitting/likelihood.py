@@ -1,0 +1,78 @@
+"""Likelihoods too large for a speaker's compiled loop, as the solver sees them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from lexevo.maxent.grammar import Floats
+from lexevo.maxent.prior import Prior
+
+# Threads gain little on products of this size, and on a busy machine they lose tenfold.
+single_threaded = ThreadpoolController().wrap(limits=1, user_api="blas")
+
+
+class Likelihood(NamedTuple):
+    """The log-likelihood at some weights. Its dearer derivatives are computed on request.
+
+    `excess` gives the observed violations less the expected ones, and `information` their
+    covariance. `noise` is the least change in `value` that counts.
+    """
+
+    value: float
+    noise: float
+    excess: Callable[[], Floats]
+    information: Callable[[], Floats]
+
+
+def maximise(
+    likelihood: Callable[[Floats], Likelihood], prior: Prior, nonnegative: bool, start: Floats
+) -> tuple[Floats, bool]:
+    """The best weights, and whether the search reached them."""
+    from lexevo.maxent.newton import newton, workspace  # Scoring does without Numba.
+
+    weights, lower = np.array(start, float), 0.0 if nonnegative else -np.inf
+    search, work = _Search(likelihood, prior.precision), workspace(len(weights))
+    return weights, newton(search, prior.mu, prior.precision, lower, 0, weights, work)
+
+
+class _Search:
+    """Answers the solver, and between exact curvatures estimates them from the slopes (BFGS)."""
+
+    def __init__(self, likelihood: Callable[[Floats], Likelihood], precision: Floats) -> None:
+        self._likelihood, self._precision = likelihood, precision
+        self._last: Floats | None = None
+        self.gradient, self.loads = np.zeros(len(precision)), np.ones(len(precision))
+
+    def cost_at(self, weights: Floats) -> tuple[float, float]:
+        self._here = self._likelihood(weights.copy())
+        return -self._here.value, self._here.noise
+
+    def differentiate(self, weights: Floats, exactly: bool) -> bool:
+        before = self.gradient
+        if not exactly:
+            self.gradient = self._here.excess()
+        if exactly or self._last is None:
+            self._information, exactly = self._here.information(), True
+        else:
+            move, change = weights - self._last, self.gradient - before
+            predicted = self._information @ move
+            if 1e-3 * (predicted @ move) < change @ move < 1e3 * (predicted @ move):
+                gained, lost = (np.outer(s, s) / (s @ move) for s in (change, predicted))
+                self._information = self._information + gained - lost
+        self._last, self.rows = weights.copy(), self._factor()
+        return exactly
+
+    def _factor(self) -> Floats:
+        curvature = self._information.diagonal() + self._precision
+        scale = np.sqrt(np.where(curvature > 1e-200, curvature, 1.0))
+        # Damping holds still the directions that neither data nor prior decide.
+        damping = np.where(self._precision > 0, 1e-13, np.where(curvature > 1e-200, 1e-9, 1.0))
+        scaled = self._information / np.outer(scale, scale) + np.diag(damping)
+        try:
+            factor = np.linalg.cholesky(scaled)
+        except np.linalg.LinAlgError:  # Rounding has made a flat direction curve the wrong way.
+            lift = 2 * abs(np.linalg.eigvalsh(scaled)[0]) + 1e-13
+            factor = np.linalg.cholesky(scaled + lift * np.eye(len(scale)))
+        return np.ascontiguousarray(factor.T * scale)

@@ -1,0 +1,95 @@
+"""What every learner has: its settings, its prior and its table."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from lexevo.errors import InputError, unknown
+from lexevo.maxent.grammar import ClassTable, Floats, Grammar
+from lexevo.maxent.prior import make_prior
+from lexevo.validation import Checked
+
+# Lanes count words in float32, which is exact up to here.
+MAX_WORDS = 2**24
+# By the name that the setting `learner` gives. The package fills it.
+LEARNERS: dict[str, type["Learner"]] = {}
+
+Mean = Annotated[float, Field(ge=-1e6, le=1e6)]
+Spread = Annotated[float, Field(ge=1e-8, le=1e4)]
+Pass = tuple[Annotated[float, Field(gt=0, le=1000)], Annotated[float, Field(ge=0, le=0.5)]]
+
+
+class LearnerSettings(Checked):
+    learner: Any = Field(
+        "sga",
+        description="How a grammar is learned: sga, sga-printed, optimum, "
+        "or a function (table, counts, rng) that returns weights.",
+    )
+    schedule: tuple[Pass, ...] = Field(
+        ((0.1, 0.01), (0.01, 0.001), (0.001, 0.0001)),
+        min_length=1,
+        max_length=1000,
+        description="The plasticity β and decay α of each pass of sga and sga-printed.",
+    )
+    mu: Mean | dict[str, Mean] = Field(
+        0.0, description="The prior's mean, for all constraints or by name."
+    )
+    sigma: Spread | dict[str, Spread] | None = Field(
+        None,
+        description="The prior's standard deviation, for all constraints or by name. It is 1 for "
+        "optimum unless set. For sga and sga-printed it replaces α with β/(2σ²n) on n words.",
+    )
+    nonnegative: bool = Field(False, description="Keep every weight at zero or above.")
+
+    @field_validator("learner")
+    @classmethod
+    def _known_learner(cls, learner: Any) -> Any:
+        if not callable(learner) and not (isinstance(learner, str) and learner in LEARNERS):
+            raise unknown("learner", learner, LEARNERS)
+        return learner
+
+
+class Learner(ABC):
+    """A way of learning, bound to one table. Learners of equal `identity` are interchangeable."""
+
+    default_sigma = np.inf
+
+    def __init__(self, table: ClassTable, settings: LearnerSettings) -> None:
+        self.table = table
+        self.settings = settings
+        self.prior = make_prior(
+            table.constraints, settings.mu, settings.sigma, default_sigma=self.default_sigma
+        )
+        self.identity: Hashable = (
+            table.constraints,
+            table.violations.tobytes(),
+            table.masses.tobytes(),
+            table.starts,
+            settings.learner if isinstance(settings.learner, str) else id(settings.learner),
+            repr([getattr(settings, key) for key in LearnerSettings.model_fields]),
+        )
+
+    @abstractmethod
+    def learn(self, counts: np.ndarray, keys: np.ndarray, threads: int) -> Floats:
+        """A row of weights for each row of int64 class counts, with that row's random stream."""
+
+    def check_words(self, words: int) -> None:
+        """Refuse, before any work, a number of words that this learner cannot learn from."""
+        if words > MAX_WORDS:
+            raise InputError(
+                f"A speaker can learn from {MAX_WORDS:,} words at most, not {words:,}."
+            )
+
+
+class UsersLearner(Learner):
+    """A function `(table, counts, rng)` that returns one speaker's weights, in order or by name."""
+
+    def learn(self, counts: np.ndarray, keys: np.ndarray, threads: int) -> Floats:
+        weights = np.zeros((len(counts), len(self.table.constraints)))
+        for row, heard, key in zip(weights, counts, keys.tolist(), strict=True):
+            learned = self.settings.learner(self.table, heard.copy(), np.random.default_rng(key))
+            Grammar(self.table, row).weights = learned
+        return weights
