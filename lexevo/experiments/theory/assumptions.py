@@ -4,28 +4,40 @@ import numpy as np
 
 from lexevo.community.networks import Network, network_statistics
 from lexevo.community.settings import Settings
+from lexevo.experiments.theory.selection import Selection
 from lexevo.languages.language import Language
-from lexevo.maxent.grammar import Floats
 
-_RARE_COINAGE = 0.1
+_RARE_COINAGE, _RARE_SWEEPS = 0.1, 0.5
 
 
-def broken_assumptions(settings: Settings, language: Language, network: Network) -> tuple[str, ...]:
+def broken_assumptions(
+    settings: Settings, language: Language, network: Network, selection: Selection
+) -> tuple[str, ...]:
     coinages, several = settings.coinages_in_all(network.size), network.size > 1
     statistics = network_statistics(network, 0)
     concepts = int(language.compound_counts(settings.concepts, None).sum())
     frequencies = settings.frequencies_by_rank(concepts)
     strengths = network.degrees() if network.complete else network.adjacency().sum(axis=0)
-    everyone_linked = statistics["mean_path_length"] == 1
+    path_length = statistics["mean_path_length"]
+    # Rare concepts are disputed longest, so this is a harmonic mean over concepts.
+    encounters = selection.encounters / np.mean(1 / (concepts * frequencies))
+    meaning = bool(selection.aptness or selection.obsolescence)
+    exact = path_length == 1 and settings.frequencies == "uniform" and not meaning
     broken = {
         "Nothing is coined.": coinages == 0,
         "Coinages follow the lexicon, not a fixed chance.": settings.coinage_source != "fixed",
-        "Coinage is not rare, and the theory allows for that only on a complete graph with "
-        "uniform frequencies.": (
+        "Coinage is not rare, and the theory allows for that only roughly here.": (
             several
-            and not (everyone_linked and settings.frequencies == "uniform")
-            and _time_disputed(settings, network.size, frequencies, statistics["mean_path_length"])
-            > _RARE_COINAGE
+            and not (exact or selection.meaning_decides)
+            and _disputing(selection, path_length) > _RARE_COINAGE * encounters
+        ),
+        "Words wear out so fast that several often spread at once, which strengthens selection.": (
+            several
+            and selection.meaning_decides
+            and _spreading(selection, path_length) > _RARE_SWEEPS * encounters
+        ),
+        "Words never wear out, so the lexicon freezes as it nears the predicted rate.": (
+            selection.meaning_decides and not selection.obsolescence
         ),
         "The network is not connected.": statistics["components"] > 1,
         "The network is directed.": network.directed,
@@ -52,12 +64,16 @@ def broken_assumptions(settings: Settings, language: Language, network: Network)
     return tuple(reason for reason, applies in broken.items() if applies)
 
 
-def _time_disputed(settings: Settings, size: int, frequencies: Floats, path_length: float) -> float:
-    """Roughly the share of its time for which a concept is disputed."""
+def _disputing(selection: Selection, path_length: float) -> float:
+    """Roughly the encounters that it takes to settle a generation's coinages for one concept."""
     # A neutral word lasts 2(N − 1)·H(N − 1) encounters on the complete graph. On the cycle it
     # lasts N(N − 1), which is about 4N times the mean path length.
+    size = selection.speakers
     on_complete = 2 * (size - 1) * np.sum(1 / np.arange(1, size))
-    lifetime = max(on_complete, 4 * size * (path_length - 1))
-    encounters = settings.encounters * size
-    encounters /= np.mean(1 / (len(frequencies) * frequencies))
-    return settings.coinages_in_all(size) / 2 * lifetime / encounters if encounters else np.inf
+    return selection.coinages / 2 * max(on_complete, 4 * size * (path_length - 1))
+
+
+def _spreading(selection: Selection, path_length: float) -> float:
+    """The same where meaning decides, so that only a word apter than the holder gets far."""
+    successes = min(selection.obsolescence / selection.aptness, selection.coinages / 2)
+    return successes * selection.speakers * (path_length**2 + 2 * np.log(selection.speakers))

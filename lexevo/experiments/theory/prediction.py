@@ -4,6 +4,7 @@ A lexicon's rate sets the scores that children learn, and selection under those 
 rate in turn. A fixed point is a rate that reproduces itself.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -30,6 +31,10 @@ from lexevo.threads import available_cores
 _GRID_POINTS = 41
 # A learner is noisy, and one speaker is so near neutral that the root is sensitive to that noise.
 _ROUGH_RUNS, _FINE_RUNS, _FINE_POINTS = 128, 4096, 4
+# How far the theory misses simulations (docs/theory.md): in the rate, and in the strength of
+# selection, which it knows less well where words with an aptness spread among several speakers.
+_RATE_ERROR, _SELECTION_ERROR, _SELECTION_ERROR_WITH_MEANING = 0.01, 0.005, 0.03
+_WIDEST_RANGE = 0.15
 
 
 class FixedPoint(NamedTuple):
@@ -43,12 +48,14 @@ class FixedPoint(NamedTuple):
 @dataclass(frozen=True)
 class Prediction:
     """`expected_rate` is the stable point that the starting rate leads to. `outside` has a sentence
-    for each assumption of the theory that the scenario breaks."""
+    for each assumption of the theory that the scenario breaks. Where it has none, the long-run mean
+    of many runs should lie within `likely_range`, which allows for the theory's measured error."""
 
     fixed_points: tuple[FixedPoint, ...]
     expected_rate: float
     amplification: float
     outside: tuple[str, ...]
+    likely_range: tuple[float, float]
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.fixed_points)
@@ -60,11 +67,17 @@ class Prediction:
         )
         lines = [f"Fixed points at A = {self.amplification:.3g}: {points}."]
         lines += [f"The starting rate leads to {self.expected_rate:.3f}."]
+        if not self.outside:
+            low, high = self.likely_range
+            lines += [f"In the long run, simulations should average {low:.2f} to {high:.2f}."]
         return "\n".join(lines + [f"Outside the theory: {reason}" for reason in self.outside])
 
 
 def predict(scenario: Settings | FilePath | None = None, /, **changes: Any) -> Prediction:
     """The fixed points of the violation rate under a scenario or settings, and their stability.
+
+    It covers frequent coinage, `aptness` and `obsolescence`. Print the result to see how far it
+    can be trusted for this scenario.
 
     >>> predict(network="complete", speakers=3, coinages=20).expected_rate
     """
@@ -74,28 +87,28 @@ def predict(scenario: Settings | FilePath | None = None, /, **changes: Any) -> P
         settings = load_scenario(scenario, changes).settings
     language, network = load_language(settings.language), build_network(settings, 0)
     curve = _LearningCurve(language, settings)
-    selection = Selection(
-        network.size,
-        settings.coinages_in_all(network.size) / curve.concepts,
-        settings.encounters * network.size / curve.concepts,
-        settings.coinage_selection,
-        settings.encounter_selection,
-    )
+    selection = Selection.under(settings, network.size, curve.concepts)
     scores = curve.scores(curve.rates, _ROUGH_RUNS)
-    for point in curve.fixed_points(selection, scores):
+    for point in curve.fixed_points(curve.response(selection, scores)):
         distances = abs(curve.position(curve.rates) - curve.position(point.rate))
         near = np.argsort(distances)[:_FINE_POINTS]
         scores[near] = curve.scores(curve.rates[near], _FINE_RUNS)
-    points = curve.fixed_points(selection, scores)
-    # Stable and unstable points alternate, and the unstable ones part the basins.
-    basin = sum(point.rate < curve.starting_rate for point in points[1::2])
-    rate, _, drift = points[2 * basin]
-    outside = broken_assumptions(settings, language, network)
+    response = curve.response(selection, scores)
+    points = curve.fixed_points(response)
+    rate, _, drift = curve.destination(points)
+
+    with_meaning = selection.aptness and network.size > 1
+    error = _SELECTION_ERROR_WITH_MEANING if with_meaning else _SELECTION_ERROR
+    rates = [curve.destination(curve.fixed_points(response, 1 + e)).rate for e in (-error, error)]
+    low, high = max(min(rates) - _RATE_ERROR, 0.0), min(max(rates) + _RATE_ERROR, 1.0)
+    outside = broken_assumptions(settings, language, network, selection)
+    if high - low > _WIDEST_RANGE:
+        outside += ("A tipping point is so near that slightly other selection would end far off.",)
     if drift > np.clip(min(rate, 1 - rate), 0.005, 0.1):
         outside += ("The pull to the fixed point is so weak that drift can carry runs far off.",)
     if any(abs(curve.starting_rate - p.rate) < 2 * p.drift for p in points[1::2]):
         outside += ("The start is so near an unstable point that runs may go either way.",)
-    return Prediction(points, rate, selection.amplification, outside)
+    return Prediction(points, rate, selection.amplification, outside, (low, high))
 
 
 _remembered_scores: dict[object, Floats] = {}
@@ -141,14 +154,25 @@ class _LearningCurve:
             _remembered_scores[memo] = learner.table.scores(weights.mean(axis=0))
         return _remembered_scores[memo]
 
-    def fixed_points(self, selection: Selection, scores: Floats) -> tuple[FixedPoint, ...]:
+    def response(self, selection: Selection, scores: Floats) -> Callable[[float], float]:
+        """The log-odds of a violation that selection leads to, under each rate's scores."""
         possible = self._language.chance > 0
         chance, violates = self._language.chance[possible], self._language.violates[possible]
         spline = CubicSpline(self.position(self.rates), scores[:, possible])
+        return cache(lambda rate: selection.log_odds(spline(self.position(rate)), chance, violates))
 
-        @cache
+    def destination(self, points: tuple[FixedPoint, ...]) -> FixedPoint:
+        # Stable and unstable points alternate, and the unstable ones part the basins.
+        return points[2 * sum(int(point.rate < self.starting_rate) for point in points[1::2])]
+
+    def fixed_points(
+        self, response: Callable[[float], float], strength: float = 1
+    ) -> tuple[FixedPoint, ...]:
+        """`strength` scales how far selection moves the log-odds from chance."""
+        chance = logit(self._language.chance_rate)
+
         def excess(rate: float) -> float:
-            return expit(selection.log_odds(spline(self.position(rate)), chance, violates)) - rate
+            return expit(chance + strength * (response(rate) - chance)) - rate
 
         grid = np.unique(np.r_[self.rates, np.arange(51) / 50])
         # A rate cannot fall from 0 or rise from 1, whatever rounding makes of the shares there.

@@ -1,10 +1,12 @@
 """The share of concepts that violating words hold in the long run, under one fixed grammar."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.special import expit, exprel, log_expit, logsumexp, softmax
 
+from lexevo.community.settings import Settings
 from lexevo.maxent.grammar import Floats
 
 _GUMBEL_STEP, _MOST_BIRTH_POINTS, _AGE_POINTS = 0.25, 200, 40
@@ -22,6 +24,16 @@ class Selection:
     encounter_selection: float
     aptness: float = 0
     obsolescence: float = 0
+
+    @classmethod
+    def under(cls, settings: Settings, speakers: int, concepts: int) -> Self:
+        return cls(
+            speakers,
+            settings.coinages_in_all(speakers) / concepts,
+            settings.encounters * speakers / concepts,
+            settings.coinage_selection,
+            settings.encounter_selection,
+        )
 
     @property
     def effective_speakers(self) -> float:
@@ -42,8 +54,16 @@ class Selection:
     @property
     def _strength(self) -> float:
         """The amplification, if words do not wear out."""
-        total = self.coinage_selection + (self.effective_speakers - 1) * self.encounter_selection
-        return total / max(1, abs(total) * self.aptness)
+        return self._total / (abs(self._total) * self.aptness if self.meaning_decides else 1)
+
+    @property
+    def meaning_decides(self) -> bool:
+        """Whether selection is so strong that aptness, not chance, is what limits the grammar."""
+        return abs(self._total) * self.aptness > 1
+
+    @property
+    def _total(self) -> float:
+        return self.coinage_selection + (self.effective_speakers - 1) * self.encounter_selection
 
     @property
     def _words_age(self) -> bool:
