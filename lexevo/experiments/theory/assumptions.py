@@ -39,6 +39,9 @@ def broken_assumptions(
         "Words never wear out, so the lexicon freezes as it nears the predicted rate.": (
             selection.meaning_decides and not selection.obsolescence
         ),
+        "Selection is negative, so words gain by wearing out.": (
+            meaning and min(settings.coinage_selection, settings.encounter_selection) < 0
+        ),
         "The network is not connected.": statistics["components"] > 1,
         "The network is directed.": network.directed,
         "Degrees differ, and pairing is not link.": (

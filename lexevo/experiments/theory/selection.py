@@ -48,18 +48,18 @@ class Selection:
         """The fall in a class's log-odds for each unit of score, where scores differ little."""
         if not (self._strength and self._words_age):
             return self._strength
-        score = 0.1 / max(self._strength, 1)
+        score = 0.1 / max(abs(self._strength), 1)
         return -self.log_odds(np.array([0, score]), np.ones(2) / 2, np.array([False, True])) / score
 
     @property
     def _strength(self) -> float:
         """The amplification, if words do not wear out."""
-        return self._total / (abs(self._total) * self.aptness if self.meaning_decides else 1)
+        return 1 / self.aptness if self.meaning_decides else self._total
 
     @property
     def meaning_decides(self) -> bool:
         """Whether selection is so strong that aptness, not chance, is what limits the grammar."""
-        return abs(self._total) * self.aptness > 1
+        return self._total * self.aptness > 1
 
     @property
     def _total(self) -> float:
