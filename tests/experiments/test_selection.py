@@ -56,3 +56,9 @@ def test_a_penalty_lowers_a_share_whichever_class_bears_it(speakers, aptness, we
     assert 0 <= penalized <= chance + 1e-9
     assert share(speakers, aptness, wear, -score, 1 - chance) == pytest.approx(1 - penalized)
     assert share(speakers, aptness, wear, 0, chance) == pytest.approx(chance)
+
+
+def test_speakers_who_never_meet_share_out_the_coinages():
+    grammar = np.array([0, 1.0]), np.array([0.5, 0.5]), VIOLATES
+    ten, one = Selection(10, 1, 0, 1, 1, 1, 0.01), Selection(1, 0.1, 0, 1, 1, 1, 0.01)
+    assert ten.log_odds(*grammar) == pytest.approx(one.log_odds(*grammar), abs=1e-3)
