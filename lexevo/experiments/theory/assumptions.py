@@ -7,7 +7,9 @@ from lexevo.community.settings import Settings
 from lexevo.experiments.theory.selection import Selection
 from lexevo.languages.language import Language
 
-_RARE_COINAGE, _RARE_SWEEPS = 0.1, 0.5
+_RARE_COINAGE = 0.1
+# Past this share of time with a word spreading, selection is over 3% stronger than predicted.
+_RARE_SWEEPS = 0.35
 
 
 def broken_assumptions(
