@@ -14,24 +14,21 @@ import numpy as np
 from scipy.stats import permutation_test
 
 import lexevo
-from lexevo.phonology.patterns import NoSite
 
 DRAWS = 10_000
 
 
 def coded_members(compounds, pattern):
-    """A code for each tested compound's two members, equal where their kinds match."""
-    codes, firsts, seconds = {}, [], []
-    for compound in compounds:
-        left = pattern.edge(compound.first.segments, final=True)
-        right = pattern.edge(compound.second.segments, final=False)
-        if pattern.tier and isinstance(pattern.join(left, right), NoSite):
-            continue
-        left = None if isinstance(left, NoSite) else pattern.left_kind(left.segment)
-        right = None if isinstance(right, NoSite) else pattern.right_kind(right.segment)
-        firsts.append(-1 if left is None else codes.setdefault(left, len(codes)))
-        seconds.append(-2 if right is None else codes.setdefault(right, len(codes)))
-    return np.array(firsts, dtype=np.int8), np.array(seconds, dtype=np.int8)
+    """Each tested compound's two halves as codes, and the cheapest test of a pair of codes."""
+    cuts, reasons = pattern.boundaries(compounds)
+    counts = pattern.count(cuts)
+    if pattern.tier:
+        counts = counts.select(np.array([why is None for why in reasons]))
+    for hits, compare in ((counts.table, np.equal), (1 - counts.table, np.not_equal)):
+        if hits.min() >= 0 and max(hits.sum(axis=0).max(), hits.sum(axis=1).max()) == 1:
+            firsts = np.where(hits.any(axis=1), hits.argmax(axis=1), -1)[counts.left]
+            return firsts.astype(np.int8), counts.right.astype(np.int8), compare
+    return counts.left, counts.right, lambda firsts, seconds: counts.table[firsts, seconds]
 
 
 def best_time(work, repeats):
@@ -51,13 +48,12 @@ def main():
     arguments = parser.parse_args()
     compounds = lexevo.read_compounds(arguments.compounds)
     pattern = lexevo.parse_pattern(arguments.pattern)
-    firsts, seconds = coded_members(compounds, pattern)
-    violates = np.equal if pattern.matches_violate else np.not_equal
+    firsts, seconds, violates = coded_members(compounds, pattern)
 
     def with_scipy():
         return permutation_test(
             (seconds,),
-            lambda shuffled, axis: np.count_nonzero(violates(firsts, shuffled), axis=axis),
+            lambda shuffled, axis: violates(firsts, shuffled).sum(axis=axis),
             permutation_type="pairings",
             vectorized=True,
             n_resamples=DRAWS,

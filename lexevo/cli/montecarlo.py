@@ -6,23 +6,34 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from lexevo.cli.transcription import Define, Dictionary, Features, Orthography, SkipUnknown
+
 
 def montecarlo(
     compounds: Annotated[str, Argument(help="'english', or a CSV, TSV or xlsx file of compounds.")],
     pattern: Annotated[
-        str,
+        list[str],
         Option(
             help="geminate, sibilant-harmony, backness-harmony, navajo, turkish, finnish, "
-            "or your own, such as 'harmony: a o u / æ ø y'."
+            "hungarian, your own such as 'harmony: a o u / æ ø y', or a constraint such as "
+            "'*{m n}{p t k}'. Repeat it to test several."
         ),
     ],
     by: Annotated[str | None, Option(help="Also test each group of this column.")] = None,
     monomorphemes: Annotated[
         str | None, Option(help="A list of monomorphemes, to test the pattern within morphemes.")
     ] = None,
-    features: Annotated[str | None, Option(help="ipa, arpabet, or your own feature table.")] = None,
+    features: Features = None,
     members: Annotated[
-        str | None, Option(help="The columns of segments: FIRST,SECOND, or one with + in it.")
+        str | None, Option(help="The columns of the members: FIRST,SECOND, or one with + in it.")
+    ] = None,
+    orthography: Orthography = None,
+    dictionary: Dictionary = None,
+    define: Define = None,
+    skip_unknown: SkipUnknown = False,
+    identical: Annotated[
+        str | None,
+        Option(help="What makes a geminate: the same letter (default), exact, or features' names."),
     ] = None,
     single: Annotated[
         bool, Option("--single", help="Keep compounds with one tier segment in each member.")
@@ -35,36 +46,75 @@ def montecarlo(
     list_violating: Annotated[
         bool, Option("--list", help="List the compounds that violate the pattern.")
     ] = False,
+    save_compounds: Annotated[
+        Path | None, Option(help="Save the compounds with their segments, as CSV or TSV.")
+    ] = None,
+    save_monomorphemes: Annotated[
+        Path | None, Option(help="Save the monomorphemes with their segments, as CSV or TSV.")
+    ] = None,
     plot: Annotated[Path | None, Option(help="Draw the test in a PDF, PNG or SVG file.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the plot's file.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace the files of the plot and the saved lists.")
+    ] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Test whether compounds violate a pattern less often than chance."""
+    from lexevo.errors import InputError
     from lexevo.files.writing import printable
+    from lexevo.phonology.origins import check_destination
     from lexevo.phonotactics.leaks.montecarlo import montecarlo as run_test
+    from lexevo.phonotactics.leaks.montecarlo import read_lists
 
+    saved = [path for path in (save_compounds, save_monomorphemes) if path]
+    if len({path.resolve() for path in saved}) < len(saved):
+        raise InputError("Save the compounds and the monomorphemes under different names.")
+    for path in saved:
+        check_destination(path, overwrite=overwrite)
     if plot:
-        from lexevo.viz import figures
+        from lexevo.viz import figures, plots
 
         figures.check_destination(plot, overwrite=overwrite)
-    result = run_test(
+    lists = read_lists(
         compounds,
+        monomorphemes,
+        members=None if members is None else members.split(","),
+        features=features,
+        orthography=orthography,
+        dictionary=dictionary,
+        define=define,
+        skip_unknown=skip_unknown,
+    )
+    if save_monomorphemes and lists[1] is None:
+        raise InputError("--save-monomorphemes needs --monomorphemes.")
+    for words, destination in zip(lists, (save_compounds, save_monomorphemes), strict=True):
+        if destination and words is not None:
+            words.save(destination, overwrite=overwrite)
+    results = run_test(
+        lists[0],
         pattern,
         by=by,
-        monomorphemes=monomorphemes,
-        features=features,
-        members=None if members is None else members.split(","),
+        monomorphemes=lists[1],
+        identical=identical,
         single=single,
         max_distance=max_distance,
         draws=draws,
         seed=seed,
     )
-    if plot:
-        figures.save_test(result, plot)
+    first, *further = results.values()
+    if plot and further:
+        with figures.drawing():
+            size = (8, 1.2 + 0.4 * min(sum(len(each.groups) + 2 for each in results.values()), 60))
+            figures.save(figures.draw(plots.chance_intervals, results, size=size), plot)
+    elif plot:
+        figures.save_test(first, plot)
     if as_json:
-        listed = {"violating": result.violating} if list_violating else {}
-        print(json.dumps(result.to_dict() | listed))
+        tests = [
+            each.to_dict() | ({"violating": each.violating} if list_violating else {})
+            for each in results.values()
+        ]
+        print(json.dumps({"patterns": tests} if further else tests[0]))
         return
-    print(result)
-    if list_violating:
-        print("\nViolating compounds:", *map(printable, result.violating), sep="\n")
+    print(results if further else first)
+    for name, each in results.items() if list_violating else ():
+        heading = f"Compounds that violate {name}:" if further else "Violating compounds:"
+        print("", *map(printable, [heading, *each.violating]), sep="\n")

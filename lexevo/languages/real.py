@@ -1,7 +1,6 @@
 """Language files that name word lists and patterns, from which classes and constraints follow."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,19 +10,16 @@ import numpy as np
 from pydantic import Field, StrictInt, field_validator
 
 from lexevo.errors import InputError
+from lexevo.files.paths import tell
 from lexevo.languages.language import Language
 from lexevo.languages.sites import Domain, Profile
 from lexevo.maxent.grammar import ClassTable
-from lexevo.phonology.patterns import NoSite, Pattern, Site, parse_pattern
-from lexevo.phonology.segments import Segment, load_alphabet
-from lexevo.phonology.wordlists import (
-    ENGLISH,
-    CompoundList,
-    MonomorphemeList,
-    read_compounds,
-    read_monomorphemes,
-)
-from lexevo.phonotactics.leaks.montecarlo import montecarlo
+from lexevo.phonology.patterns import parse_pattern
+from lexevo.phonology.segments import Segment
+from lexevo.phonology.sites import Pattern, count_reasons
+from lexevo.phonology.spelling import is_epitran_code
+from lexevo.phonology.wordlists import ENGLISH, CompoundList, WordList
+from lexevo.phonotactics.leaks.montecarlo import montecarlo, read_lists
 from lexevo.phonotactics.leaks.results import MonteCarloResult
 from lexevo.validation import Checked
 
@@ -31,7 +27,13 @@ MAX_PATTERNS = 8
 ATTESTED_SEED = 1
 _NO_VIOLATION = "other"
 # The values that name something built in, and no file.
-_BUILT_IN = {"compounds": (ENGLISH,), "monomorphemes": (ENGLISH,), "features": ("ipa", "arpabet")}
+_BUILT_IN = {
+    "compounds": (ENGLISH,),
+    "monomorphemes": (ENGLISH,),
+    "features": ("ipa", "arpabet"),
+    "orthography": (),
+    "dictionary": (),
+}
 # The paper's marks for where a constraint looks, and whether that is within or across morphemes.
 _SCOPES = {"(+)": (False, True), "": (False,), "+": (True,)}
 
@@ -42,6 +44,11 @@ class ListsFile(Checked):
     patterns: dict[str, str] = Field(min_length=1, max_length=MAX_PATTERNS)
     features: str | None = None
     members: str | tuple[str, ...] | None = None
+    orthography: str | None = None
+    dictionary: str | None = None
+    define: dict[str, str] | None = None
+    skip_unknown: bool = False
+    identical: str | None = None
     single: bool = False
     max_distance: StrictInt | None = Field(None, ge=1)
 
@@ -65,7 +72,9 @@ class ListsFile(Checked):
         return {
             key: folder / Path(name).expanduser()
             for key, built_in in _BUILT_IN.items()
-            if (name := getattr(self, key)) is not None and name.lower() not in built_in
+            if (name := getattr(self, key)) is not None
+            and name.lower() not in built_in
+            and not (key == "orthography" and is_epitran_code(name))
         }
 
 
@@ -73,21 +82,17 @@ def language_of_lists(path: Path, file: ListsFile) -> Language:
     files = file.files(path.parent)
     sources: dict[str, Any] = {key: getattr(file, key) for key in _BUILT_IN} | files
     try:
-        features = sources["features"] and load_alphabet(sources["features"])
-        (name, text), *further = file.patterns.items()
-        main = parse_pattern(
-            text, features=features, single=file.single, max_distance=file.max_distance
+        compounds, monomorphemes = read_lists(
+            **sources, members=file.members, define=file.define, skip_unknown=file.skip_unknown
         )
-        patterns = {name: main} | {
-            name: parse_pattern(text, features=features) for name, text in further
-        }
-        words = RealWords(
-            read_compounds(sources["compounds"], features=features, members=file.members),
-            read_monomorphemes(sources["monomorphemes"], features=features),
-            patterns,
-        )
+        assert monomorphemes is not None
+        patterns = _patterns(file, compounds)
+        words = RealWords(compounds, monomorphemes, patterns)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    for each in (compounds, monomorphemes):
+        for note in each.notes() if each.source != ENGLISH else ():
+            tell(each.source, note)
     table = words.table()
     return Language(
         name=path.stem,
@@ -102,6 +107,23 @@ def language_of_lists(path: Path, file: ListsFile) -> Language:
     )
 
 
+def _patterns(file: ListsFile, compounds: CompoundList) -> dict[str, Pattern]:
+    """The filters are the first pattern's. A site violates once, however many matches it has."""
+    patterns: dict[str, Pattern] = {}
+    for name, text in file.patterns.items():
+        pattern = parse_pattern(
+            text,
+            features=compounds.alphabet,
+            identical=file.identical,
+            single=file.single and not patterns,
+            max_distance=None if patterns else file.max_distance,
+        )
+        patterns[name] = replace(pattern, once=True)
+    if file.identical and not any(each.has_identity for each in patterns.values()):
+        raise InputError("identical applies only to a geminate, or to a constraint with [=1].")
+    return patterns
+
+
 class RealWords:
     """Two word lists, seen through the sites of the first pattern. It is a language's `Spelling`.
 
@@ -109,22 +131,20 @@ class RealWords:
     """
 
     def __init__(
-        self, compounds: CompoundList, monomorphemes: MonomorphemeList, patterns: dict[str, Pattern]
+        self, compounds: CompoundList, monomorphemes: WordList, patterns: dict[str, Pattern]
     ) -> None:
         self.patterns, self.monomorphemes = patterns, monomorphemes
         self.main, *further = every = list(patterns.values())
         for pattern in further:
             _require_same_tier(pattern, self.main, compounds.inventory + monomorphemes.inventory)
 
-        boundaries = _boundaries(compounds, self.main)
-        rows = [row for row, site in enumerate(boundaries) if isinstance(site, Site)]
-        self.compounds = _some(compounds, rows)
-        self.left_out = Counter(str(why) for why in boundaries if isinstance(why, NoSite))
-        self.across = Domain([site for site in boundaries if isinstance(site, Site)], every)
-        self.within = Domain(
-            [site for word in monomorphemes for site in self.main.sites_within(word.segments)],
-            every,
-        )
+        width = max(pattern.width for pattern in every)
+        cuts, reasons = self.main.boundaries(compounds, width)
+        rows = [row for row, why in enumerate(reasons) if why is None]
+        self.compounds = compounds.select(rows)
+        self.left_out = count_reasons(reasons)
+        self.across = Domain(cuts.select(np.array(rows, np.intp)), every)
+        self.within = Domain(self.main.cuts_within(monomorphemes, width), every)
         self.classes = [
             (domain, profile)
             for domain in (self.within, self.across)
@@ -189,29 +209,7 @@ class RealWords:
         result = montecarlo(
             self.compounds, self.main, monomorphemes=self.monomorphemes, seed=ATTESTED_SEED
         )
-        return replace(result, left_out=dict(self.left_out))
-
-
-def _boundaries(compounds: CompoundList, pattern: Pattern) -> list[Site | NoSite]:
-    firsts, seconds = compounds.first.tolist(), compounds.second.tolist()
-    lefts = {form: pattern.edge(compounds.forms[form], final=True) for form in set(firsts)}
-    rights = {form: pattern.edge(compounds.forms[form], final=False) for form in set(seconds)}
-    return [pattern.join(lefts[a], rights[b]) for a, b in zip(firsts, seconds, strict=True)]
-
-
-def _some(compounds: CompoundList, rows: list[int]) -> CompoundList:
-    def pick(column: Sequence[str]) -> list[str]:
-        return [column[row] for row in rows]
-
-    return replace(
-        compounds,
-        words=pick(compounds.words),
-        first=compounds.first[rows],
-        second=compounds.second[rows],
-        first_spellings=pick(compounds.first_spellings),
-        second_spellings=pick(compounds.second_spellings),
-        columns={},
-    )
+        return replace(result, left_out=result.left_out | self.left_out)
 
 
 def _require_same_tier(pattern: Pattern, main: Pattern, inventory: Sequence[Segment]) -> None:
@@ -220,8 +218,9 @@ def _require_same_tier(pattern: Pattern, main: Pattern, inventory: Sequence[Segm
     def disputed(segment: Segment) -> bool:
         if main.tier:
             return pattern.on_tier(segment) != main.on_tier(segment)
-        kinds = pattern.left_kind(segment), pattern.right_kind(segment)
-        return kinds != (None, None) and not main.on_tier(segment)
+        named = pattern.on_tier(segment) and any(pattern.members([segment]))
+        # A longer pattern may name any segment beside the two that make the site.
+        return named and pattern.width == 1 and not main.on_tier(segment)
 
     if bool(pattern.tier) != bool(main.tier):
         difference = "only one of them needs its segments to touch"

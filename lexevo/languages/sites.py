@@ -2,12 +2,14 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, product
 
+import numpy as np
+
 from lexevo.errors import InputError
-from lexevo.phonology.patterns import Pattern, Site
-from lexevo.phonology.segments import Segment
+from lexevo.phonology.cuts import Cuts, Indices
+from lexevo.phonology.sites import Pattern
 
 MAX_TIER_SEGMENTS = 300
 
@@ -22,21 +24,26 @@ class Domain:
     Each is equally likely when right halves are shuffled, as in the Monte Carlo test.
     """
 
-    def __init__(self, sites: Sequence[Site], patterns: Sequence[Pattern]) -> None:
-        self.size = len(sites)
-        lefts = _positions(site.left for site in sites)
-        rights = _positions(site.right for site in sites)
-        profiles = {
-            site: tuple(pattern.violates(site) for pattern in patterns)
-            for site in map(Site._make, product(lefts, rights))
-        }
-        self.profiles = sorted(set(profiles.values()), reverse=True)
+    def __init__(self, cuts: Cuts, patterns: Sequence[Pattern]) -> None:
+        self.size = len(cuts)
+        counts = [pattern.count(cuts) for pattern in patterns]
+        # Halves of one segment stay apart, in the order of the list, since that order decides
+        # which stems a seed coins. Longer halves are too many for that, and are merged by type.
+        sides = [cuts.left], [cuts.right]
+        if cuts.width > 1:
+            sides = [each.left for each in counts], [each.right for each in counts]
+        lefts, rights = (_positions(side, MAX_TIER_SEGMENTS * cuts.width**2) for side in sides)
+        rows, columns = ([group[0] for group in side] for side in (lefts, rights))
+        violates = [each.table[np.ix_(each.left[rows], each.right[columns])] > 0 for each in counts]
+        self._blocks: dict[Profile, list[tuple[list[int], list[int]]]] = defaultdict(list)
+        profiles = zip(*(each.ravel().tolist() for each in violates), strict=True)
+        for profile, block in zip(profiles, product(lefts, rights), strict=True):
+            self._blocks[profile].append(block)
+        self.profiles = sorted(self._blocks, reverse=True)
         self.attested: dict[Profile, list[int]] = {profile: [] for profile in self.profiles}
-        for position, site in enumerate(sites):
-            self.attested[profiles[site]].append(position)
-        self._blocks = defaultdict(list)
-        for site, profile in profiles.items():
-            self._blocks[profile].append((lefts[site.left], rights[site.right]))
+        found = zip(*((each.counts > 0).tolist() for each in counts), strict=True)
+        for position, profile in enumerate(found):
+            self.attested[profile].append(position)
         self._starts = {
             profile: [0, *accumulate(len(left) * len(right) for left, right in blocks)]
             for profile, blocks in self._blocks.items()
@@ -56,12 +63,12 @@ class Domain:
         return lefts[left], rights[right]
 
 
-def _positions(segments: Iterable[Segment]) -> dict[Segment, list[int]]:
+def _positions(keys: Sequence[Indices], limit: int) -> list[list[int]]:
+    """The sites in groups whose halves have the same keys."""
     positions = defaultdict(list)
-    for position, segment in enumerate(segments):
-        positions[segment].append(position)
-    if len(positions) > MAX_TIER_SEGMENTS:
-        raise InputError(
-            f"the tier has {len(positions):,} segments, over the limit of {MAX_TIER_SEGMENTS}."
-        )
-    return positions
+    for position, key in enumerate(zip(*(each.tolist() for each in keys), strict=True)):
+        positions[key].append(position)
+    if len(positions) > limit:
+        kind = "segments" if limit == MAX_TIER_SEGMENTS else "kinds of sequence"
+        raise InputError(f"the tier has {len(positions):,} {kind}, over the limit of {limit:,}.")
+    return list(positions.values())

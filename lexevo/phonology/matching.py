@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 Floats = NDArray[np.float64]
 Word = Sequence[int]
@@ -13,11 +12,17 @@ Word = Sequence[int]
 
 @dataclass(frozen=True)
 class Term:
-    """A sequence of symbol sets. Each match among the `tier`'s symbols violates `constraint`."""
+    """A sequence of symbol sets. Each match among the `tier`'s symbols violates `constraint`.
+
+    `identity` marks one of the terms that an identity such as `*[-syl][=1]` comes to. With `cut`,
+    a match counts at a cut only if exactly that many of the sets lie before the cut.
+    """
 
     constraint: int
     tier: frozenset[int]
     sets: tuple[frozenset[int], ...]
+    identity: bool = False
+    cut: int | None = None
 
 
 class Matcher:
@@ -72,6 +77,8 @@ class Matcher:
 
     def violations(self, words: Iterable[Word]) -> Floats:
         """Words by constraints."""
+        from scipy import sparse
+
         kinds: dict[int, int] = {}
         found, ends = [], [0]
         for word in words:

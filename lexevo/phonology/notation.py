@@ -1,22 +1,30 @@
 """Constraints on sequences of natural classes, and the inventory that gives them meaning."""
 
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lexevo.errors import InputError, unknown
+import numpy as np
+from numpy.typing import NDArray
+
+from lexevo.errors import InputError
 from lexevo.files.reading import FilePath
+from lexevo.phonology.alphabets import Alphabet, Definitions, load_alphabet
+from lexevo.phonology.classes import (
+    ClassSequence,
+    Identity,
+    SegmentClass,
+    parse_sequences,
+    parse_tier,
+)
+from lexevo.phonology.ipa import without_prosody
 from lexevo.phonology.matching import Term
-from lexevo.phonology.segments import Alphabet, feature_key, load_alphabet
+from lexevo.phonology.segments import WORD_EDGE, Segment
 
-MORPHEME_BOUNDARY = "+"
 EVERYTHING = "[]"
-MAX_CLASSES = 500
+MAX_TERMS = 20_000
 
-_CLASS = r"\[[^\[\]]*\]|\{[^{}]*\}"
-_SEQUENCE = rf"\*?\s*(?:(?:{_CLASS})\s*)+"
-_BOUNDARY_FEATURES = {"word_boundary": "wb", "morpheme_boundary": "mb"}
+Sets = tuple[frozenset[int], ...]
 
 
 @dataclass(frozen=True)
@@ -35,21 +43,21 @@ class Constraint:
         return self.name or self.notation + on_tier
 
 
-def _key(name: str) -> str:
-    return _BOUNDARY_FEATURES.get(feature_key(name), feature_key(name))
-
-
 @dataclass(frozen=True)
 class Inventory:
-    """The symbols that words are made of. They are numbered in order, and the word edge is next."""
+    """The symbols that words are made of. They are numbered in order, and the word edge is next.
+
+    `ignored` may hold `"stress"` and `"tone"`: symbols that differ only in those are then one.
+    """
 
     alphabet: Alphabet
     symbols: tuple[str, ...]
+    ignored: frozenset[str] = frozenset()
 
     @classmethod
-    def load(cls, features: FilePath) -> "Inventory":
+    def load(cls, features: Alphabet | FilePath, define: Definitions = None) -> "Inventory":
         """The rows of a feature table. `"ipa"` and `"arpabet"` start empty: see `covering`."""
-        alphabet = load_alphabet(features)
+        alphabet = load_alphabet(features, define)
         return cls(alphabet, alphabet.symbols)
 
     @property
@@ -57,80 +65,128 @@ class Inventory:
         return bool(self.alphabet.symbols)
 
     def covering(self, words: Iterable[str]) -> "Inventory":
-        """Without a table, the inventory is whatever these words use."""
+        """The inventory with any further symbols that these words use. A table keeps its order."""
+        words = list(words)
+        used = set(" ".join(words).split())
+        if not all(map(self.alphabet.stands_alone, used)):
+            used = {segment.symbol for word in set(words) for segment in self.alphabet.parse(word)}
+        new = set(map(self.spell, used)).difference(self.symbols)
+        symbols = (*self.symbols, *sorted(new)) if self.is_table else sorted([*self.symbols, *new])
+        return replace(self, symbols=tuple(symbols)) if new else self
+
+    def as_seen_by(self, constraints: Iterable[Constraint]) -> "Inventory":
+        """The inventory without stress unless a constraint names it, and likewise without tone."""
         if self.is_table:
             return self
-        used = {self.spell(symbol) for symbol in set(" ".join(words).split())}
-        return Inventory(self.alphabet, tuple(sorted(used.union(self.symbols))))
+        ignored = {"stress", "tone"}
+        for constraint in constraints:
+            tier = parse_tier(constraint.tier, self.alphabet)
+            for sequence in parse_sequences(constraint.notation, self.alphabet):
+                ignored = ignored.difference(*(each.prosody for each in (*tier, *sequence)))
+        return Inventory(self.alphabet, (), self.ignored | ignored).covering(self.symbols)
 
     def spell(self, symbol: str) -> str:
         """A symbol as the inventory writes it."""
-        if segment := self.alphabet.find(symbol):
+        if not (segment := self.alphabet.find(symbol)):
+            raise InputError(
+                f"{symbol[:40]!r} is not a segment of {self.alphabet.name}. "
+                + self.alphabet.advice([symbol])
+            )
+        if not self.ignored or symbol in self.alphabet.defined:
             return segment.symbol
-        if symbol == MORPHEME_BOUNDARY and not self.is_table:
-            return symbol
-        raise InputError(
-            f"{symbol[:40]!r} is not a segment of {self.alphabet.name}. "
-            "Separate segments with spaces, and give each a row in the feature table."
-        )
+        stress, tone = "stress" in self.ignored, "tone" in self.ignored
+        plain = without_prosody(segment.symbol, stress=stress, tone=tone)
+        return plain if self.alphabet.find(plain) else segment.symbol
 
     @cached_property
     def numbers(self) -> dict[str, int]:
         return {symbol: number for number, symbol in enumerate(self.symbols)}
 
+    @cached_property
+    def _typed_numbers(self) -> dict[str, int]:
+        return dict(self.numbers)
+
     def encode(self, word: str) -> list[int]:
         """The numbers of a word's symbols, which spaces separate."""
-        if not word.strip():
+        known = self._typed_numbers
+        try:
+            numbers = [known[symbol] for symbol in word.split()]
+        except KeyError:
+            numbers = [self.numbers[self.spell(each.symbol)] for each in self.alphabet.parse(word)]
+            for symbol in filter(self.alphabet.stands_alone, word.split()):
+                if (spelled := self.spell(symbol)) in self.numbers:
+                    known[symbol] = self.numbers[spelled]
+        if not numbers:
             raise InputError("A word has no segments.")
-        return [self.numbers[s if s in self.numbers else self.spell(s)] for s in word.split()]
+        return numbers
 
     @cached_property
-    def _holders(self) -> dict[str, set[int]]:
-        """The symbols that have each feature value."""
-        names = {
-            *map(_key, self.alphabet.feature_names()),
-            "wb",
-            *([] if self.is_table else ["mb"]),
-        }
-        holders: dict[str, set[int]] = {sign + name: set() for name in names for sign in "+-0"}
-        for number, symbol in enumerate(self.symbols):
-            segment = self.alphabet.find(symbol)
-            values = [value[0] + _key(value[1:]) for value in segment.features] if segment else []
-            if not self.is_table:
-                values.append("-mb" if segment else "+mb")
-            for value in values:
-                holders[value].add(number)
-        return holders | {"+wb": {len(self.symbols)}, "-wb": set(range(len(self.symbols)))}
+    def segments(self) -> tuple[Segment, ...]:
+        """The segment of each symbol, and then the word edge."""
+        return (*filter(None, map(self.alphabet.find, self.symbols)), WORD_EDGE)
 
-    def members(self, natural_class: str) -> frozenset[int]:
-        """The symbols in `[+f,-g]`, in its complement `[^+f,-g]`, or in a list `{p t k}`."""
-        if not re.fullmatch(_CLASS, natural_class):
-            raise InputError(f"{natural_class[:80]!r} is not a class such as [+nasal] or {{m n}}.")
-        inner = natural_class[1:-1].strip()
-        if natural_class[0] == "{":
-            listed = map(self.spell, inner.split())
-            return frozenset(self.numbers[symbol] for symbol in listed if symbol in self.numbers)
-        members = set(range(len(self.symbols) + 1))
-        values = inner.removeprefix("^").replace("−", "-").replace("–", "-")
-        for value in filter(None, map(str.strip, re.split(r",|\s(?=[-+]\w)", values))):
-            if (key := value[0] + _key(value[1:])) not in self._holders:
-                signed = sorted(known for known in self._holders if known[0] != "0")
-                raise unknown("feature value", value, signed)
-            members &= self._holders[key]
-        return frozenset(self._holders["-wb"] - members if inner.startswith("^") else members)
+    @cached_property
+    def boundaries(self) -> frozenset[int]:
+        """The symbols that are morpheme boundaries."""
+        return self.members("[+mb]")
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """The features, as the user's table names them. `mb` and `wb` are always among them."""
+        return tuple(self.alphabet.feature_names().values())
+
+    @cached_property
+    def feature_table(self) -> NDArray[np.int8]:
+        """`segments` by `feature_names`: 1 for +, −1 for −, and 0 for 0 or for no value."""
+        keys = self.alphabet.feature_names()
+        rows = [
+            [(f"+{key}" in each.features) - (f"-{key}" in each.features) for key in keys]
+            for each in self.segments
+        ]
+        return np.array(rows, np.int8)
+
+    def identity_groups(self, identity: Identity | None = None) -> list[frozenset[int]]:
+        """The segments in groups that count as identical, by default as for `[=1]`."""
+        key = (identity or Identity(0)).key
+        groups: dict[Hashable, set[int]] = {}
+        for number, segment in enumerate(self.segments):
+            if not segment.is_boundary:
+                groups.setdefault(key(segment), set()).add(number)
+        return list(map(frozenset, groups.values()))
+
+    def members(self, natural_class: str | SegmentClass) -> frozenset[int]:
+        """The symbols in `[+f,-g]`, its complement `[^+f,-g]`, a list `{p t k}`, or a union."""
+        if isinstance(natural_class, str):
+            return frozenset().union(*map(self.members, parse_tier(natural_class, self.alphabet)))
+        return frozenset(n for n, each in enumerate(self.segments) if natural_class.fit(each))
+
+    def expand(self, sequence: ClassSequence) -> list[Sets]:
+        """Sequences of symbol sets that never overlap, and together match what `sequence` does."""
+        found: list[Sets] = [()]
+        for each in sequence:
+            members = self.members(each)
+            if not (identity := each.identity):
+                found = [(*sets, members) for sets in found]
+                continue
+            groups, at = self.identity_groups(identity), identity.position
+            members -= {len(self.symbols), *self.boundaries}
+            found = [
+                (*sets[:at], earlier, *sets[at + 1 :], later)
+                for sets in found
+                for group in groups
+                if (earlier := sets[at] & group)
+                and (later := members & group if identity.same else members - group)
+            ]
+            if len(found) > MAX_TERMS:
+                raise InputError(f"The identities make over {MAX_TERMS:,} sequences, the limit.")
+        return found
 
     def terms(self, constraint: Constraint, number: int = 0) -> list[Term]:
-        """A term for each sequence of the constraint. `|` joins sequences that share a weight."""
-        text = constraint.notation.strip()
-        if len(re.findall(_CLASS, text)) > MAX_CLASSES:
-            raise InputError(f"A constraint has over {MAX_CLASSES} classes, the limit.")
-        if not re.fullmatch(rf"{_SEQUENCE}(?:\|\s*{_SEQUENCE})*", text):
-            raise InputError(
-                f"{text[:80]!r} is not a constraint: a sequence of classes such as "
-                "*[+nasal][-voice,+labial]."
-            )
-        tier = self.members(constraint.tier) | self._holders["+wb"]
+        """A term for each sequence of the constraint, and for each segment of an identity."""
+        sequences = parse_sequences(constraint.notation, self.alphabet)
+        tier = self.members(constraint.tier) | {len(self.symbols)}
         return [
-            Term(number, tier, tuple(map(self.members, re.findall(_CLASS, sequence))))
-            for sequence in re.findall(_SEQUENCE, text)
+            Term(number, tier, sets, identity=any(each.identity for each in sequence))
+            for sequence in sequences
+            for sets in self.expand(sequence)
         ]

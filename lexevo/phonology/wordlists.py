@@ -1,55 +1,56 @@
-"""Lists of compounds and of monomorphemes, from files, DataFrames or the bundled English data."""
+"""Lists of words and of compounds. Every command reads its lists through these functions."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from html import escape
-from itertools import zip_longest
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Union
+from typing import TYPE_CHECKING, NamedTuple, Self, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lexevo.errors import InputError, unknown
-from lexevo.files.reading import FilePath, Sheet, column_key, read_sheet
-from lexevo.phonology.segments import (
-    IPA,
-    TIE_BARS,
-    Alphabet,
-    Features,
-    Form,
-    Segment,
-    likeliest_alphabet,
-    load_alphabet,
-    space_ipa,
+from lexevo.errors import InputError
+from lexevo.files.reading import FilePath, column_key, names_frequency
+from lexevo.phonology.alphabets import Alphabet, Definitions, Features, load_alphabet
+from lexevo.phonology.origins import (
+    Origin,
+    check_destination,
+    read_forms,
+    split_members,
+    write_columns,
 )
+from lexevo.phonology.segments import Form, Segment, spaced
+from lexevo.phonology.spelling import SEGMENT_COLUMNS
+from lexevo.phonology.tables import ENGLISH as ENGLISH
+from lexevo.phonology.tables import Columns, read_columns
+from lexevo.phonology.tables import Table as Table
+from lexevo.phonology.tables import Words as Words
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Table = Union[FilePath, "DataFrame"]
+Indices = NDArray[np.intp]
+Layout = tuple[str, ...]
 
-ENGLISH = "english"
-_DATA = Path(__file__).parent / "data"
-# The columns that may hold the transcriptions, in order of preference.
-_COMPOUND_LAYOUTS = (
-    ("first_segments", "second_segments"),
-    ("segments",),
-    ("ipa",),
-    ("transcription",),
-    ("first", "second"),
-    ("compound",),
-    ("word",),
-)
-_MONOMORPHEME_LAYOUTS = (("segments",), ("ipa",), ("transcription",), ("word",))
-# These may hold spellings, which would pass for IPA if they were split into letters.
-_SPELLING_COLUMNS = {"first", "second", "compound", "word"}
+# The columns that may hold the words, in order of preference.
+_TRANSCRIBED = [(name,) for name in SEGMENT_COLUMNS]
+_COMPOUNDS_TRANSCRIBED = [("first_segments", "second_segments"), *_TRANSCRIBED]
+_COMPOUNDS_SPELLED = [("first", "second"), ("members",), ("compound",), ("word",)]
+_WORDS_SPELLED: list[Layout] = [("word",), ("words",), ("form",), ("onset",)]
+
+
+class ReadingOptions(TypedDict, total=False):
+    """How a list's words become segments. `read_words` explains each."""
+
+    features: Features
+    define: Definitions
+    orthography: FilePath | None
+    dictionary: FilePath | None
+    skip_unknown: bool
 
 
 class Morpheme(NamedTuple):
-    """A monomorphemic word, or a member of a compound."""
+    """A word of a list, or a member of a compound."""
 
     spelling: str
     segments: Form
@@ -62,17 +63,68 @@ class Compound(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class _WordList:
-    source: str
-    alphabet: Alphabet
+class _List:
+    """`rows` gives each word's row in the input, counted from 0 below any header."""
+
+    origin: Origin
+    rows: Indices
     words: Sequence[str]
     forms: list[Form]  # Each distinct transcription once.
 
     @property
+    def source(self) -> str:
+        return self.origin.table.sheet.source
+
+    @property
+    def alphabet(self) -> Alphabet:
+        return self.origin.alphabet
+
+    @cached_property
     def inventory(self) -> list[Segment]:
         """The segments that occur in the list."""
         found = {segment.symbol: segment for form in self.forms for segment in form}
         return [found[symbol] for symbol in sorted(found)]
+
+    @cached_property
+    def _table(self) -> Columns:
+        table = self.origin.table
+        return table if len(table) == len(self) else table.select(self.rows.tolist())
+
+    @property
+    def columns(self) -> dict[str, Sequence[str]]:
+        """Every column of the input as text, under its own header, for the words of the list."""
+        return {self._table.headers[key]: cells for key, cells in self._table.cells.items()}
+
+    def column(self, name: str) -> Sequence[str]:
+        """A column of the input, as text. Its name may be in any letter case."""
+        return self._table.column(name)
+
+    def error(self, word: int, problem: str) -> InputError:
+        """An error that names the line of the word at this position."""
+        return self._table.error(word, problem)
+
+    def notes(self, *used: str | None) -> list[str]:
+        """What was left out, changed or not used. Name any other columns that were `used`."""
+        return self.origin.notes(filter(None, used))
+
+    @property
+    def transcriptions(self) -> list[str]:
+        """Each word's segments, with spaces between them."""
+        raise NotImplementedError
+
+    def transcribed_table(self) -> dict[str, Sequence[str]]:
+        """Every input row in order, with its `segments` or, if it was left out, its `problem`."""
+        return self.origin.with_segments(self.rows.tolist(), self.transcriptions)
+
+    def save(self, path: FilePath, *, overwrite: bool = False) -> None:
+        """Write `transcribed_table` as a CSV or TSV file, which can be corrected and read again."""
+        write_columns(self.transcribed_table(), check_destination(path, overwrite=overwrite))
+
+    def to_frame(self) -> "DataFrame":
+        """`transcribed_table` as a DataFrame of text."""
+        from pandas import DataFrame
+
+        return DataFrame(self.transcribed_table())
 
     def __len__(self) -> int:
         return len(self.words)
@@ -86,10 +138,10 @@ class _WordList:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class MonomorphemeList(_WordList):
+class WordList(_List):
     """A sequence of `Morpheme`. `form_index` gives each word's place in `forms`."""
 
-    form_index: NDArray[np.intp]
+    form_index: Indices
 
     def __getitem__(self, row: int) -> Morpheme:
         return Morpheme(self.words[row], self.forms[self.form_index[row]])
@@ -97,16 +149,51 @@ class MonomorphemeList(_WordList):
     def __iter__(self) -> Iterator[Morpheme]:
         return map(self.__getitem__, range(len(self)))
 
+    @cached_property
+    def transcriptions(self) -> list[str]:
+        texts = list(map(spaced, self.forms))
+        return [texts[form] for form in self.form_index.tolist()]
+
+    @property
+    def frequency_column(self) -> str | None:
+        """The column that a header calls a frequency or, without a header, the next one."""
+        table = self._table
+        others = [key for key in table.cells if key not in self.origin.used]
+        if not table.has_header:
+            if len(others) > 1:
+                row = next(row for row, cell in enumerate(table.cells[others[1]]) if cell)
+                raise self.error(row, "a row holds a word and at most one frequency.")
+        elif len(others := [key for key in others if names_frequency(key) or key == "n"]) > 1:
+            raise table.header_error("two columns hold frequencies. Keep one.")
+        return others[0] if others else None
+
+    def numbers(self, column: str, blank: float = np.nan) -> NDArray[np.float64]:
+        """A column's numbers, written with a decimal point or comma."""
+        table, cells = self._table, self.column(column)
+        firsts = dict(zip(reversed(cells), reversed(table.positions), strict=True))
+        values = {
+            cell: table.sheet.number(position, cell) if cell else blank
+            for cell, position in sorted(firsts.items(), key=lambda pair: pair[1])
+        }
+        return np.array([values[cell] for cell in cells])
+
+    def frequencies(self) -> NDArray[np.float64]:
+        """The numbers in `frequency_column`: 1 where it is blank or there is none."""
+        if (column := self.frequency_column) is None:
+            return np.ones(len(self))
+        if ((frequencies := self.numbers(column, 1.0)) < 0).any():
+            raise self.error(int(np.argmax(frequencies < 0)), "a frequency cannot be negative.")
+        return frequencies
+
 
 @dataclass(frozen=True, repr=False, eq=False)
-class CompoundList(_WordList):
+class CompoundList(_List):
     """A sequence of `Compound`. `first` and `second` give each member's place in `forms`."""
 
-    first: NDArray[np.intp]
-    second: NDArray[np.intp]
+    first: Indices
+    second: Indices
     first_spellings: Sequence[str]
     second_spellings: Sequence[str]
-    columns: dict[str, Sequence[str]]
 
     def __getitem__(self, row: int) -> Compound:
         return Compound(
@@ -118,165 +205,155 @@ class CompoundList(_WordList):
     def __iter__(self) -> Iterator[Compound]:
         return map(self.__getitem__, range(len(self)))
 
-    def column(self, name: str) -> Sequence[str]:
-        """A column of the table, as text."""
-        if column_key(name) not in self.columns:
-            raise unknown(f"column of {self.source}", name, self.columns)
-        return self.columns[column_key(name)]
+    @property
+    def transcriptions(self) -> list[str]:
+        texts = list(map(spaced, self.forms))
+        return [f"{texts[a]} + {texts[b]}" for a, b in zip(self.first, self.second, strict=True)]
+
+    def select(self, positions: Sequence[int]) -> Self:
+        """The compounds at these positions."""
+        words, firsts, seconds = (
+            [column[position] for position in positions]
+            for column in (self.words, self.first_spellings, self.second_spellings)
+        )
+        index = np.array(positions, np.intp)
+        return replace(
+            self, rows=self.rows[index], words=words, first=self.first[index],
+            second=self.second[index], first_spellings=firsts, second_spellings=seconds,
+        )  # fmt: skip
 
 
-def read_compounds(
-    source: Table, *, features: Features = None, members: str | Sequence[str] | None = None
-) -> CompoundList:
-    """Read compounds from `"english"`, a CSV, TSV or xlsx file, or a DataFrame.
+def read_words(
+    source: Words, *, column: str | None = None, **options: Unpack[ReadingOptions]
+) -> WordList:
+    """Read words in order from a file, a DataFrame, a list of text, or a mapping to frequencies.
 
-    The members' segments stand in the columns `first_segments` and `second_segments`, or in
-    `segments` with `+` between them. `members` names other columns: two, or one with `+`.
-    `features` is `"ipa"`, `"arpabet"` or a feature table; the first two need not be named.
+    The words stand in `column`, or else in `segments`, `ipa`, `transcription` or `word`. A file
+    needs no header if it is in the form of WikiPron or of the UCLA learner. `+` marks a morpheme
+    boundary. The options are:
 
-    >>> read_compounds("english").column("spelling")[0] in ("solid", "hyphen", "space")
-    True
+    - `features`: `"ipa"`, `"arpabet"` or a feature table. The first two need not be named.
+    - `define`: what further symbols stand for, such as `{"ö": "ø"}`.
+    - `orthography`: an epitran code such as `"hun-Latn"`, or a profile, to transcribe spellings.
+    - `dictionary`: a file in the form of CMUdict or WikiPron, to look spellings up.
+    - `skip_unknown`: leave out the rows that hold an unknown symbol, instead of refusing the list.
+
+    >>> read_words(["blɪk", "bnɪk"]).transcriptions
+    ['b l ɪ k', 'b n ɪ k']
     """
-    layouts: Sequence[tuple[str, ...]] = _COMPOUND_LAYOUTS
-    if members is not None:
-        layouts = [tuple(map(column_key, [members] if isinstance(members, str) else members))]
-        if len(layouts[0]) not in (1, 2):
-            raise InputError("members names two columns, or one with + between the members.")
-    table = _Columns(source, "compounds", layouts)
-    cells = [table.columns[name] for name in table.layout]
-    if len(cells) == 1:
-        cells = table.split_members(table.layout[0])
-    alphabet, forms, (first, second) = table.transcribe(cells, features)
-
-    word_column = next((name for name in ("word", "compound") if name in table.columns), None)
-    words = table.columns[word_column] if word_column else None
-    if "first" in table.columns and "second" in table.columns:
-        spellings = [table.columns["first"], table.columns["second"]]
-    elif word_column and words and all(word.count("+") == 1 for word in words):
-        spellings = table.split_members(word_column)
-    else:
-        spellings = cells
-    words = words or [f"{left} + {right}" for left, right in zip(*spellings, strict=True)]
-    return CompoundList(
-        table.sheet.source, alphabet, words, forms, first, second,
-        spellings[0], spellings[1], table.columns,
-    )  # fmt: skip
+    named = None if column is None else (column_key(column),)
+    table, layout, options = _open(source, "words", named, _TRANSCRIBED, _WORDS_SPELLED, options)
+    cells = table.cells[layout[0]]
+    unsure = named is None and layout in _WORDS_SPELLED
+    origin, forms, rows, (index,) = read_forms(table, layout, [cells], unsure, **options)
+    words = table.cells.get("word", cells)
+    origin = replace(origin, used=(*layout, "word"))
+    return WordList(origin, rows, _pick(words, rows), forms, index)
 
 
-def read_monomorphemes(source: Table, *, features: Features = None) -> MonomorphemeList:
-    """Read words of one morpheme, from a table with the column `segments` and perhaps `word`.
+def read_monomorphemes(
+    source: Words, *, column: str | None = None, **options: Unpack[ReadingOptions]
+) -> WordList:
+    """Read words of one morpheme, from `"english"` or anything that `read_words` takes.
 
     >>> len(read_monomorphemes("english")) > 1000
     True
     """
-    table = _Columns(source, "monomorphemes", _MONOMORPHEME_LAYOUTS)
-    cells = table.columns[table.layout[0]]
-    alphabet, forms, (index,) = table.transcribe([cells], features)
-    words = table.columns.get("word", cells)
-    return MonomorphemeList(table.sheet.source, alphabet, words, forms, index)
+    words = read_words(source, column=column, **options)
+    if any(segment.is_boundary for segment in words.inventory):
+        row = next(n for n, word in enumerate(words) if any(s.is_boundary for s in word.segments))
+        raise words.error(row, f"{words.words[row][:80]!r} has a boundary, so is no monomorpheme.")
+    return words
 
 
-class _Columns:
-    """A table's columns by name, and the `layout` of those that hold transcriptions."""
+def read_compounds(
+    source: Words, *, members: str | Sequence[str] | None = None, **options: Unpack[ReadingOptions]
+) -> CompoundList:
+    """Read compounds from `"english"`, a CSV, TSV or xlsx file, or a DataFrame.
 
-    def __init__(self, source: Table, what: str, layouts: Sequence[tuple[str, ...]]) -> None:
-        self.sheet = sheet = _as_sheet(source, what)
-        header = sheet.find_header(name for layout in layouts for name in layout) or 0
-        self.start = header + 1
-        names = [column_key(name) for name in sheet.rows[header]]
-        self.layout = self._choose(layouts, names)
-        if repeated := [name for name in names if name and names.count(name) > 1]:
-            raise sheet.error(header, f"there are two columns named {repeated[0]!r}.")
-        rows = sheet.rows[self.start :]
-        if not rows:
-            raise InputError(f"{sheet.source} is empty: it has a header but no {what}.")
-        for index, row in enumerate(rows):
-            if len(row) > len(names):
-                raise self.error(index, f"{len(row)} cells under a header of {len(names)}.")
-        self.columns: dict[str, Sequence[str]] = {
-            column[0]: column[1:] for column in zip_longest(names, *rows, fillvalue="") if column[0]
-        }
+    The members' segments stand in the columns `first_segments` and `second_segments`, or in
+    `segments` with `+` between them. Spellings stand in `first` and `second`, or in `members` or
+    `word` with a `+`. `members` names other columns: two, or one with `+`. The other options are
+    those of `read_words`.
 
-    def _choose(self, layouts: Sequence[tuple[str, ...]], names: list[str]) -> tuple[str, ...]:
-        # Half of a layout is a mistake, and no reason to read spellings as transcriptions.
-        layout = next((each for each in layouts if set(each) & set(names)), layouts[0])
-        if missing := [name for name in layout if name not in names]:
-            options = ", or ".join(" and ".join(each) for each in layouts[:2])
-            raise self.sheet.error(
-                self.start - 1,
-                f"the column {missing[0]!r} is missing. The header needs {options}, "
-                f"and has {', '.join(map(repr, names[:30]))}.",
-            )
-        return layout
+    >>> read_compounds("english").column("spelling")[0] in ("solid", "hyphen", "space")
+    True
+    """
+    named = None
+    if members is not None:
+        named = tuple(map(column_key, [members] if isinstance(members, str) else members))
+        if len(named) not in (1, 2):
+            raise InputError("members names two columns, or one with + between the members.")
+    table, layout, options = _open(
+        source, "compounds", named, _COMPOUNDS_TRANSCRIBED, _COMPOUNDS_SPELLED, options
+    )
+    cells = [table.cells[name] for name in layout]
+    cells = cells if len(cells) == 2 else split_members(table, layout[0])
+    unsure = layout in _COMPOUNDS_SPELLED
+    origin, forms, rows, (first, second) = read_forms(table, layout, cells, unsure, **options)
 
-    def error(self, index: int, problem: str) -> InputError:
-        return self.sheet.error(self.start + index, problem)
+    spellings, spelled_in = cells, layout
+    for each in () if _is_spelled(options) else reversed(_COMPOUNDS_SPELLED):
+        if len(each) == 2 and set(each) <= table.cells.keys():
+            spellings, spelled_in = [table.cells[name] for name in each], each
+        elif all(cell.count("+") == 1 for cell in table.cells.get(each[0], [""])):
+            spellings, spelled_in = split_members(table, each[0]), each
+    word_column = next((name for name in ("word", "compound") if name in table.cells), "")
+    words = table.cells.get(word_column) or [f"{a} + {b}" for a, b in zip(*spellings, strict=True)]
+    origin = replace(origin, used=(*layout, *spelled_in, word_column))
+    words, firsts, seconds = (_pick(column, rows) for column in (words, *spellings))
+    return CompoundList(origin, rows, words, forms, first, second, firsts, seconds)
 
-    def split_members(self, name: str) -> list[Sequence[str]]:
-        parts = [cell.split("+") for cell in self.columns[name]]
-        for index, members in enumerate(parts):
-            if len(members) != 2:
-                raise self.error(
-                    index,
-                    f"{self.columns[name][index][:80]!r} in column {name!r} must be two members' "
-                    "segments with one + between them. "
-                    "Or give the columns first_segments and second_segments.",
-                )
-        return [[members[side].strip() for members in parts] for side in (0, 1)]
 
-    def transcribe(
-        self, columns: list[Sequence[str]], features: Features
-    ) -> tuple[Alphabet, list[Form], list[NDArray[np.intp]]]:
-        """The alphabet, the distinct forms, and each cell's place among them."""
-        places: dict[str, int] = {}
-        rows = zip(*columns, strict=True)
-        index = np.array([places.setdefault(cell, len(places)) for row in rows for cell in row])
-        text = " ".join(places)
-        alphabet = likeliest_alphabet(text.split()) if features is None else load_alphabet(features)
-        unspaced = (
-            (features is None or alphabet is IPA)
-            and all(len(cell.split()) < 2 for cell in places)
-            and not all(map(alphabet.find, text.split()))
-            and not text.isupper()
+def read_any_list(source: Words, **options: Unpack[ReadingOptions]) -> WordList | CompoundList:
+    """Compounds if the table has a column for each member, and otherwise words."""
+    pairs = [_COMPOUNDS_TRANSCRIBED[0], _COMPOUNDS_SPELLED[0]]
+    features = options.get("features")
+    options["features"] = alphabet = None if features is None else load_alphabet(features)
+    names = [name for layout in (*pairs, *_TRANSCRIBED, *_WORDS_SPELLED) for name in layout]
+    found = read_columns(source, "words", names, alphabet, spelled=_is_spelled(options)).cells
+    has_pair = any(set(pair) <= found.keys() for pair in pairs)
+    return read_compounds(source, **options) if has_pair else read_words(source, **options)
+
+
+def _pick(column: Sequence[str], rows: Indices) -> Sequence[str]:
+    return column if len(column) == len(rows) else [column[row] for row in rows.tolist()]
+
+
+def _is_spelled(options: ReadingOptions) -> bool:
+    return options.get("orthography") is not None or options.get("dictionary") is not None
+
+
+def _open(
+    source: Words,
+    what: str,
+    named: Layout | None,
+    transcribed: Sequence[Layout],
+    spelled: Sequence[Layout],
+    options: ReadingOptions,
+) -> tuple[Columns, Layout, ReadingOptions]:
+    """The table, the columns that hold its words, and the options with any feature table read."""
+    features = options.get("features")
+    alphabet = None if features is None else load_alphabet(features, options.get("define"))
+    from_spelling = _is_spelled(options)
+    layouts = [*spelled, *transcribed] if from_spelling else [*transcribed, *spelled]
+    layouts = [named] if named else layouts
+    names = [name for layout in layouts for name in layout]
+    table = read_columns(source, what, names, alphabet, spelled=from_spelling)
+    # Half of a layout is a mistake, and no reason to read spellings as transcriptions.
+    present = [layout for layout in layouts if table.cells.keys() & set(layout)] or layouts[:1]
+    layout = present[0]
+    if what == "compounds":
+        divided = (each for each in present if "+" in "".join(table.cells.get(each[0], ())))
+        if not table.has_header and not any("+" in cell for cell in table.sheet.rows[0]):
+            layout = layouts[0]
+        elif from_spelling and len(layout) == 1:
+            layout = next(divided, layout)
+    if missing := [name for name in layout if name not in table.cells]:
+        wanted = ", or ".join(" and ".join(each) for each in layouts[:2])
+        found = table.headers.values() if table.has_header else table.sheet.rows[0]
+        raise table.header_error(
+            f"the column {missing[0]!r} is missing. The header needs {wanted}, "
+            f"and has {', '.join(repr(name[:40]) for name in list(found)[:30])}."
         )
-        if unspaced and _SPELLING_COLUMNS.intersection(self.layout):
-            raise InputError(
-                f"{self.sheet.source}: the column {self.layout[0]!r} has no spaces between its "
-                "segments, so it may hold spellings. If it is IPA, call it segments, or call two "
-                "columns first_segments and second_segments."
-            )
-        alphabet, ties = IPA if unspaced else alphabet, any(bar in text for bar in TIE_BARS)
-        forms = []
-        for cell, place in places.items():
-            try:
-                bare = cell if alphabet.symbols else cell.strip("/[]")
-                if not (form := alphabet.parse(space_ipa(bare, ties=ties) if unspaced else bare)):
-                    raise InputError(f"a transcription is empty in {' or '.join(self.layout)}.")
-            except InputError as error:
-                row = int(np.argmax(index == place)) // len(columns)
-                raise self.error(row, str(error)) from None
-            forms.append(form)
-        return alphabet, forms, list(index.reshape(-1, len(columns)).T)
-
-
-class _FrameSheet(Sheet):
-    def error(self, row: int, problem: str) -> InputError:
-        where = f"row {self.lines[row]} (from 0)" if row else "header"
-        return InputError(f"{self.source}, {where}: {problem}")
-
-
-def _as_sheet(source: Table, what: str) -> Sheet:
-    if isinstance(source, str) and source.lower() == ENGLISH:
-        bundled = read_sheet(_DATA / f"english_{what}.tsv")
-        return Sheet(ENGLISH, bundled.rows, bundled.lines)
-    if isinstance(source, str | PathLike):
-        return read_sheet(source)
-    if not hasattr(source, "notna") or not hasattr(source, "columns"):
-        raise InputError(f"Give the {what} as a path or a DataFrame, not {type(source).__name__}.")
-    values = source.astype(object).where(source.notna(), "").to_numpy().tolist()
-    rows = [
-        [unicodedata.normalize("NFC", str(cell).strip()) for cell in row]
-        for row in [source.columns, *values]
-    ]
-    kept = [index for index, row in enumerate(rows) if any(row) or not index]
-    return _FrameSheet("DataFrame", [rows[index] for index in kept], [index - 1 for index in kept])
+    return table, layout, options | {"features": alphabet}

@@ -11,8 +11,6 @@ from hypothesis import strategies as st
 
 import lexevo
 from lexevo.languages.sites import Domain
-from lexevo.phonology.patterns import Site
-from lexevo.phonology.segments import IPA
 from tests.sampling import (
     Z,
     assert_share,
@@ -142,15 +140,21 @@ def test_a_coinage_is_any_recombination_in_its_class_with_equal_chance(write):
     assert_share(coined["tap pot"] / 3000, 4 / 6, 3000)
 
 
-consonants = st.sampled_from(IPA.parse("p t n s ʃ"))
+members = st.lists(st.sampled_from("ptnsʃ"), min_size=1, max_size=2).map(" ".join)
 
 
-@given(st.lists(st.builds(Site, consonants, consonants), min_size=1, max_size=12))
-def test_recombinations_are_exactly_those_of_brute_force(sites):
-    patterns = [lexevo.parse_pattern(text) for text in ("geminate", "ban: p t / t n s")]
-    domain, pairs = Domain(sites, patterns), {}
+@given(
+    st.lists(st.tuples(members, members), min_size=1, max_size=12),
+    st.sampled_from(["ban: p t / t n s", "*[-cont][][+cont]"]),
+)
+def test_recombinations_are_exactly_those_of_brute_force(sites, further):
+    patterns = [lexevo.parse_pattern(text) for text in ("geminate", further)]
+    compounds = lexevo.read_compounds([" + ".join(site) for site in sites])
+    cuts, _ = patterns[0].boundaries(compounds, patterns[1].width)
+    domain, pairs = Domain(cuts, patterns), {}
     for i, j in product(range(len(sites)), repeat=2):
-        profile = tuple(each.violates(Site(sites[i].left, sites[j].right)) for each in patterns)
+        forms = compounds[i].first.segments, compounds[j].second.segments
+        profile = tuple(each.violates(each.boundary_site(*forms)) for each in patterns)
         pairs.setdefault(profile, []).append((i, j))
     assume(len(pairs) > 1)
     assert set(domain.profiles) == set(pairs)

@@ -12,7 +12,7 @@ from scipy import stats
 
 import lexevo
 from lexevo import InputError, montecarlo
-from lexevo.phonology.patterns import Site
+from lexevo.phonology.sites import Site
 from lexevo.phonotactics.leaks.shuffling import draw_matches
 
 DRAWS = 10_000

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lexevo import InputError, parse_pattern
-from lexevo.phonology.patterns import NoSite, syllable_numbers
-from lexevo.phonology.segments import IPA, IPA_OR_ARPABET
+from lexevo.phonology.alphabets import IPA, IPA_OR_ARPABET
+from lexevo.phonology.sites import NoSite, syllable_numbers
 
 parse = IPA_OR_ARPABET.parse
 
@@ -130,7 +130,7 @@ def test_patterns_can_be_sent_to_other_processes():
         ("harmony: a o u", {}, "wrong number of classes"),
         ("harmony: a / ", {}, "class is empty"),
         ("harmony: a / 7", {}, "'7'"),
-        ("geminate: [+nasl]", {}, "Did you mean 'nas'"),
+        ("geminate: [+nasl]", {}, "Did you mean '.nas'"),
         ("geminate: [nasal]", {}, "with its value"),
         ("geminate: [+nasal", {}, "not a segment"),
         ("geminate: p on t", {}, "only a ban"),

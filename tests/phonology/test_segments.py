@@ -5,14 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lexevo import InputError
-from lexevo.phonology.segments import ARPABET, IPA, likeliest_alphabet, read_features
+from lexevo.phonology.alphabets import ARPABET, IPA, likeliest_alphabet, read_features
+from lexevo.phonology.features import CORRECTIONS
 
 
 @pytest.mark.parametrize(
     ("typed", "symbol"),
     [
         ("t͡ʃ", "tʃ"), ("ʧ", "tʃ"), ("ts'", "tsʼ"), ("t͜sʰ", "tsʰ"), ("g", "ɡ"), ("a:", "aː"),
-        ("éː", "eː"), ("a˧˥", "a"), ("ˈa", "a"), ("ą́", "ã"), ("ń", "n"), ("ç", "ç"), ("tʂ", "ʈʂ"),
+        ("é:", "éː"), ("a˧˥", "a˧˥"), ("aˈ", "ˈa"), ("ą", "ã"), ("ń", "ń"), ("ç", "ç"),
+        ("tʂ", "ʈʂ"), ("tˁ", "tˤ"), ("ε", "ɛ"), ("n̍", "n̩"), ("t⁽ʲ⁾", "tʲ"), ("ŋ͡m", "ŋ͡m"),
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
@@ -21,14 +23,18 @@ def test_ways_of_typing_a_segment(typed, symbol, form):
     assert IPA.find(typed).symbol == symbol
 
 
-def test_features_are_panphons():
+def test_features_are_panphons_but_for_the_corrections():
     import panphon
 
     table = panphon.FeatureTable()
-    for symbol, segment in table.segments:
-        if not set(symbol) & set("˥˦˧˨˩"):
-            values = {"0+-"[value] + name for name, value in table.fts(symbol).items()}
-            assert IPA.find(symbol).features == values, (symbol, segment)
+    for symbol, _ in table.segments:
+        # The rhotic hook is corrected too, and a diaeresis on a vowel is taken for spelling.
+        if set(symbol).isdisjoint("˥˦˧˨˩˞\u0308"):
+            segment = IPA.find(symbol)
+            rows = [values for symbols, values, _ in CORRECTIONS if segment.base in symbols.split()]
+            allowed = {value[1:] for value in " ".join(rows).split()} | {"hitone", "hireg"}
+            theirs = {"0+-"[value] + name for name, value in table.fts(symbol).items()}
+            assert {value[1:] for value in theirs - segment.features} <= allowed, symbol
 
 
 def test_diacritics_combine_beyond_panphons_list():
@@ -54,8 +60,8 @@ def test_a_symbol_is_a_whole_segment_or_none(symbol):
         assert IPA.find(segment.symbol) == segment
 
 
-def test_arpabet_ignores_stress_and_case():
-    assert ARPABET.parse("B UH1 K") == ARPABET.parse("b uh k")
+def test_arpabet_ignores_case():
+    assert ARPABET.parse("B UH1 K") == ARPABET.parse("b uh1 k") != ARPABET.parse("B UH0 K")
     assert [each.syllabic for each in ARPABET.parse("W ER0 Y OY")] == [False, True, False, True]
     assert likeliest_alphabet(["b", "uh", "k"]) is ARPABET
     assert likeliest_alphabet(["b", "y", "k"]) is IPA
@@ -73,7 +79,8 @@ def test_arpabet_ignores_stress_and_case():
 def test_feature_tables(tmp_path, text):
     (path := tmp_path / "features.txt").write_text(text, encoding="utf-8")
     b, na = read_features(path).parse("b NA")
-    assert (b.features, na.features) == ({"-syl", "+voi"}, {"+syl", "0voi"})
+    assert b.features - {"-wb", "-mb"} == {"-syl", "+voi"}
+    assert na.features - {"-wb", "-mb"} == {"+syl", "0voi"}
 
 
 @pytest.mark.parametrize(
@@ -81,7 +88,8 @@ def test_feature_tables(tmp_path, text):
     [
         ("b,-,+\na,+,+\n", "needs a header"),
         (",syl,voice\nb,-,+\nb,+,+\n", "line 3: 'b' is listed twice"),
-        (",syl,voice\nb,-,+\na,+\n", "line 3: expected a symbol"),
+        ("syl voice\nb - +\nd - +\na +\n", "line 4: expected a symbol"),
+        (",syl,voice\nb,-,+\na\n", "line 3: expected a symbol"),
         (",syl,voice\nb,yes,no\na,+,+\n", "line 2: expected a symbol"),
         (",syl,voice\nb,-,+\na,+,+,+\n", "line 3: expected a symbol"),
         (",syl,syllabic\nb,-,+\n", "name of its own"),

@@ -29,7 +29,7 @@ def test_spellings_and_labels_stay_as_typed(saved):
     compounds, kinds = contents(read_compounds(saved(CLEAN)))
     word, first, second = compounds[1]
     assert (word, first.spelling, second.spelling, kinds) == ("null", "007", "1e3", ["NA", "007"])
-    assert [str(segment) for segment in compounds[0].first.segments] == ["tsʰ", "e"]
+    assert [str(segment) for segment in compounds[0].first.segments] == ["tsʰ", "é"]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_layouts(saved, text, members, spelling):
         ("first,second\n", "is empty: it has a header but no compounds"),
         ("first,second,first_segments\na,b,a\n", "column 'second_segments' is missing"),
         ("left,right\na,b\n", "column 'first_segments' is missing"),
-        ("first,second\nt a,k a\n\nt a,k 7\n", "line 4: '7' in 'k 7' is not a segment"),
+        ("first,second\nt a,k a\n\nt a,k 7\n", "line 4: '7' in 't a . k 7' is not a segment"),
         ("first,second\nt a,k a\nt a\n", "line 3: a transcription is empty"),
         ("first,second\nt a,k a,p a\n", "line 2: 3 cells"),
         ("segments\nt a + k a + p a\n", "line 2: .* one \\+"),
@@ -124,8 +124,8 @@ def test_bundled_english_agrees_with_an_independent_list(shared_data):
     ("text", "segments"),
     [
         ("tʃʰoʒ+tsʼin", "tʃʰ o ʒ + tsʼ i n"),
-        ("/ˈbʊk+ˌkeɪ̯s/", "b ʊ k + k eɪ̯ s"),
-        ("kæts+t͡ʃíːz", "k æ t s + tʃ iː z"),
+        ("/ˈbʊk+ˌkeɪ̯s/", "b ˈʊ k + k ˌeɪ̯ s"),
+        ("kæts+t͡ʃíːz", "k æ t s + tʃ íː z"),
         ("aⁿda+mai", "a ⁿd a + m a i"),
         ("kæt.sə+ʧa", "k æ t s ə + tʃ a"),
     ],
@@ -141,7 +141,7 @@ def test_unspaced_ipa(saved, text, segments):
         ("segments\nkæts+aɪ", "line 2: 'ts' in 'kæts' may be one segment or two"),
         ("segments\nkas'ta+ma", "write the apostrophe as"),
         ("first,second\nbook,case", "may hold spellings"),
-        ("segments\nb a + t a\nka + t a", "line 3: 'ka' in 'ka' is not a segment"),
+        ("segments\nb a + t a\nka + t a", "line 3: 'ka' in 'ka . t a' is not a segment"),
         ("segments\n'b a + t a", "is not a segment"),
     ],
 )

@@ -1,52 +1,89 @@
 """The Monte Carlo test: do compounds violate a pattern less often than chance would have it?"""
 
 import secrets
-from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, Unpack, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lexevo.errors import InputError
-from lexevo.phonology.patterns import Disharmony, Edge, NoSite, Pattern, Site, parse_pattern
-from lexevo.phonology.segments import ARPABET, IPA, Features
+from lexevo.phonology.cuts import CutCounts, Cuts, Indices, numbered
+from lexevo.phonology.notation import Constraint
+from lexevo.phonology.patterns import BUILT_IN, parse_pattern
+from lexevo.phonology.segments import Segment
+from lexevo.phonology.sites import DISHARMONY, GEMINATE, HARMONY, Pattern, count_reasons
 from lexevo.phonology.wordlists import (
     ENGLISH,
     CompoundList,
-    MonomorphemeList,
+    ReadingOptions,
     Table,
+    WordList,
     read_compounds,
     read_monomorphemes,
 )
-from lexevo.phonotactics.leaks.results import Comparison, MonteCarloResult
-from lexevo.phonotactics.leaks.shuffling import draw_matches
+from lexevo.phonotactics.leaks.results import Comparison, MonteCarloResult, MonteCarloResults
+from lexevo.phonotactics.leaks.shuffling import draw_totals
 
 MAX_GROUPS = 1_000
 MAX_DRAWS = 20_000_000  # Over all of a call's tests together.
 
-Indices = NDArray[np.intp]
+OnePattern = Pattern | Constraint | str
 
 
-def montecarlo(
+def read_lists(
     compounds: CompoundList | Table,
-    pattern: Pattern | str,
+    monomorphemes: WordList | Table | None = None,
+    *,
+    members: str | Sequence[str] | None = None,
+    **reading: Unpack[ReadingOptions],
+) -> tuple[CompoundList, WordList | None]:
+    """Both lists, read in one way. The English compounds bring their monomorphemes along."""
+    if isinstance(compounds, CompoundList):
+        unread = not (monomorphemes is None or isinstance(monomorphemes, WordList))
+        options = {"members": members} | ({} if unread else dict(reading, features=None))
+        if given := [name for name, value in options.items() if value]:
+            raise InputError(f"The compounds are read already. Give {given[0]} to read_compounds.")
+    else:
+        if monomorphemes is None and isinstance(compounds, str) and compounds.lower() == ENGLISH:
+            monomorphemes = ENGLISH
+        compounds = read_compounds(compounds, members=members, **reading)
+    if compounds.alphabet.symbols or compounds.alphabet.defined:
+        reading["features"] = compounds.alphabet
+    if monomorphemes is not None and not isinstance(monomorphemes, WordList):
+        monomorphemes = read_monomorphemes(monomorphemes, **reading)
+    return compounds, monomorphemes
+
+
+@overload
+def montecarlo(
+    compounds: CompoundList | Table, pattern: OnePattern, **options: Any
+) -> MonteCarloResult: ...
+@overload
+def montecarlo(
+    compounds: CompoundList | Table, pattern: list[Any] | tuple[Any, ...], **options: Any
+) -> MonteCarloResults: ...
+def montecarlo(  # type: ignore[misc]
+    compounds: CompoundList | Table,
+    pattern: OnePattern | Sequence[OnePattern],
     *,
     by: str | None = None,
-    monomorphemes: MonomorphemeList | Table | None = None,
-    features: Features = None,
+    monomorphemes: WordList | Table | None = None,
     members: str | Sequence[str] | None = None,
+    identical: str | None = None,
     single: bool = False,
     max_distance: int | None = None,
     draws: int = 10_000,
     seed: int | None = None,
-) -> MonteCarloResult:
+    **reading: Unpack[ReadingOptions],
+) -> MonteCarloResult | MonteCarloResults:
     """Count the compounds that violate a pattern, and compare with shuffled second members.
 
-    `compounds`, `features` and `members` are as in `read_compounds`; `pattern`, `single` and
-    `max_distance` as in `parse_pattern`. `by` names a column whose groups are each tested too.
-    With `monomorphemes`, which `"english"` brings along, so are the sites within morphemes.
+    `compounds`, `members`, `features`, `define`, `orthography`, `dictionary` and `skip_unknown` are
+    as in `read_compounds`. `pattern`, `identical`, `single` and `max_distance` are as in
+    `parse_pattern`, and a list of patterns gives a mapping from each to its result. `by` names a
+    column whose groups are each tested too. With `monomorphemes`, which `"english"` brings along,
+    so are the sites within morphemes.
 
     >>> result = montecarlo("english", "geminate", by="spelling", seed=1)
     >>> result.observed < result.low, sorted(result.groups)
@@ -56,149 +93,130 @@ def montecarlo(
     for name, value, least in (("draws", draws, 1), ("seed", seed, 0)):
         if not isinstance(value, Integral) or value < least:
             raise InputError(f"{name} must be a whole number from {least}, not {value!r}.")
-    if not isinstance(compounds, CompoundList):
-        if monomorphemes is None and isinstance(compounds, str) and compounds.lower() == ENGLISH:
-            monomorphemes = ENGLISH
-        compounds = read_compounds(compounds, features=features, members=members)
-    if compounds.alphabet not in (IPA, ARPABET):
-        features = compounds.alphabet
-    if not isinstance(pattern, Pattern):
-        pattern = parse_pattern(
-            pattern, features=features, single=single, max_distance=max_distance
-        )
-    elif single or max_distance is not None:
-        raise InputError("Give single and max_distance to parse_pattern, with the pattern's text.")
-    if monomorphemes is not None and not isinstance(monomorphemes, MonomorphemeList):
-        monomorphemes = read_monomorphemes(monomorphemes, features=features)
+    compounds, monomorphemes = read_lists(compounds, monomorphemes, members=members, **reading)
+    given = list(pattern) if isinstance(pattern, list | tuple) else [pattern]
+    options: dict[str, Any] = {
+        "identical": identical,
+        "single": single,
+        "max_distance": max_distance,
+    }
+    if any(options.values()) and any(isinstance(each, Pattern) for each in given):
+        raise InputError("Give identical, single and max_distance to parse_pattern, with the text.")
+    patterns = [
+        each
+        if isinstance(each, Pattern)
+        else parse_pattern(each, features=compounds.alphabet, **options)  # type: ignore[arg-type]
+        for each in given
+    ]
+    if not patterns or len({each.name for each in patterns}) < len(patterns):
+        raise InputError("Give one or more patterns, and each of them once.")
+    if identical and not any(each.has_identity for each in patterns):
+        raise InputError("identical applies only to a geminate, or to a constraint with [=1].")
     groups = {} if by is None else _group_rows(compounds, by)
-    tests = 1 + len(groups) + (monomorphemes is not None)
+    tests = len(patterns) * (1 + len(groups) + (monomorphemes is not None))
     if draws * tests > MAX_DRAWS:
         raise InputError(f"{draws:,} draws for {tests} tests are over the limit of {MAX_DRAWS:,}.")
+    results = {
+        each.name: _test(compounds, monomorphemes, each, by, groups, draws, int(seed))
+        for each in patterns
+    }
+    several = isinstance(pattern, list | tuple)
+    return MonteCarloResults(results) if several else results[patterns[0].name]
 
-    boundaries = _Boundaries(compounds, pattern)
+
+def _test(
+    compounds: CompoundList,
+    monomorphemes: WordList | None,
+    pattern: Pattern,
+    by: str | None,
+    groups: dict[str, Indices],
+    draws: int,
+    seed: int,
+) -> MonteCarloResult:
+    cuts, reasons = pattern.boundaries(compounds)
+    counts = pattern.count(cuts)
+    # Where segments must touch, a compound without a site stays in: shuffled, it may get one.
+    kept = np.array([why is None for why in reasons]) if pattern.tier else np.ones(len(cuts), bool)
+    left_out = compounds.origin.left_out | (count_reasons(reasons) if pattern.tier else {})
+    lists = [compounds] if monomorphemes is None else [compounds, monomorphemes]
+    segments = sorted({s.symbol: s for each in lists for s in each.inventory}.values(), key=str)
+    classes = [list(map(str, members)) for members in pattern.members(segments)]
+    names = [" ".join(each.text for each in union) for union in pattern.classes]
+
     streams = np.random.default_rng(seed).spawn(2 + len(groups))
-    whole = boundaries.compare(slice(None), draws, streams[0])
+    whole = compare(counts.select(kept), draws, streams[0])
     if not whole.expected:
-        reasons = "".join(f" In {n:,}, {why}." for why, n in boundaries.left_out.items())
+        why = [f" In {n:,}, {why}." for why, n in left_out.items()]
+        why += [
+            f" No segment is in {name}." for name, c in zip(names, classes, strict=True) if not c
+        ]
         raise InputError(
             f"No compound in {compounds.source} could violate the pattern {pattern}, "
-            f"however the members were recombined.{reasons}"
+            f"however the members were recombined.{''.join(why)}"
         )
-    within = monomorphemes and _compare_within(monomorphemes, pattern, draws, streams[1])
-    classes, neutral = _tier_in_use(compounds, pattern)
+    within = None
+    if monomorphemes is not None:
+        within = compare(pattern.count(pattern.cuts_within(monomorphemes)), draws, streams[1])
+    violating = np.flatnonzero(kept & (counts.counts > 0))
+    notes = _pattern_notes(pattern, segments, cuts.select(violating)) + compounds.notes(by)
+    if whole.observed > len(violating):
+        notes.append(
+            f"Every match counts, and the {len(violating):,} violators have {whole.observed:,}."
+        )
+    if monomorphemes is not None:
+        notes += [f"Monomorphemes: {note}" for note in monomorphemes.notes() if note not in notes]
     return MonteCarloResult(
         **vars(whole),
         source=compounds.source,
         pattern=str(pattern),
-        seed=int(seed),
+        seed=seed,
         by=by,
         groups={
-            label: boundaries.compare(rows, draws, rng)
+            label: compare(counts.select(rows[kept[rows]]), draws, rng)
             for (label, rows), rng in zip(groups.items(), streams[2:], strict=True)
         },
-        within=within or None,
-        left_out=boundaries.left_out,
-        violating=[compounds.words[row] for row in boundaries.violating_rows()],
+        within=within,
+        left_out=left_out,
+        violating=[compounds.words[row] for row in violating.tolist()],
         classes=classes,
-        neutral=neutral,
+        neutral=_neutral_vowels(pattern, segments),
+        class_names=names,
+        normalised={k: v for each in lists for k, v in each.origin.normalised.items()},
+        notes=notes,
     )
 
 
-class _Boundaries:
-    """A list's compound boundaries, sorted into the few types that a pattern tells apart."""
-
-    def __init__(self, compounds: CompoundList, pattern: Pattern) -> None:
-        self.pattern = pattern
-        lefts, left_index = self._edges(compounds, compounds.first, final=True)
-        rights, right_index = self._edges(compounds, compounds.second, final=False)
-        codes, self.type_of = np.unique(left_index * len(rights) + right_index, return_inverse=True)
-        self.edges = [(lefts[code // len(rights)], rights[code % len(rights)]) for code in codes]
-        self.sites = [pattern.join(left, right) for left, right in self.edges]
-
-        # Where segments must touch, a compound without a site stays in: shuffled, it may get one.
-        self.kept = [isinstance(site, Site) or not pattern.tier for site in self.sites]
-        reasons: Counter[Site | NoSite] = Counter()
-        for site, count in zip(self.sites, np.bincount(self.type_of).tolist(), strict=True):
-            reasons[site] += count
-        self.left_out = {str(why): reasons[why] for why in NoSite if reasons[why] and pattern.tier}
-
-    def _edges(
-        self, compounds: CompoundList, members: Indices, *, final: bool
-    ) -> tuple[list[Edge | NoSite], Indices]:
-        used = np.flatnonzero(np.bincount(members))
-        edges = [self.pattern.edge(compounds.forms[form], final=final) for form in used.tolist()]
-        distinct, index = _numbered(edges)
-        return distinct, index[np.searchsorted(used, members)]
-
-    def violating_rows(self) -> list[int]:
-        bad = [isinstance(site, Site) and self.pattern.violates(site) for site in self.sites]
-        return np.flatnonzero(np.array(bad)[self.type_of]).tolist()
-
-    def compare(self, rows: Indices | slice, draws: int, rng: np.random.Generator) -> Comparison:
-        pairs: Counter[tuple[Any, Any]] = Counter()
-        for boundary, count in enumerate(np.bincount(self.type_of[rows]).tolist()):
-            if count and self.kept[boundary]:
-                left, right = (getattr(edge, "segment", None) for edge in self.edges[boundary])
-                pairs[left, right] += count
-        return _compare(pairs, self.pattern, draws, rng)
-
-
-def _compare(
-    pairs: Mapping[Any, int], pattern: Pattern, draws: int, rng: np.random.Generator
-) -> Comparison:
-    """Test counted pairs of segments. None stands for an edge that can be in no site."""
-    lefts: Counter[Hashable] = Counter()
-    rights: Counter[Hashable] = Counter()
-    matches = 0
-    for (left, right), count in pairs.items():
-        left_kind, right_kind = (
-            left and pattern.left_kind(left),
-            right and pattern.right_kind(right),
-        )
-        lefts[left_kind] += count
-        rights[right_kind] += count
-        matches += count * (left_kind is not None and left_kind == right_kind)
-    n = lefts.total()
-    # Sorted, so that the order of the list's rows has no bearing on a seed's draws.
-    kinds = sorted((lefts[kind], rights[kind]) for kind in lefts if kind is not None)
-    left_counts, right_counts = np.array(kinds, dtype=np.int64).reshape(-1, 2).T
-    null = draw_matches(left_counts, right_counts, n, draws, rng)
-    expected = int(left_counts @ right_counts) / n if n else 0.0
-    if pattern.matches_violate:
-        return Comparison(n, matches, expected, null)
-    return Comparison(n, n - matches, n - expected, n - null)
-
-
-def _compare_within(
-    words: MonomorphemeList, pattern: Pattern, draws: int, rng: np.random.Generator
-) -> Comparison:
-    sites = Counter(site for word in words for site in pattern.sites_within(word.segments))
-    return _compare(sites, pattern, draws, rng)
+def compare(counts: CutCounts, draws: int, rng: np.random.Generator) -> Comparison:
+    """A constraint's total at some cuts, against its total when their right halves are shuffled."""
+    null = draw_totals(counts, draws, rng)
+    return Comparison(len(counts.left), counts.observed, counts.expected, null)
 
 
 def _group_rows(compounds: CompoundList, by: str) -> dict[str, Indices]:
-    labels, index = _numbered(compounds.column(by))
+    labels, index = numbered(compounds.column(by))
     if len(labels) > MAX_GROUPS:
         raise InputError(f"{by!r} has {len(labels):,} groups, over the limit of {MAX_GROUPS:,}.")
     return {label: np.flatnonzero(index == labels.index(label)) for label in sorted(labels)}
 
 
-def _numbered(values: Sequence[Any]) -> tuple[list[Any], Indices]:
-    """The distinct values, and each value's place among them."""
-    places: dict[Any, int] = {}
-    index = np.array([places.setdefault(value, len(places)) for value in values])
-    return list(places), index
+def _neutral_vowels(pattern: Pattern, segments: list[Segment]) -> list[str]:
+    if not pattern.tier or not all(each.syllabic for each in filter(pattern.on_tier, segments)):
+        return []
+    return [each.symbol for each in segments if each.syllabic and not pattern.on_tier(each)]
 
 
-def _tier_in_use(compounds: CompoundList, pattern: Pattern) -> tuple[list[list[str]], list[str]]:
-    """The list's segments in each class, and its neutral vowels, for the user to check."""
-    if not isinstance(pattern, Disharmony):
-        return [], []
-    kinds = {segment: pattern.left_kind(segment) for segment in compounds.inventory}
-    classes = [
-        [segment.symbol for segment, kind in kinds.items() if kind == index]
-        for index in range(len(pattern.classes))
-    ]
-    if not all(segment.syllabic for segment, kind in kinds.items() if kind is not None):
-        return classes, []
-    return classes, [each.symbol for each, kind in kinds.items() if kind is None and each.syllabic]
+def _pattern_notes(pattern: Pattern, segments: list[Segment], violating: Cuts) -> list[str]:
+    """Whatever the pattern made of the list's segments that its classes do not show."""
+    notes = []
+    if pattern.tier and pattern.kind not in (HARMONY, DISHARMONY):
+        notes.append("Tier: " + " ".join(map(str, filter(pattern.on_tier, segments))))
+    if pattern.kind == GEMINATE:
+        pairs = set(zip(violating.left.tolist(), violating.right.tolist(), strict=True))
+        halves = sorted((violating.lefts[a][0], violating.rights[b][0]) for a, b in pairs)
+        if unlike := [f"{left}+{right}" for left, right in halves if left != right]:
+            notes.append(f"Counted as geminates too: {', '.join(unlike)}. See --identical.")
+    listed = (s for union in pattern.classes for each in union for s in each.listed or ())
+    absent = [str(each) for each in listed if not any(map(each.covers, segments))]
+    if absent and pattern.name not in BUILT_IN:
+        notes.append(f"In the pattern, but in no word: {' '.join(dict.fromkeys(absent))}")
+    return notes

@@ -1,6 +1,7 @@
 """What the Monte Carlo test gives back, and how it reads as text, HTML and JSON."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 _FIGURES = ("n", "observed", "expected", "ratio", "low", "high", "p_lower", "p_upper")
 _HEADINGS = ["", "n", "observed", "expected", "O/E", "95% of chance", "p lower", "p upper"]
+_UNCORRECTED = "The p-values are not corrected for the number of patterns."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -110,8 +112,9 @@ class MonteCarloResult(Comparison):
     """The test of a whole list, with those of its `groups` and of sites `within` morphemes.
 
     `left_out` counts compounds by reason, and `violating` names those that violate. `classes`
-    gives the list's segments in each class of a harmony or disharmony, and `neutral` the vowels
-    that a tier of vowels skips.
+    gives the lists' segments in each of the pattern's classes, which `class_names` names, and
+    `neutral` the vowels that a tier of vowels skips. `normalised` maps symbols to how they were
+    read, and `notes` says all else that a reader should check.
     """
 
     source: str
@@ -124,6 +127,9 @@ class MonteCarloResult(Comparison):
     violating: list[str]
     classes: list[list[str]]
     neutral: list[str]
+    class_names: list[str] = field(default_factory=list)
+    normalised: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the null distributions and the violating words, ready for JSON."""
@@ -135,7 +141,10 @@ class MonteCarloResult(Comparison):
             **super().to_dict(),
             "left_out": self.left_out,
             "classes": self.classes,
+            "class_names": self.class_names,
             "neutral": self.neutral,
+            "normalised": self.normalised,
+            "notes": self.notes,
             "by": self.by,
             "groups": {label: test.to_dict() for label, test in self.groups.items()},
             "within": self.within and self.within.to_dict(),
@@ -152,12 +161,17 @@ class MonteCarloResult(Comparison):
         return [f"{self.source}: {self.pattern}; {self.null.size:,} shuffles, seed {self.seed}"]
 
     def _notes(self) -> list[str]:
-        notes = [f"Left out {count:,}: {reason}." for reason, count in self.left_out.items()]
-        notes = notes or ["No compound was left out."]
-        if self.classes:
-            notes.append("Tier: " + " / ".join(" ".join(each) or "(none)" for each in self.classes))
+        # The notes name the rows that could not be read, together with their symbols.
+        unnoted = [pair for pair in self.left_out.items() if pair[0] not in "".join(self.notes)]
+        notes = [f"Left out {count:,}: {reason}." for reason, count in unnoted]
+        notes = notes if self.left_out else ["No compound was left out."]
+        notes += [
+            f"Class {name}: {' '.join(members) or '(none)'}"
+            for name, members in zip(self.class_names, self.classes, strict=False)
+        ]
         if self.neutral:
             notes.append("Neutral vowels: " + " ".join(self.neutral))
+        notes += self.notes
         notes += [
             f"No violation was possible in {label}."
             for label, test in self._rows()
@@ -166,3 +180,35 @@ class MonteCarloResult(Comparison):
         if not self.within:
             notes.append("A leak also needs the pattern within morphemes: give monomorphemes too.")
         return notes
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class MonteCarloResults(Mapping[str, MonteCarloResult]):
+    """The tests of several patterns, by pattern. Each is what that pattern would give alone."""
+
+    results: dict[str, MonteCarloResult]
+
+    def __getitem__(self, pattern: str) -> MonteCarloResult:
+        return self.results[pattern]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Each test under `patterns`, in order, ready for JSON."""
+        return {"patterns": [result.to_dict() for result in self.values()]}
+
+    def to_frame(self) -> "DataFrame":
+        """The figures, with a row for each test of each pattern."""
+        from pandas import concat
+
+        return concat({pattern: result.to_frame() for pattern, result in self.items()})
+
+    def __repr__(self) -> str:
+        return "\n\n\n".join([*map(repr, self.values()), _UNCORRECTED])
+
+    def _repr_html_(self) -> str:
+        return "".join(each._repr_html_() for each in self.values()) + f"<p>{_UNCORRECTED}</p>"

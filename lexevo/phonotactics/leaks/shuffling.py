@@ -1,6 +1,7 @@
-"""How many pairs match when second members are shuffled, drawn without touching a word.
+"""How many violations there are when second members are shuffled.
 
-The count depends only on how many members there are of each kind. Split the kinds in two halves:
+The total depends only on how many members there are of each kind. Most patterns count the pairs
+whose kinds match, or those whose kinds do not. For these, split the kinds in two halves:
 a pair can match only if both of its members are from one half. The number of such pairs is
 hypergeometric, their members are a random sample of that half, and they are again paired at
 random. Recurring on each half is exact, and takes about 2k·log₂k variates for k kinds.
@@ -9,9 +10,62 @@ random. Recurring on each half is exact, and takes about 2k·log₂k variates fo
 import numpy as np
 from numpy.typing import NDArray
 
+from lexevo.phonology.cuts import CutCounts
+
 Counts = NDArray[np.int64]
+Table = NDArray[np.int16]
 
 _BATCH = 20_000
+_CELLS = 4_000_000  # of one batch of shuffled words
+_COST_OF_A_VARIATE = 8  # in words shuffled
+
+
+def draw_totals(counts: CutCounts, draws: int, rng: np.random.Generator) -> Counts:
+    """A constraint's total in each of `draws` random pairings of left halves with right halves."""
+    left, right = counts.margins
+    table, n = counts.table[np.ix_(left > 0, right > 0)], len(counts.left)
+    if not table.any():
+        return np.zeros(draws, np.int64)
+    # Types that act alike are merged and sorted, so that the list's order has no bearing on draws.
+    table, left = _merged(table, left[left > 0])
+    transposed, right = _merged(table.T, right[right > 0])
+    table = transposed.T
+    for hits, violate in ((1 - table, False), (table, True)):
+        if hits.min() >= 0 and max(hits.sum(axis=0).max(), hits.sum(axis=1).max()) == 1:
+            rows, columns = np.nonzero(hits)
+            kinds = np.array(sorted(zip(left[rows], right[columns], strict=True)))
+            matches = draw_matches(kinds[:, 0], kinds[:, 1], n, draws, rng)
+            return matches if violate else n - matches
+    by_table = table.size * _COST_OF_A_VARIATE <= n
+    batch = min(_BATCH, max(1, _CELLS // (len(right) if by_table else n)))
+    draw = _by_table if by_table else _by_word
+    sizes = [min(batch, draws - start) for start in range(0, draws, batch)]
+    return np.concatenate([draw(table, left, right, size, rng) for size in sizes])
+
+
+def _merged(table: Table, sizes: Counts) -> tuple[Table, Counts]:
+    rows, index = np.unique(table, axis=0, return_inverse=True)
+    return rows, np.bincount(index.ravel(), sizes).astype(np.int64)
+
+
+def _by_table(
+    table: Table, left: Counts, right: Counts, draws: int, rng: np.random.Generator
+) -> Counts:
+    """Each type of left half takes a random sample of the right halves that remain."""
+    remaining, totals = np.repeat(right[:, None], draws, axis=1), np.zeros(draws, np.int64)
+    for row, size in zip(table, left, strict=True):
+        taken = _sample(remaining, np.full(draws, size), rng)
+        remaining -= taken
+        totals += row @ taken
+    return totals
+
+
+def _by_word(
+    table: Table, left: Counts, right: Counts, draws: int, rng: np.random.Generator
+) -> Counts:
+    lefts, rights = (np.repeat(np.arange(len(side)), side) for side in (left, right))
+    shuffled = rng.permuted(np.tile(rights, (draws, 1)), axis=1)
+    return table.take(shuffled + lefts * len(right)).sum(axis=1, dtype=np.int64)
 
 
 def draw_matches(

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from lexevo.errors import InputError
-from lexevo.phonotactics.leaks.results import Comparison, MonteCarloResult
+from lexevo.phonotactics.leaks.results import Comparison, MonteCarloResult, MonteCarloResults
 from lexevo.viz import look
 
 _BAND = "#a9cbe3"
@@ -78,6 +78,12 @@ def chance_intervals(
 
 
 def _labelled(results: Comparison | Mapping[str, Comparison]) -> list[tuple[str, Comparison]]:
+    if isinstance(results, MonteCarloResults):
+        return [
+            (f"{number}. {name}" if test is result else f"{number}. {label}", test)
+            for number, (name, result) in enumerate(results.items(), 1)
+            for label, test in _labelled(result)
+        ]
     if isinstance(results, Mapping):
         return list(results.items())
     if not isinstance(results, MonteCarloResult):
