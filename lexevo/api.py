@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesVi
 from dataclasses import replace
 from typing import Any
 
-from lexevo.community.model import SpeakerClasses
+import pandas as pd
+
+from lexevo.community.model import SpeakerClasses, SpeechCommunity
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
 from lexevo.experiments.design.scenarios import Scenario, load_scenario
 from lexevo.experiments.engine import Options, conduct
-from lexevo.experiments.execution.simulation import Simulator
 from lexevo.experiments.results import Results
 from lexevo.files.reading import FilePath
 
@@ -20,16 +21,18 @@ def sweep(
     scenario: FilePath | Scenario | None = None,
     *,
     vary: Mapping[str, Iterable[Any]] | None = None,
-    points: Iterable[Mapping[str, Any]] | None = None,
+    points: Iterable[Mapping[str, Any]] | pd.DataFrame | None = None,
     labels: Sequence[str] = (),
     out: FilePath | None = None,
     seed: int | None = None,
     replicates: int | None = None,
+    paired: bool | None = None,
     threads: int | None = None,
     client: Any = None,
     start: FilePath | None = None,
     checkpoint_every: int | None = None,
     speaker_class: SpeakerClasses = Speaker,
+    model_class: type[SpeechCommunity] = SpeechCommunity,
     model_reporters: Mapping[str, Any] | None = None,
     agent_reporters: Mapping[str, Any] | None = None,
     report: bool = True,
@@ -40,17 +43,35 @@ def sweep(
 ) -> Results:
     """Run each of the `points` with each combination of the values in `vary`, `replicates` times.
 
-    `scenario` is a built-in name or a TOML file, and other keywords replace its settings. A point
-    may carry a free `condition`, or any other label named in `labels`. With `out`, results go to
-    that folder as runs finish, and a second call runs only what is missing. Without it they stay
-    in memory. `threads` limits the cores used. `client` is a Dask client or a scheduler's address.
-    `checkpoint_every` stores each run at that interval of generations, so that it resumes from
-    there. With `start`, every run is a branch of that checkpoint.
+    Args:
+        scenario: A built-in name or a TOML file.
+        vary: The values of each setting that makes an axis of the grid.
+        points: Dictionaries of settings, or a DataFrame with a row for each point. An empty cell
+            leaves its setting as it is. A point may carry a free `condition`.
+        labels: Further keys of the points that are free labels, and not settings.
+        out: The folder to which results go as runs finish. A second call runs only what is missing.
+            Without a folder, results stay in memory.
+        seed: The seed from which each run's seed follows. One is drawn if none is given.
+        replicates: The number of runs of each point.
+        paired: Whether every point has the same seeds, and so the same random graphs.
+        threads: The most cores to use.
+        client: A Dask client, or the address of a scheduler.
+        start: A checkpoint, of which every run is then a branch.
+        checkpoint_every: Store each run at this interval of generations, to resume from there.
+        speaker_class: Your subclass of `Speaker`, as `SpeechCommunity` takes it.
+        model_class: Your subclass of `SpeechCommunity`.
+        model_reporters: Mesa's reporters for the model, by the names of their columns.
+        agent_reporters: The same for each speaker.
+        report: Whether the folder gets a report.html.
+        csv: Whether every table is written as CSV too.
+        overwrite: Whether to replace the results that the folder holds.
+        progress: Whether to show progress. By default, only in a terminal or a notebook.
+        **settings: Settings that replace the scenario's.
 
     >>> results = sweep(network="complete", vary={"speakers": [1, 2, 4]}, replicates=10, seed=1)
     >>> results.final.groupby("speakers")["violation_rate"].mean()
     """
-    design = design_of(scenario, settings, vary, points, labels, seed, replicates, start)
+    design = design_of(scenario, settings, vary, points, labels, seed, replicates, start, paired)
     return conduct(
         design,
         Options(
@@ -62,9 +83,13 @@ def sweep(
             client=client,
             progress=progress,
         ),
-        Simulator(model_reporters, agent_reporters),
-        speaker_class=speaker_class,
-        afterwards=report_on if report and out is not None else None,
+        {
+            "speaker_class": speaker_class,
+            "model_class": model_class,
+            "model_reporters": model_reporters,
+            "agent_reporters": agent_reporters,
+        },
+        report_on if report and out is not None else None,
     )
 
 
@@ -90,11 +115,12 @@ def design_of(
     scenario: FilePath | Scenario | None,
     settings: Mapping[str, Any],
     vary: Mapping[str, Iterable[Any]] | None,
-    points: Iterable[Mapping[str, Any]] | None,
+    points: Iterable[Mapping[str, Any]] | pd.DataFrame | None,
     labels: Sequence[str],
     seed: int | None,
     replicates: int | None,
     start: FilePath | None,
+    paired: bool | None,
 ) -> Scenario:
     """The scenario, with all that a call or a command line adds to it."""
     if not isinstance(vary, Mapping | None):
@@ -103,6 +129,10 @@ def design_of(
         raise InputError(f"{key} is not a setting. Give --seed, or seed= in Python.")
     for key in settings.keys() & (vary or {}).keys():
         raise InputError(f"{key} is both set and varied.")
+    if not isinstance(paired, bool | None):
+        raise InputError(f"paired must be True or False, not {paired!r:.80}.")
+    if isinstance(points, pd.DataFrame):
+        points = _rows(points)
     if points is not None and not (points := list(points)):
         raise InputError("points is empty. Give one point or more.")
     loaded = load_scenario(scenario, settings, start=start)
@@ -116,8 +146,19 @@ def design_of(
         points=loaded.points if points is None else points,  # type: ignore[arg-type]
         labels=[*loaded.labels, *([labels] if isinstance(labels, str) else labels)],
         seed=loaded.seed if seed is None else seed,
+        paired=loaded.paired if paired is None else paired,
         replicates=loaded.replicates if replicates is None else replicates,
     )
+
+
+def _rows(table: pd.DataFrame) -> list[dict[str, Any]]:
+    if any(table.index.names):
+        table = table.reset_index(allow_duplicates=True)
+    for name in table.columns[table.columns.duplicated()]:
+        raise InputError(f"points has two columns called {name}.")
+    # An empty cell turns a column of whole numbers into floats, which this undoes.
+    rows = table.convert_dtypes().to_dict("records")
+    return [{k: v for k, v in row.items() if pd.isna(v) is not True} for row in rows]
 
 
 def report_on(results: Results) -> None:

@@ -1,25 +1,20 @@
 """Refuse a job that cannot fit in memory before it starts."""
 
-from pathlib import Path
-
 import psutil
 
+from lexevo.control_groups import memory_left
 from lexevo.errors import InputError
 
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _ALWAYS_FITS = 50e6
 
 
 def available_memory() -> int:
-    """Bytes that this process can still take, under any cap from ulimit or a container."""
+    """Bytes that this process can still take, under any cap from ulimit, Docker or SLURM."""
     process = psutil.Process()
-    used = process.memory_info()
-    room = [psutil.virtual_memory().available]
+    room = [psutil.virtual_memory().available, memory_left()]
     if hasattr(process, "rlimit") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
-        room.append(cap - used.vms)
-    if _CONTAINER_LIMIT.exists() and (text := _CONTAINER_LIMIT.read_text().strip()).isdecimal():
-        room.append(int(text) - used.rss)
-    return max(min(room), 0)
+        room.append(cap - process.memory_info().vms)
+    return int(max(min(room), 0))
 
 
 def require_memory(needed: float, job: str) -> None:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from numbers import Integral
 from typing import TypeVar
 
+from lexevo.control_groups import cpu_quota
 from lexevo.errors import InputError
 
 Result = TypeVar("Result")
@@ -19,10 +20,12 @@ _NANOSECONDS_WORTH_A_THREAD = 120_000
 _NANOSECONDS_OF_ONE_CALL = 300_000_000
 
 
+@cache
 def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    from loky import cpu_count
+
+    # loky knows of affinity and of a container's quota, but not of groups within groups.
+    return math.ceil(min(cpu_count(), cpu_quota()))
 
 
 def resolve_threads(threads: int | None) -> int:

@@ -70,6 +70,9 @@ def sweep(
     settings: Set = None,
     seed: Seed = None,
     replicates: Replicates = None,
+    paired: Annotated[
+        bool, Option("--paired", help="Give every point the same seeds and graphs.")
+    ] = False,
     threads: Threads = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
@@ -99,7 +102,6 @@ def _conduct(**given: Any) -> None:
     gc.disable()
     from lexevo.api import design_of, report_on
     from lexevo.experiments import commands, engine
-    from lexevo.experiments.execution.simulation import Simulator
     from lexevo.files.writing import printable
 
     gc.freeze()
@@ -113,6 +115,7 @@ def _conduct(**given: Any) -> None:
         given["seed"],
         given["replicates"],
         given["start"],
+        given.get("paired") or None,
     )
     if given.get("must_vary") and not (design.vary or design.points):
         raise InputError(
@@ -134,7 +137,7 @@ def _conduct(**given: Any) -> None:
             ending_on_ctrl_c("\nStopped. Finished runs are kept, and the same command resumes.\n"),
             warnings.catch_warnings(action="ignore", category=engine.FailedRunsWarning),
         ):
-            results = engine.conduct(design, options, Simulator(), afterwards=afterwards)
+            results = engine.conduct(design, options, {}, afterwards)
     except engine.RunFailed as error:
         sys.exit(f"lexevo: {error}")
     print(*map(printable, str(results).splitlines()), sep="\n")

@@ -1,23 +1,21 @@
 """Settings as they are written on a command line, in both directions."""
 
 import json
+import os
 import re
 import shlex
+import subprocess
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lexevo.community.checkpoints.files import Checkpoint
 from lexevo.community.serialization import as_json, holds_objects
 from lexevo.community.settings import Settings
-from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
+from lexevo.experiments.design.points import Point
 from lexevo.experiments.design.scenarios import SCENARIOS, Scenario
-
-if TYPE_CHECKING:
-    from lexevo.experiments.design.points import Point
-    from lexevo.experiments.execution.simulation import Simulator
 
 # What follows these keys is a name, even if it looks like a number.
 _NAMES = {*Settings.FILE_KEYS, "weight_column", "prestige", "group_by", "attribute", "group"}
@@ -103,9 +101,7 @@ def write_value(key: str, value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def command_for(
-    scenario: Scenario, points: Sequence["Point"], simulator: "Simulator", seed: int
-) -> str:
+def command_for(scenario: Scenario, points: Sequence[Point], seed: int) -> str:
     """A shell command that gives the same runs, without the scenario file if there was one."""
     base: dict[str, Any] = {}
     words = ["lexevo", "sweep" if scenario.vary or scenario.points else "run"]
@@ -118,9 +114,7 @@ def command_for(
     changed = {k: v for k, v in as_json(scenario.values).items() if k not in base or base[k] != v}
     given = [changed, as_json(scenario.vary), as_json(scenario.points)]
     if (
-        simulator.model_reporters
-        or simulator.agent_reporters
-        or any(point.speaker_class is not Speaker for point in points)
+        any(point.code for point in points)
         or any(isinstance(values, Mapping) for values in scenario.vary.values())
         or holds_objects([given, base.get("learner")])
     ):
@@ -138,4 +132,10 @@ def command_for(
     for label in scenario.labels:
         words += ["--label", label]
     words += ["--replicates", str(scenario.replicates)] if scenario.replicates > 1 else []
-    return shlex.join([*words, "--seed", str(seed)])
+    words += ["--paired"] if scenario.paired else []
+    return shell_line([*words, "--seed", str(seed)])
+
+
+def shell_line(words: list[str]) -> str:
+    """The words, quoted for this system's shell."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -1,43 +1,44 @@
 """Carry out a scenario's runs, keeping any that an earlier command finished."""
 
-import io
-import itertools
 import warnings
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from lexevo.community.checkpoints.files import Checkpoint
 from lexevo.community.networks import Network
 from lexevo.community.networks.network import counted
 from lexevo.community.serialization import holds_objects
-from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
 from lexevo.experiments.design.points import Point, described, make_points
+from lexevo.experiments.design.runs import Run, number_runs
 from lexevo.experiments.design.scenarios import Scenario
-from lexevo.experiments.execution import checks
+from lexevo.experiments.execution import checks, resuming
 from lexevo.experiments.execution.cluster import connected, run_on_cluster
 from lexevo.experiments.execution.progress import Progress, on_compiling
+from lexevo.experiments.execution.replay import Execute, one_for_each_code
 from lexevo.experiments.execution.simulation import (
+    OUT_OF_MEMORY,
     Failure,
-    Run,
+    Outcome,
     Simulator,
     without_repeated_warnings,
 )
 from lexevo.experiments.execution.workers import run_locally
 from lexevo.experiments.results import Results
 from lexevo.experiments.storage import manifest
-from lexevo.experiments.storage.manifest import FolderTaken, Info
-from lexevo.experiments.storage.stores import Folder, Memory
+from lexevo.experiments.storage.claiming import Claim, claim
+from lexevo.experiments.storage.manifest import Info
+from lexevo.experiments.storage.stores import REPORT, Folder, Memory
+from lexevo.experiments.storage.unrecorded import checkpoint_names
 from lexevo.files.reading import FilePath
-from lexevo.files.writing import printable
+from lexevo.files.writing import full_path, printable
 from lexevo.randomness import resolve_seed
 from lexevo.threads import resolve_threads
 
+_GENERATIONS_OF_A_TRIAL = 2
 _SPEAKER_ROWS_A_RUN = 100_000
 _SPEAKER_ROWS_A_SWEEP = 250_000
 _LARGEST_TRIED_FOR_A_CLUSTER = 10_000
@@ -69,23 +70,25 @@ class Options:
 def conduct(
     scenario: Scenario,
     options: Options,
-    simulator: Simulator,
-    *,
-    speaker_class: Any = Speaker,
-    afterwards: Callable[[Results], object] | None = None,
+    code: Mapping[str, Any],
+    report: Callable[[Results], object] | None = None,
 ) -> Results:
-    """Run what is still to be run. `afterwards` is called while the folder is still locked."""
+    """Run what is still to be run. `code` has the user's classes and reporters by keyword.
+
+    `report` writes the folder's report, and is called while the folder is still locked.
+    """
     cores, progress = resolve_threads(options.threads), Progress(options.progress)
     with ExitStack() as stack:
         stack.enter_context(on_compiling(progress.compiling))
         stack.callback(progress.clear)
+        stack.enter_context(_explaining_memory())
         scenario = replace(
             scenario, replicates=checks.whole_number("replicates", scenario.replicates)
         )
         seed = resolve_seed(scenario.seed)
-        points = make_points(scenario, speaker_class)
+        points = make_points(scenario, code)
         count = checks.count_runs(points, scenario.replicates)
-        simulator = _equipped(replace(simulator, threads=cores), scenario, options, count)
+        simulator = _equipped(Simulator(threads=cores), scenario, options, count)
         for problem in points[0].settings.without_effect():
             if all(problem in point.settings.without_effect() for point in points):
                 warnings.warn(problem, stacklevel=3)
@@ -95,39 +98,86 @@ def conduct(
             progress.say(printable(line))
         client = stack.enter_context(connected(options.client))
 
+        def execute(
+            how: Simulator, runs: Sequence[Run], shown: Progress | None = None
+        ) -> Generator[Outcome, None, None]:
+            if runs and client is None:
+                yield from run_locally(how, runs, cores, shown or Progress(False))
+            elif runs:
+                yield from run_on_cluster(how, runs, client, shown or Progress(False))
+
         def describe(earlier: Info | None) -> Info:
             kept = earlier["seed"] if earlier and scenario.seed is None else seed
-            return manifest.describe(scenario, points, simulator, kept) | {"csv": options.csv}
+            return manifest.describe(scenario, points, kept)
 
-        needed = [path for point in points for path in point.files]
-        needed += [scenario.start] if scenario.start else []
-        store, earlier, info = _open(stack, options, describe, needed)
-        if store.path and client is None:
-            simulator = replace(simulator, checkpoints=store.path.absolute() / "checkpoints")
-        runs = manifest.number_runs(points, scenario.replicates, info["seed"], earlier)
-        if earlier:
-            info |= {key: earlier[key] for key in ("created", "tables") if key in earlier}
-            info["csv"] |= earlier["csv"]
-        info["runs"] = manifest.list_runs(runs, points)
-        finished = store.finished()
+        store, earlier, info = Claim(Memory(), None, {})
+        if options.out is None:
+            info = describe(None)
+        else:
+            ways = {"overwrite": options.overwrite, "numbered": options.numbered}
+            store, earlier, info = claim(stack, full_path(options.out), describe, **ways)
+        inputs = manifest.copies_of_inputs(points, scenario.start)
+        info["stored_inputs"] = list(inputs)
+        runs = _planned(points, options, earlier, info)
+        if store.path and info["checkpoints"] and client is None:
+            simulator = replace(simulator, checkpoints=store.path / "checkpoints")
+
+        lost = isinstance(store, Folder) and earlier and store.lost_tables(earlier)
+        finished = store.finished() if earlier and not lost else set()
         waiting = [run for run in runs if run.number not in finished]
         same = earlier and all(earlier[key] == info[key] for key in ("csv", "varied", "points"))
-        if earlier and same and not waiting and earlier["status"] == "complete":
-            progress.say(f"{store.path} already holds these runs, so nothing was run.")
-            info = earlier
+        idle = earlier and same and not waiting and earlier["status"] == "complete"
+        if isinstance(store, Folder):
+            if report and not (idle and REPORT in store.ledger):
+                store.ledger.require_free([REPORT])
+            if not idle:
+                _require_free_names(store, points, waiting, info)
+            if earlier:
+                resuming.require_same_behaviour(
+                    store, earlier, info, runs, waiting, simulator, execute, progress
+                )
+            else:
+                needed = [path for point in points for path in point.files]
+                store.require_spared(needed + ([scenario.start] if scenario.start else []))
+        if idle and earlier and isinstance(store, Folder):
+            progress.say(f"{store.path} already holds these runs, so none was added.")
+            store.write_csv_files(info := earlier, again=False)
+            store.store_inputs(inputs)
         else:
             if finished:
-                progress.say(
-                    f"Keeping {counted(len(finished), 'run')}, with {len(waiting):,} to go."
-                )
-            store.begin(info, _inputs(points))
+                kept = counted(len(finished), "run")
+                progress.say(f"Keeping {kept}, with {len(waiting):,} to go.")
+            if lost:
+                progress.say(f"Running again, to restore the deleted table {printable(lost[0])}.")
+                del info["tables"]
             progress.start(runs=count, finished=len(finished), work=sum(r.work for r in waiting))
-            failures = _carry_out(waiting, simulator, store, client, cores, progress)
-            _conclude(info, runs, failures, store)
+            replacing = isinstance(store, Folder) and store.holds_work() and (lost or not earlier)
+            if replacing and not lost:
+                _try_out(runs, simulator, execute, info)
+
+            def begin() -> None:
+                if isinstance(store, Folder) and (lost or not earlier):
+                    store.clear(keep_checkpoints=bool(lost))
+                store.begin(info, inputs)
+
+            # New checkpoints take the old ones' names, so then the trial has to be proof enough.
+            wait = bool(replacing) and not simulator.checkpoint_every
+            failures = _collect(
+                execute(simulator, waiting, progress), store, info, progress, begin, wait
+            )
+            if len(failures) == len(runs):
+                if isinstance(store, Folder) and not store.holds_work():
+                    store.record_checkpoints(r.number for r in waiting if simulator.checkpoints)
+                    if not store.holds_work():
+                        store.clear()
+                _give_up(info, failures, "Every run failed.")
+            _note_failures(info, failures)
+            info["status"] = "failures" if failures else "complete"
+            store.finish(info)
         results = Results(info, store, [_objects(point) for point in points])
         progress.clear()
-        if afterwards:
-            afterwards(results)
+        if report:
+            report(results)
     if failed := info["failures"]:
         text = f"{len(failed):,} of {count:,} runs failed: see `failures`. {failure_line(info, 0)}"
         warnings.warn(text, FailedRunsWarning, stacklevel=3)
@@ -152,47 +202,55 @@ def _equipped(simulator: Simulator, scenario: Scenario, options: Options, runs: 
 def _check(
     points: Sequence[Point], replicates: int, simulator: Simulator, options: Options
 ) -> None:
-    checks.check_names(points[0].values, simulator)
+    checks.check_names(points[0])
     if options.out is None:
         checks.check_room_for_tables(points, replicates)
     if options.client is not None:
         points = [point for point in points if point.size <= _LARGEST_TRIED_FOR_A_CLUSTER]
     else:
         checks.check_room_for_runs(points, simulator.threads or 1)
-    # A lone run is its own trial, unless earlier results would be gone by then.
-    if len(points) * replicates > 1 or options.overwrite:
+    # A lone run shows at once whatever is wrong with it.
+    if len(points) * replicates > 1:
         checks.try_points(points, simulator)
 
 
-def _open(
-    stack: ExitStack, options: Options, describe: Callable[[Info | None], Info], needed: list[Path]
-) -> tuple[Folder | Memory, Info | None, Info]:
-    """The store, the run.json of the runs that it keeps, and the new run.json."""
-    if options.out is None:
-        return Memory(), None, describe(None)
-    for number in itertools.count(1):
-        folder = Folder(Path(options.out if number == 1 else f"{options.out}-{number}"))
-        try:
-            with ExitStack() as attempt:
-                earlier = attempt.enter_context(folder.claimed(overwrite=options.overwrite))
-                if earlier and (earlier["status"] == "discarded" or not folder.holds_work()):
-                    earlier = None
-                info = describe(earlier)
-                if earlier is None:
-                    folder.clear(needed)
-                elif cause := manifest.difference(earlier, info):
-                    raise FolderTaken(
-                        f"{folder.path} holds other results: {cause}. "
-                        "Choose another folder, or replace them with --overwrite (overwrite=True)."
-                    )
-                elif options.numbered and earlier["status"] == "complete":
-                    continue
-                stack.enter_context(attempt.pop_all())
-                return folder, earlier, info
-        except FolderTaken:
-            if not options.numbered:
-                raise
-    raise AssertionError
+@contextmanager
+def _explaining_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise InputError(OUT_OF_MEMORY) from None
+
+
+def _planned(
+    points: Sequence[Point], options: Options, earlier: Info | None, info: Info
+) -> list[Run]:
+    """Number the runs, and complete `info` with them and with what it inherits."""
+    info |= {"csv": options.csv, "checkpoints": options.checkpoint_every is not None}
+    before = []
+    if earlier:
+        info |= {key: earlier[key] for key in ("created", "tables") if key in earlier}
+        info |= {key: info[key] or earlier[key] for key in ("csv", "checkpoints")}
+        now = [points[number or 0] for number in manifest.counterparts(earlier, info)]
+        before = [(now[run["point"]], run["replicate"]) for run in earlier["runs"]]
+    runs = number_runs(
+        points, info["replicates"], info["seed"], paired=info["paired"], earlier=before
+    )
+    info["runs"] = manifest.list_runs(runs, points)
+    return runs
+
+
+def _require_free_names(
+    folder: Folder, points: Sequence[Point], waiting: Sequence[Run], info: Info
+) -> None:
+    """Refuse before any work if a file of the user's is in the way."""
+    folder.require_free(sorted({*checks.tables_expected(points), *info.get("tables", ())}), info)
+    names = [f"inputs/{name}" for name in info["stored_inputs"]]
+    if (folder.path / "parts").exists():
+        names += (f"parts/{run.number}.zip" for run in waiting)
+    if info["checkpoints"]:
+        names += (name for run in waiting for name in checkpoint_names(run.number))
+    folder.ledger.require_free(names)
 
 
 def _networks_read(points: Sequence[Point]) -> list[str]:
@@ -206,62 +264,63 @@ def _networks_read(points: Sequence[Point]) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def _inputs(points: Sequence[Point]) -> dict[str, bytes]:
-    inputs = {}
-    for name, point in {manifest.stored_input(point): point for point in points}.items():
-        if name and isinstance(network := point.settings.network, Network):
-            np.savez(content := io.BytesIO(), allow_pickle=False, **network.to_arrays())
-            inputs[name] = content.getvalue()
-        elif name and point.attributes:
-            inputs[name] = point.attributes
-    return inputs
-
-
 def _objects(point: Point) -> dict[str, Any]:
-    """The settings that run.json can only name."""
-    named = (key for key, value in point.differences.items() if holds_objects(value))
+    """The settings that run.json can only name, and a language whose files may change."""
+    named = [key for key, value in point.differences.items() if holds_objects(value)]
+    named += point.hashes.keys() & {"language"}
     return {key: point.given[key] for key in named if key != "network"}
 
 
-def _carry_out(
-    runs: Sequence[Run],
-    simulator: Simulator,
+def _try_out(runs: Sequence[Run], simulator: Simulator, execute: Execute, info: Info) -> None:
+    """Before results are replaced, start a run with each of the user's classes and functions."""
+    length = simulator.checkpoint_every or _GENERATIONS_OF_A_TRIAL
+    trial = replace(simulator, checkpoints=None, checkpoint_every=None, most_generations=length)
+    tried = [run for run in one_for_each_code(runs) if run.point.fingerprint.modules]
+    tried = one_for_each_code(runs) if simulator.checkpoint_every else tried
+    if failures := [one for outcome in execute(trial, tried) for one in outcome.failures]:
+        _give_up(info, failures, "A trial of the new runs failed, so the old results stay.")
+
+
+def _collect(
+    outcomes: Generator[Outcome, None, None],
     store: Folder | Memory,
-    client: Any,
-    cores: int,
+    info: Info,
     progress: Progress,
+    begin: Callable[[], None],
+    wait_for_success: bool,
 ) -> list[Failure]:
-    if not runs:
-        return []
-    if client is None:
-        outcomes = run_locally(simulator, runs, cores, progress)
-    else:
-        outcomes = run_on_cluster(simulator, runs, client, progress)
+    """Store the outcomes. `begin` prepares the store, at once or when a first run has finished."""
+    if not wait_for_success:
+        begin()
     failures = []
     with closing(outcomes):
         for outcome in outcomes:
+            if outcome.finished and wait_for_success:
+                if isinstance(store, Folder):
+                    store.require_free(outcome.tables, info)
+                begin()
+                wait_for_success = False
             if outcome.finished:
-                store.add(outcome)
+                if isinstance(store, Folder) and info["checkpoints"]:
+                    store.record_checkpoints(outcome.finished)
+                store.add(outcome.finished, outcome.tables)
             progress.finished += len(outcome.finished)
             failures += outcome.failures
     return sorted(failures)
 
 
-def _conclude(
-    info: Info, runs: Sequence[Run], failures: list[Failure], store: Folder | Memory
-) -> None:
+def _note_failures(info: Info, failures: list[Failure]) -> None:
     info["failures"] = [
-        {"run": run, "seed": runs[run].seed, "error": error, "traceback": traceback}
+        {"run": run, "seed": info["runs"][run]["seed"], "error": error, "traceback": traceback}
         for run, error, traceback, _ in failures
     ]
-    if len(failures) == len(runs):
-        if isinstance(store, Folder) and not store.holds_work():
-            store.clear()
-        if failures[0].wrong_input:
-            raise InputError(failures[0].error)
-        raise RunFailed(f"Every run failed. {failure_line(info, 0)}\n\n{failures[0].traceback}")
-    info["status"] = "failures" if failures else "complete"
-    store.finish(info)
+
+
+def _give_up(info: Info, failures: list[Failure], why: str) -> None:
+    if failures[0].wrong_input:
+        raise InputError(failures[0].error)
+    _note_failures(info, failures)
+    raise RunFailed(f"{why} {failure_line(info, 0)}\n\n{failures[0].traceback}")
 
 
 def failure_line(info: Info, position: int) -> str:

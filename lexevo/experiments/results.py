@@ -12,20 +12,21 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lexevo.community.checkpoints.files import load_checkpoint
+from lexevo.community.checkpoints.files import Checkpoint
 from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import Network, build_network
 from lexevo.community.networks.network import counted
 from lexevo.community.serialization import Absent, as_json, from_json
 from lexevo.community.settings import Settings
-from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError, unknown
-from lexevo.experiments.design.points import READING_KEYS, file_hash
-from lexevo.experiments.execution.simulation import attribute_file
+from lexevo.experiments.design.points import CLASSES, READING_KEYS, attribute_file
 from lexevo.experiments.storage import tables
 from lexevo.experiments.storage.manifest import Info, point_settings
 from lexevo.experiments.storage.stores import Folder, Memory
+from lexevo.files.ledger import file_hash
 from lexevo.files.reading import FilePath
+from lexevo.files.writing import full_path
+from lexevo.languages.loading import LANGUAGES
 from lexevo.randomness import stream
 from lexevo.validation import validate
 
@@ -124,9 +125,12 @@ class Results:
         return self._frame(_last_rows(pa.concat_tables(pieces))) if pieces else self.model
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        if name not in (names := (*tables.TABLES, "failures", "final")):
-            raise unknown("table", name, names)
-        return getattr(self, name)
+        """A table by name, which may be one that your own code added to the collector."""
+        if name in (usual := (*tables.TABLES, "failures", "final")):
+            return getattr(self, name)
+        if name not in (recorded := self._store.table_names(self.info)):
+            raise unknown("table", name, dict.fromkeys([*usual, *recorded]))
+        return self._table(name)
 
     def model_in_pieces(self, measures: Sequence[str]) -> Iterator[pd.DataFrame]:
         """Some columns of `model`, a few whole runs at a time, for a sweep too large to load.
@@ -171,14 +175,48 @@ class Results:
             raise InputError(f"Runs are numbered from 0 to {len(runs) - 1}, not {run!r}.")
         return runs[run]
 
+    def _is_unchanged(self, name: str) -> bool:
+        """Whether an input file is as it was for the runs."""
+        bundled, path = name.startswith("lexevo/"), Path(name)
+        return bundled or (path.is_file() and file_hash(path) == self.info["inputs"].get(name))
+
+    def _files_but_the_network(self) -> Iterator[str]:
+        """Those of the inputs that may belong to a language, where a folder has no copy of it."""
+        points = (point_settings(self.info, n) for n in range(len(self.info["points"])))
+        others = {str(one[key]) for one in points for key in ("network", "node_attributes")}
+        names = list(self.info["inputs"])
+        scenario = [name for name in names[:1] if Path(name).stem == self.info["scenario"]]
+        yield from (name for name in names if name not in {*others, *scenario, self.info["start"]})
+
+    def _language(self, point: dict[str, Any], recorded: Any, live: Any, unchanged: bool) -> Any:
+        if (copy := point.get("stored_language")) and isinstance(self._store, Folder):
+            folder = copy.split("/")[0]
+            for name in (name for name in self.info["stored_inputs"] if name.startswith(folder)):
+                self._store.input_path(name)
+            return str(self._store.input_path(copy))
+        if live or recorded in LANGUAGES or unchanged:
+            return live or recorded
+        return recorded if isinstance(recorded, Absent) else Absent(recorded)
+
     def _values(self, run: int, *, stored: bool) -> tuple[dict[str, Any], bytes | None]:
-        """A run's settings, and any stored attributes. A graph comes from the stored copy, and
-        with `stored` so does a network file."""
-        point = self._run(run)["point"]
-        values = from_json(point_settings(self.info, point), {})
-        values |= self._objects[point] if self._objects else {}
-        name = self.info["points"][point]["stored_input"]
-        if not name or not (stored or isinstance(values["network"], Absent)):
+        """A run's settings, and any stored attributes. Stored copies stand for objects, for files
+        that have changed, and with `stored` for all files."""
+        number = self._run(run)["point"]
+        point, values = (
+            self.info["points"][number],
+            from_json(point_settings(self.info, number), {}),
+        )
+        objects = dict(self._objects[number]) if self._objects else {}
+        # Format 1 does not say which files a point read.
+        unchanged = all(map(self._is_unchanged, point.get("files", self._files_but_the_network())))
+        language, live = values["language"], objects.pop("language", None)
+        if stored or not unchanged or isinstance(language, Absent):
+            keep = live if isinstance(language, Absent) else None
+            values["language"] = keep or self._language(point, language, live, unchanged)
+        values |= objects
+        name = point["stored_input"]
+        as_given = unchanged and "files" in point and not isinstance(values["network"], Absent)
+        if not name or (as_given and not stored):
             return values, None
         content = self._store.input(name)
         if name.startswith("attributes"):
@@ -194,29 +232,40 @@ class Results:
         """The network on which a run started. It needs none of the input files."""
         values, attributes = self._values(run, stored=True)
         with attribute_file(values["node_attributes"], attributes) as table:
-            settings = validate(Settings, values | {"node_attributes": table})
+            settings = validate(Settings, values | table)
             return build_network(settings, int(stream(self._run(run)["network_seed"], "network")))
 
     def community(self, run: int = 0, **objects: Any) -> SpeechCommunity:
         """One run's model at its start, to repeat it alone.
 
-        Files hold no code, so give again any `speaker_class`, `learner` or reporters.
+        Files hold no code, so give again any `speaker_class`, `model_class`, `learner` or reporters.
 
         >>> model = results.community(run=3)
         >>> model.run_model()
         """
         values, attributes = self._values(run, stored=True)
         record = self._run(run)
-        kind = self.info["points"][record["point"]]["speaker_class"]
-        if kind != as_json(Speaker) and "speaker_class" not in objects:
-            raise InputError(f"This run had a speaker_class, {from_json(kind, {})}. Give it again.")
+        point = self.info["points"][record["point"]]
+        for key, usual in as_json(CLASSES).items():
+            if (kind := point.get(key, usual)) != usual and key not in objects:
+                raise InputError(f"This run had a {key}, {from_json(kind, {})}. Give it again.")
+        if isinstance(language := (values := values | objects)["language"], Absent):
+            raise InputError(
+                f"The language {language} was a Python object, or its files have since moved or "
+                "changed. Give the original as language."
+            )
         if start := self.info["start"]:
-            if not Path(start).is_file() or file_hash(Path(start)) != self.info["inputs"][start]:
+            copy = self._store.input("start.npz") if "stored_inputs" in self.info else None
+            if copy is None and not self._is_unchanged(start):
                 raise InputError(f"This run began at {start}, which has since moved or changed.")
-            return load_checkpoint(start, rng=record["seed"], **values | objects)
-        with attribute_file(values["node_attributes"], attributes) as table:
-            values |= {"node_attributes": table, "network_seed": record["network_seed"]}
-            return SpeechCommunity(rng=record["seed"], **values | objects)
+            return Checkpoint(start, copy).restore(rng=record["seed"], **values)
+        model_class = values.pop("model_class", SpeechCommunity)
+        # A subclass may pass settings of its own, which the defaults must not collide with.
+        usual = as_json(Settings())
+        values = {k: v for k, v in values.items() if k not in usual or as_json(v) != usual[k]}
+        with attribute_file(values.get("node_attributes"), attributes) as table:
+            seeds = {"rng": record["seed"], "network_seed": record["network_seed"]}
+            return model_class(**seeds, **values | table)
 
     def overview(self) -> pd.DataFrame:
         """For each point, the number of runs and how they ended."""
@@ -270,7 +319,7 @@ def load(folder: FilePath) -> Results:
 
     >>> lexevo.load("results/village").model["violation_rate"]
     """
-    store = Folder(Path(folder))
+    store = Folder(full_path(folder))
     results = Results(store.read_info(), store)
     if results.info["status"] == "discarded":
         raise InputError(f"{folder} was being overwritten when its command stopped.")

@@ -1,38 +1,65 @@
 """Write files whole or not at all, and keep text as text in a spreadsheet or a terminal."""
 
+import errno
 import os
 import re
 import secrets
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from lexevo.errors import InputError
 from lexevo.files.reading import FilePath, is_number
 
-UNFINISHED = ".unfinished"
+# The pattern of the names that files have while they are written.
+DRAFT = f".*.{'[0-9a-f]' * 8}.unfinished"
+_SECONDS_BETWEEN_RENAMES = (0.02, 0.1, 0.3, 1)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
+def full_path(path: object) -> Path:
+    """The path with `~` written out, and independent of later changes of the working folder."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Expected the path of a file or a folder, not {path!r:.80}.")
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (pathlib raises on ~old.csv)
+
+
 @contextmanager
-def replacing(path: FilePath) -> Iterator[BinaryIO]:
+def replacing(
+    path: FilePath, *, before_renaming: Callable[[Path], None] | None = None
+) -> Iterator[BinaryIO]:
     """A binary file that takes the name `path` only once all of it is on the disk.
 
     >>> with replacing("notes.txt") as file:
     ...     file.write(b"whole")
     """
     path = Path(path)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}{UNFINISHED}")
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.unfinished")
     try:
         with draft.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        if before_renaming:
+            before_renaming(draft)
+        _rename(draft, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _rename(draft: Path, path: Path) -> None:
+    """Windows refuses while any program has the file open, as a virus scanner briefly does."""
+    for pause in (*_SECONDS_BETWEEN_RENAMES, 0):
+        try:
+            draft.replace(path)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    raise PermissionError(errno.EACCES, "cannot be replaced. If a program has it open, close it")
 
 
 def spreadsheet_text(text: str) -> str:

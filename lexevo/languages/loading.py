@@ -5,9 +5,12 @@ from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from lexevo.errors import InputError, unknown
+from lexevo.files.paths import file_and_part, file_of
 from lexevo.files.reading import FilePath, read_toml
+from lexevo.files.writing import full_path
 from lexevo.languages.classes import language_of_classes
 from lexevo.languages.language import Language
 from lexevo.validation import validate
@@ -26,9 +29,34 @@ def load_language(source: FilePath | Language) -> Language:
         return source
     if isinstance(source, str) and source in LANGUAGES:
         return _built_in(source)
-    if not isinstance(source, str | PathLike) or not Path(source).is_file():
+    if not isinstance(source, str | PathLike) or not full_path(source).is_file():
         raise InputError(f"{unknown('language', source, LANGUAGES)} Or give a language file.")
-    return _current(Path(source).absolute())
+    return _current(full_path(source))
+
+
+def self_contained(language: Language) -> dict[str, bytes]:
+    """The contents of a folder, by name, in which the language's file comes first and needs nothing
+    from outside. Comments and the places of the files leave no trace in it."""
+    import tomli_w
+
+    path, *others = language.files
+    copies: dict[str, bytes] = {}
+
+    def relocated(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: relocated(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(relocated, value))
+        for number, file in enumerate(others, 1) if isinstance(value, str) else ():
+            on_disk, part = file_and_part(
+                full_path(value) if value[:1] == "~" else path.parent / value
+            )
+            if on_disk == file_of(file):
+                copies[name := f"list-{number}{''.join(on_disk.suffixes)}"] = on_disk.read_bytes()
+                return f"{name}#{part}" if part else name
+        return value
+
+    return {path.name: tomli_w.dumps(relocated(read_toml(path))).encode(), **copies}
 
 
 @cache
@@ -43,7 +71,7 @@ def _current(path: Path) -> Language:
 
 def _digest(path: Path) -> bytes | None:
     """Contents, because an edit can leave a file's size and time as they were."""
-    if not path.is_file():
+    if not (path := file_of(path)).is_file():
         return None  # Its reader says what is wrong.
     try:
         with path.open("rb") as file:

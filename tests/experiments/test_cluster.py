@@ -70,9 +70,9 @@ def test_workers_need_none_of_the_users_files_and_may_be_killed(tmp_path, monkey
         options["speaker_class"] = __import__("my_speakers").Biased
         expected, add = lexevo.sweep(**options), Memory.add
 
-        def add_and_kill(self, outcome):
+        def add_and_kill(self, *batch):
             workers[0].kill()
-            add(self, outcome)
+            add(self, *batch)
 
         monkeypatch.setattr(Memory, "add", add_and_kill)
         assert_same(lexevo.sweep(**options, client=client), expected)

@@ -4,31 +4,34 @@ import hashlib
 import itertools
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lexevo.community.checkpoints.files import Checkpoint
+from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import FAMILIES, Network, build_network, network_size
 from lexevo.community.serialization import (
     PYTHON,
     as_json,
     digest,
-    functions_in,
     language_digest,
 )
 from lexevo.community.settings import Settings
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError, unknown
 from lexevo.experiments.design.scenarios import Scenario, assign, look_up
-from lexevo.experiments.storage.fingerprints import code_digest
+from lexevo.experiments.design.users_code import Fingerprint, code_in, fingerprint
+from lexevo.files.ledger import file_hash
+from lexevo.files.paths import FilePath, file_of
 from lexevo.languages.language import Language
-from lexevo.languages.loading import LANGUAGES, load_language
-from lexevo.randomness import stream
+from lexevo.languages.loading import LANGUAGES, load_language, self_contained
 from lexevo.validation import validate
 
 MAX_POINTS = 100_000
@@ -41,12 +44,8 @@ _RECORDING = (
     "word_histories",
     "start_file",
 )
-_OBJECTS = {
-    "network": "network",
-    "language": "language",
-    "learner": "code",
-    "speaker_class": "code",
-}
+CLASSES = {"speaker_class": Speaker, "model_class": SpeechCommunity}
+REPORTERS = ("model_reporters", "agent_reporters")
 READING_KEYS = ("direction", "weight_column", "header", "network_layout", "node_attributes")
 
 
@@ -56,12 +55,15 @@ class Point:
 
     `values` are its cells in the tables. `given` are settings that need none of the input files,
     save that a generated network's table of attributes travels in `attributes`. `differences`
-    from the defaults are JSON, with paths. `hashes` stand for its files, graphs and code.
+    from the defaults are JSON, with paths. `hashes` stand for its files and graphs. `code` has
+    the classes and reporters that are not the defaults. `identity` is a hash of all that decides
+    its tables, save the values that users' code reads. `dynamics` is one of what decides its seeds.
     """
 
     values: dict[str, Any]
     given: dict[str, Any]
-    speaker_class: Any
+    code: dict[str, Any]
+    fingerprint: Fingerprint
     size: int
     differences: dict[str, Any]
     hashes: dict[str, str]
@@ -78,13 +80,15 @@ class Point:
     def record(self) -> dict[str, Any]:
         return _defaults()[1] | self.differences
 
-    def seed(self, sweep_seed: int, replicate: int) -> int:
-        # 48 bits survive a spreadsheet, and any reader of JSON.
-        return int(stream(sweep_seed, "run", self.dynamics, replicate)) >> 16
 
+def make_points(scenario: Scenario, code: Mapping[str, Any]) -> list[Point]:
+    """Each of the scenario's points with each combination of its varied values.
 
-def make_points(scenario: Scenario, speaker_class: Any = Speaker) -> list[Point]:
-    """Each of the scenario's points with each combination of its varied values."""
+    `code` has the classes and reporters of the whole sweep.
+    """
+    for key in REPORTERS:
+        if not isinstance(code.get(key), Mapping | None):
+            raise InputError(f"{key} takes a dictionary from names to reporters.")
     labels = {*LABELS, *scenario.labels}
     axes = [_axis(key, values) for key, values in scenario.vary.items()]
     listed = scenario.points or [{}]
@@ -97,11 +101,11 @@ def make_points(scenario: Scenario, speaker_class: Any = Speaker) -> list[Point]
         raise InputError(f"{key} is both varied and set by a point.")
     varied = [*in_points, *scenario.vary]
     for key in varied:
-        if str(key).split(".")[0] not in {*Settings.model_fields, "speaker_class", *labels}:
+        if str(key).split(".")[0] not in {*Settings.model_fields, *CLASSES, *labels}:
             error = unknown("setting", key, Settings.model_fields)
             raise InputError(f"{error} A free label is called condition, or listed in labels.")
 
-    maker = _PointMaker(scenario, speaker_class, varied, labels - Settings.model_fields.keys())
+    maker = _PointMaker(scenario, code, varied, labels - Settings.model_fields.keys())
     points = [
         maker.point(
             {**point, **{key: value for key, _, value in choice}},
@@ -110,13 +114,13 @@ def make_points(scenario: Scenario, speaker_class: Any = Speaker) -> list[Point]
         for point in listed
         for choice in itertools.product(*axes)
     ]
-    for key in _OBJECTS.keys() & varied:
-        _name_apart(points, key, _OBJECTS[key])
+    for key in varied:
+        _name_apart(points, key)
     seen = set()
     for point in points:
-        if point.identity in seen:
+        if (whole := (point.identity, point.fingerprint.values)) in seen:
             raise InputError(f"The point {described(point.values)} repeats an earlier one.")
-        seen.add(point.identity)
+        seen.add(whole)
     return points
 
 
@@ -149,9 +153,9 @@ class _PointMaker:
     """Reads each language and network once, however many points use it."""
 
     def __init__(
-        self, scenario: Scenario, speaker_class: Any, varied: Sequence[str], labels: set[str]
+        self, scenario: Scenario, code: Mapping[str, Any], varied: Sequence[str], labels: set[str]
     ) -> None:
-        self._scenario, self._speaker_class = scenario, speaker_class
+        self._scenario, self._code = scenario, code
         self._varied, self._labels = varied, labels
         self._start: dict[str, Any] = {}
         if scenario.start:
@@ -159,8 +163,8 @@ class _PointMaker:
             origin = [header["seed"], header["generation"]]
             self._start = {"start": origin, "start_file": file_hash(scenario.start)}
         self._networks: dict[Any, tuple[Network, str]] = {}
-        self._codes: dict[tuple[int, ...], str] = {}
-        self._languages: dict[Any, tuple[Language, str]] = {}
+        self._fingerprints: dict[tuple[int, ...], tuple[Fingerprint, list[Any]]] = {}
+        self._languages: dict[Any, tuple[Language, dict[str, str]]] = {}
 
     def point(self, given: dict[str, Any], names: dict[str, str]) -> Point:
         try:
@@ -182,34 +186,41 @@ class _PointMaker:
             for key, value in given.items()
             if key not in self._labels
         }
-        speaker_class = changes.pop("speaker_class", self._speaker_class)
+        code = CLASSES | dict(self._code) | {k: changes.pop(k) for k in CLASSES if k in changes}
+        _check_model_class(code["model_class"])
         values = assign(self._scenario.values, changes)
         settings = validate(Settings, values, source=self._scenario.file)
         record = as_json(settings)
-        shown = record | as_json({"speaker_class": speaker_class})
+        shown = record | as_json({key: code[key] for key in CLASSES})
         cells = {key: _cell(labels.get(key, look_up(shown, key))) for key in self._varied}
 
         portable, hashes = self._inputs(settings)
-        paths = {key: Path(record[key]) for key in hashes if isinstance(record[key], str)}
+        paths = {key: Path(record[key]) for key in hashes if isinstance(record.get(key), str)}
         # Defaults stay out, so that a release with a new setting leaves seeds as they were.
         differences = {key: value for key, value in record.items() if value != _defaults()[1][key]}
         content = {k: v for k, v in differences.items() if k not in portable} | hashes | self._start
+        word_lists = content.pop("language_files", None)  # A respelling leaves the seeds.
         if settings.groups:
             content["groups"] = list(record["groups"].items())  # their order counts
         if "network" in hashes and settings.node_attributes:
             paths["node_attributes"] = settings.node_attributes
-        code = self._code([speaker_class, *functions_in(settings)])
+        # A subclass of the model may pass its own speakers or reporters, so defaults stay out.
+        code = {k: v for k, v in code.items() if v is not CLASSES.get(k) and v != {}}
+        own = self._fingerprint([*code.values(), *code_in(settings)])
+        classes = {key: shown[key] for key in CLASSES}
         table = settings.node_attributes if "node_attributes" in hashes else None
+        files = (*self._language(settings.language)[0].files, *paths.values())
         return Point(
             values=cells | names,
             given={key: getattr(settings, key) for key in settings.model_fields_set} | portable,
-            speaker_class=speaker_class,
+            code=code,
+            fingerprint=own,
             size=network_size(settings),
             differences=differences | {key: str(path.absolute()) for key, path in paths.items()},
-            hashes=hashes | {"code": code},
-            files=(*self._language(settings.language)[0].files, *paths.values()),
-            attributes=table.read_bytes() if table else None,
-            identity=digest([content, code, labels]),
+            hashes=hashes,
+            files=tuple(file_of(file).absolute() for file in files),
+            attributes=file_of(table).read_bytes() if table else None,
+            identity=digest([content, word_lists, classes, own.source, labels]),
             dynamics=digest({k: v for k, v in content.items() if k not in _RECORDING}),
         )
 
@@ -218,7 +229,8 @@ class _PointMaker:
         portable: dict[str, Any] = {}
         hashes: dict[str, str] = {}
         if not (isinstance(settings.language, str) and settings.language in LANGUAGES):
-            portable["language"], hashes["language"] = self._language(settings.language)
+            portable["language"], hashes = self._language(settings.language)
+            hashes = dict(hashes)
         if not (isinstance(settings.network, str) and settings.network in FAMILIES):
             portable["network"], hashes["network"] = self._network(settings)
             portable |= dict.fromkeys(READING_KEYS)
@@ -226,16 +238,21 @@ class _PointMaker:
             hashes["node_attributes"] = self._network(settings)[1]
         return portable, hashes
 
-    def _code(self, things: list[Any]) -> str:
-        if (key := tuple(map(id, things))) not in self._codes:
-            self._codes[key] = code_digest(things)
-        return self._codes[key]
+    def _fingerprint(self, things: list[Any]) -> Fingerprint:
+        if (key := tuple(map(id, things))) not in self._fingerprints:
+            # Keeping the things keeps their ids from being used again.
+            self._fingerprints[key] = fingerprint(things), things
+        return self._fingerprints[key][0]
 
-    def _language(self, source: Any) -> tuple[Language, str]:
+    def _language(self, source: Any) -> tuple[Language, dict[str, str]]:
         key = source if isinstance(source, str) else id(source)
         if key not in self._languages:
             language = load_language(source)
-            self._languages[key] = language, language_digest(language)
+            hashes = {"language": language_digest(language)}
+            if key not in LANGUAGES and _is_as_in_its_files(language):
+                files = (text.replace(b"\r\n", b"\n") for text in self_contained(language).values())
+                hashes["language_files"] = hashlib.sha256(b"\0".join(files)).hexdigest()[:16]
+            self._languages[key] = language, hashes
         return self._languages[key]
 
     def _network(self, settings: Settings) -> tuple[Network, str]:
@@ -250,9 +267,28 @@ class _PointMaker:
         return self._networks[key]
 
 
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _is_as_in_its_files(language: Language) -> bool:
+    """A language that is given as an object may have been built or altered in Python."""
+    with suppress(InputError, IndexError):
+        return language_digest(load_language(language.files[0])) == language_digest(language)
+    return False
+
+
+def _check_model_class(given: Any) -> None:
+    kind = given.func if isinstance(given, partial) else given
+    if not (isinstance(kind, type) and issubclass(kind, SpeechCommunity)):
+        raise InputError(f"model_class needs a subclass of SpeechCommunity, not {given!r:.80}.")
+
+
+@contextmanager
+def attribute_file(path: FilePath | None, content: bytes | None) -> Iterator[dict[str, Path]]:
+    """The setting for a copy of a table of node attributes, whose original may be elsewhere."""
+    if path is None or content is None:
+        yield {}
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, file_of(path).name).write_bytes(content)
+        yield {"node_attributes": Path(folder, Path(path).name)}
 
 
 def _cell(data: Any) -> Any:
@@ -262,13 +298,19 @@ def _cell(data: Any) -> Any:
     return json.dumps(data, ensure_ascii=False) if isinstance(data, dict | list) else data
 
 
-def _name_apart(points: list[Point], key: str, kind: str) -> None:
+def _name_apart(points: list[Point], key: str) -> None:
     """Different graphs or functions may share a name. Each then gets its hash after it."""
-    by_name: dict[Any, list[Point]] = {}
+    marks: dict[int, str] = {}
+    by_name: dict[Any, list[tuple[Point, str]]] = {}
     for point in points:
-        if key == "speaker_class" or isinstance(point.differences.get(key), dict):
-            by_name.setdefault(point.values[key], []).append(point)
+        given = point.differences.get(key)
+        if key in CLASSES or (isinstance(given, dict) and PYTHON in given):
+            if id(thing := (point.given | point.code).get(key)) not in marks:
+                own = None if key in point.hashes else fingerprint([thing])
+                marks[id(thing)] = digest([own.source, own.values]) if own else point.hashes[key]
+            mark = marks[id(thing)]
+            by_name.setdefault(point.values[key], []).append((point, mark))
     for name, namesakes in by_name.items():
-        if len({point.hashes[kind] for point in namesakes}) > 1:
-            for point in namesakes:
-                point.values[key] = f"{name} {point.hashes[kind]:.6}"
+        if len({mark for _, mark in namesakes}) > 1:
+            for point, mark in namesakes:
+                point.values[key] = f"{name} {mark:.6}"

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, StrictInt
+from pydantic import BaseModel, Field, StrictBool, StrictInt
 
 from lexevo.community.checkpoints.files import Checkpoint
 from lexevo.community.networks import FAMILIES
 from lexevo.community.serialization import functions_in
 from lexevo.community.settings import Settings
 from lexevo.errors import InputError, unknown
+from lexevo.files.paths import file_of
 from lexevo.files.reading import FilePath, read_toml
+from lexevo.files.writing import full_path
 from lexevo.languages.loading import LANGUAGES
 from lexevo.validation import Checked, validate
 
@@ -31,6 +33,7 @@ class _Design(Checked):
     start: str | None = None
     seed: StrictInt | None = Field(None, ge=0)
     replicates: StrictInt = Field(1, ge=1)
+    paired: StrictBool = False
     vary: dict[str, Any] = {}  # noqa: RUF012
     points: list[dict[str, Any]] = []  # noqa: RUF012
     labels: list[str] = []  # noqa: RUF012
@@ -48,6 +51,7 @@ class Scenario:
     description: str = ""
     seed: int | None = None
     replicates: int = 1
+    paired: bool = False
     vary: dict[str, Any] = field(default_factory=dict)
     points: list[dict[str, Any]] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
@@ -74,14 +78,16 @@ def load_scenario(
         scenario = Scenario("", {})
     elif isinstance(source, str) and source in SCENARIOS:
         scenario = Scenario(source, SCENARIOS[source])
-    elif isinstance(source, str | os.PathLike) and Path(source).is_file():
-        scenario = _read(Path(source))
+    elif isinstance(source, str | os.PathLike) and full_path(source).is_file():
+        scenario = _read(file_of(source))
     else:
         raise InputError(f"{unknown('scenario', str(source), SCENARIOS)} Or give a TOML file.")
     fixed = overrides or {}
     if start := start or (None if scenario is source else scenario.start):
-        stored = Checkpoint(start).values(functions_in([scenario.values, fixed]))
-        scenario = replace(scenario, start=Path(start), values=assign(stored, scenario.values))
+        stored = Checkpoint(start := full_path(start)).values(
+            functions_in([scenario.values, fixed])
+        )
+        scenario = replace(scenario, start=start, values=assign(stored, scenario.values))
     return replace(
         scenario,
         values=assign(scenario.values, fixed),
@@ -97,6 +103,8 @@ def assign(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, A
             raise unknown("setting", key, Settings.model_fields)
         if key in _RIVALS and _RIVALS[key] not in changes and value is not None:
             result.pop(_RIVALS[key], None)
+        if key in Settings.FILE_KEYS and isinstance(value, str | os.PathLike):
+            value = str(full_path(value)) if os.fspath(value).startswith("~") else value
         result = _assigned(result, key.split("."), value, key)
     return result
 
@@ -152,7 +160,7 @@ def _read(path: Path) -> Scenario:
         "vary": vary,
         "points": [located(_dotted(p)) for p in design.points],
     }
-    parts["start"] = path.parent / design.start if design.start else None
+    parts["start"] = _beside(path, design.start) if design.start else None
     return Scenario(path.stem, located(values), path, **parts)
 
 
@@ -165,14 +173,18 @@ def _dotted(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def _beside(scenario: Path, name: str) -> Path:
+    return scenario.parent / os.path.expanduser(name)  # noqa: PTH111
+
+
 def _located(scenario: Path, key: str, value: Any) -> Any:
     """A path in a scenario file is relative to that file."""
     if key not in Settings.FILE_KEYS or not isinstance(value, str):
         return value
     names = {"network": [*FAMILIES], "language": [*LANGUAGES]}.get(key, [])
-    path = scenario.parent / Path(value).expanduser()
+    path = _beside(scenario, value)
     if value in names or (
-        names and value == path.stem and not (path.exists() or Path(value).exists())
+        names and value == path.stem and not (file_of(path).exists() or file_of(value).exists())
     ):
         return value  # a name, or a misspelt one
     return str(path)

@@ -1,6 +1,6 @@
 """Refuse a sweep that cannot work, before any of it is done."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -9,8 +9,9 @@ from lexevo.community.measures import MEASURES
 from lexevo.community.memory_use import require_room
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
-from lexevo.experiments.design.points import Point, described
-from lexevo.experiments.execution.simulation import Run, Simulator
+from lexevo.experiments.design.points import REPORTERS, Point, described
+from lexevo.experiments.design.runs import Run
+from lexevo.experiments.execution.simulation import Simulator
 from lexevo.experiments.execution.workers import collecting
 from lexevo.languages.loading import load_language
 from lexevo.memory import require_memory
@@ -31,15 +32,21 @@ def count_runs(points: Sequence[Point], replicates: int) -> int:
     return count
 
 
-def check_names(varied: Iterable[str], simulator: Simulator) -> None:
+def check_names(point: Point) -> None:
     """Each varied setting, label and reporter needs a column of its own."""
     taken = {"run", "replicate", "generation", "node", "group", "seed", *MEASURES}
-    reporters = {
-        *_idle("model_reporters", simulator.model_reporters),
-        *_idle("agent_reporters", simulator.agent_reporters),
-    }
-    for name in (taken | reporters).intersection(varied) | {"run"} & reporters:
+    reporters = {name for key in REPORTERS for name in point.code.get(key, ())}
+    for name in (taken | reporters).intersection(point.values) | {"run"} & reporters:
         raise InputError(f"Two columns would be called {name!r}. Choose another name.")
+
+
+def tables_expected(points: Sequence[Point]) -> set[str]:
+    names = {"model", "runs"}
+    for settings in (point.settings for point in points):
+        names |= {"groups"} if settings.groups or settings.group_by else set()
+        names |= {"speakers"} if settings.collect_speakers_every != 0 else set()
+        names |= {"words", "spread"} if settings.word_histories else set()
+    return names
 
 
 def check_room_for_runs(points: Sequence[Point], threads: int) -> None:
@@ -58,27 +65,15 @@ def try_points(points: Sequence[Point], simulator: Simulator) -> None:
 
     Unless it comes from a checkpoint, nobody in it learns, and none of the user's code runs.
     """
-    if not simulator.start:
-        simulator = replace(
-            simulator,
-            speaker_rows=None,
-            model_reporters=_idle("model_reporters", simulator.model_reporters),
-            agent_reporters=_idle("agent_reporters", simulator.agent_reporters),
-        )
     with collecting() as collect:
-        for point in points:
+        # A subclass of the model may supply what the settings alone lack.
+        for point in (point for point in points if "model_class" not in point.code):
             try:
                 simulator.build(Run(0, point if simulator.start else _plain(point), 0, 0, 0))
             except InputError as error:
                 where = f"At {described(point.values)}: " if point.values else ""
                 raise InputError(f"{where}{error}") from None
             collect()
-
-
-def _idle(name: str, reporters: Mapping[str, Any] | None) -> dict[str, Any]:
-    if not isinstance(reporters, Mapping | None):
-        raise InputError(f"{name} takes a dictionary from names to reporters.")
-    return dict.fromkeys(reporters or (), lambda _: 0)
 
 
 def _plain(point: Point) -> Point:
@@ -91,4 +86,6 @@ def _plain(point: Point) -> Point:
         return choice if wrong else Speaker
 
     given = point.given | {"weights": point.given.get("weights") or {}, "collect_speakers_every": 0}
-    return replace(point, given=given, speaker_class=plain(point.speaker_class))
+    code: dict[str, Any] = {k: dict.fromkeys(point.code.get(k, ()), lambda _: 0) for k in REPORTERS}
+    code["speaker_class"] = plain(point.code.get("speaker_class", Speaker))
+    return replace(point, given=given, code=code)

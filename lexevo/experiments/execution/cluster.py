@@ -1,21 +1,21 @@
 """Carry out batches of runs on Dask distributed."""
 
-import gc
 import sys
-import sysconfig
 import time
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
-from lexevo.community.serialization import functions_in
 from lexevo.errors import InputError
+from lexevo.experiments.design import software
+from lexevo.experiments.design.runs import Run
+from lexevo.experiments.design.users_code import is_users, text_hash
+from lexevo.experiments.execution.parcels import parcel
 from lexevo.experiments.execution.progress import Progress
-from lexevo.experiments.execution.simulation import Failure, Outcome, Run, Simulator
+from lexevo.experiments.execution.simulation import Failure, Outcome, Simulator
 from lexevo.experiments.execution.workers import make_batches
 
 _SECONDS_TO_CONNECT = 10
@@ -58,60 +58,88 @@ def run_on_cluster(
     # A cluster that is still growing has more workers to come.
     waiting = deque(make_batches(runs, max(slots(), 16)))
     out: dict[Any, list[Run]] = {}
-    with _sent_by_value(simulator, runs):
-        try:
-            while waiting or out:
-                if client.status != "running":
-                    raise ConnectionError(_LOST)
-                for _ in range(min(len(waiting), 2 * slots() + 2 - len(out))):
-                    batch = waiting.popleft()
-                    parcel = cloudpickle.dumps((simulator, batch))
-                    out[client.submit(_simulate, parcel, pure=False)] = batch
-                # `distributed.wait` works only with the default client.
-                if not (done := [future for future in out if future.done()]):
-                    time.sleep(_SECONDS_BETWEEN_LOOKS)
-                for future in done:
-                    batch = out.pop(future)
-                    try:
-                        outcome = future.result()
-                    except CancelledError:
-                        raise ConnectionError(_LOST) from None
-                    except KilledWorker:
-                        if len(batch) > 1:
-                            waiting.extend([run] for run in batch)
-                            continue
-                        cause = "Every worker that took it died. Out of memory?"
-                        outcome = Outcome(failures=[Failure(batch[0].number, cause)])
-                    progress.advance(sum(run.work for run in batch))
-                    yield outcome
-        finally:
-            if out and client.status == "running":
-                client.cancel(list(out))
-
-
-def _simulate(parcel: bytes) -> Outcome:
-    simulator, batch = cloudpickle.loads(parcel)
+    samples = list({run.point.fingerprint: run for run in runs}.values())
+    task = _task_for(samples)
+    code = parcel((None, samples), samples)
+    for worker, problem in client.run(task, code).items():
+        _require_fit(problem, f"The worker {worker}")
     try:
-        return simulator.simulate(batch)
+        while waiting or out:
+            if client.status != "running":
+                raise ConnectionError(_LOST)
+            for _ in range(min(len(waiting), 2 * slots() + 2 - len(out))):
+                batch = waiting.popleft()
+                out[client.submit(task, parcel((simulator, batch), batch), pure=False)] = batch
+            # `distributed.wait` works only with the default client.
+            if not (done := [future for future in out if future.done()]):
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
+            for future in done:
+                batch = out.pop(future)
+                try:
+                    outcome = future.result()
+                except CancelledError:
+                    raise ConnectionError(_LOST) from None
+                except KilledWorker:
+                    if len(batch) > 1:
+                        waiting.extend([run] for run in batch)
+                        continue
+                    cause = "Every worker that took it died. Out of memory?"
+                    outcome = Outcome(failures=[Failure(batch[0].number, cause)])
+                _require_fit(outcome, "A worker that joined later")
+                progress.advance(sum(run.work for run in batch))
+                yield outcome
     finally:
-        gc.collect()
+        if out and client.status == "running":
+            client.cancel(list(out))
 
 
-@contextmanager
-def _sent_by_value(simulator: Simulator, runs: Sequence[Run]) -> Iterator[None]:
-    """Workers cannot import the user's own modules, so their code travels with each batch."""
-    things: list[Any] = [simulator.model_reporters, simulator.agent_reporters]
-    for point in {run.point for run in runs}:
-        things += [point.speaker_class, *functions_in(point.given)]
-    things += [item for thing in things if isinstance(thing, Mapping) for item in thing.values()]
-    things += [base for thing in things if isinstance(thing, type) for base in thing.__mro__]
-    installed = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
-    names = {getattr(thing, "__module__", None) for thing in things if callable(thing)}
-    with ExitStack() as stack:
-        for name in names - cloudpickle.list_registry_pickle_by_value():
-            module = sys.modules.get(name)
-            file = getattr(module, "__file__", None)
-            if file and not file.startswith(installed) and name.split(".")[0] != "lexevo":
-                cloudpickle.register_pickle_by_value(module)
-                stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        yield
+def _require_fit(answer: object, worker: str) -> None:
+    if isinstance(answer, str):
+        raise InputError(f"{worker} {answer}.")
+
+
+def _task_for(runs: Sequence[Run]) -> Callable[[bytes], Outcome | str | None]:
+    """What a worker does with a parcel: its runs, or else say why it is unfit for them.
+
+    The function travels by value and uses no global name, so it works under any lexevo.
+    """
+    source = software.LEXEVO_SOURCE
+    versions = {name: software.versions()[name] for name in software.SIMULATING}
+    imported = {}
+    for name in {name for run in runs for name in run.point.fingerprint.imported}:
+        file = is_users(name) and getattr(sys.modules[name], "__file__", None)
+        imported[name] = text_hash(Path(file)) if file else None
+
+    def task(content: bytes) -> Any:
+        import gc
+        import pickle
+        from importlib import import_module
+        from pathlib import Path
+
+        another = "has another lexevo than this machine. Install the same one on every worker"
+        try:
+            theirs = import_module("lexevo.experiments.design.software")
+        except ImportError as error:
+            return f"{another} ({error})"
+        if source != theirs.LEXEVO_SOURCE:
+            return another
+        for name, version in versions.items():
+            if (other := theirs.versions()[name]) != version:
+                return f"has {name} {other}, and this machine has {version}. Install the same"
+        try:
+            for name, expected in imported.items():
+                module = import_module(name)
+                if expected and theirs.text_hash(Path(str(module.__file__))) != expected:
+                    return f"has another version of your module {name}"
+            simulator, batch = pickle.loads(content)
+        except ImportError as error:
+            return (
+                f"lacks the module {error.name}. Install it there. A module of your own travels "
+                "with the runs if it is imported at the top of the file, not inside a function"
+            )
+        try:
+            return simulator and simulator.simulate(batch)
+        finally:
+            gc.collect()
+
+    return task

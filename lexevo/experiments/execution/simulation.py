@@ -1,9 +1,11 @@
 """Carry out a batch of runs side by side, and turn them into tables."""
 
-import tempfile
+import gc
+import math
+import time
 import traceback
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,26 +17,17 @@ from lexevo.community.checkpoints.files import Checkpoint
 from lexevo.community.model import SpeechCommunity
 from lexevo.community.serialization import functions_in
 from lexevo.errors import InputError
-from lexevo.experiments.design.points import Point
+from lexevo.experiments.design.points import attribute_file
+from lexevo.experiments.design.runs import Run
 from lexevo.experiments.execution.run_tables import tables_of
 from lexevo.experiments.execution.stepping import advance
 from lexevo.experiments.storage.tables import stacked
-from lexevo.files.reading import FilePath
 
 Tick = Callable[[float], None]
-
-
-class Run(NamedTuple):
-    number: int
-    point: Point
-    replicate: int
-    seed: int
-    network_seed: int
-
-    @property
-    def work(self) -> int:
-        """Speakers times generations, with the start as one generation."""
-        return self.point.size * (self.point.settings.generations + 1)
+OUT_OF_MEMORY = (
+    "Memory ran out. Finished runs are kept. Record less (word_histories, collect_every), or use "
+    "fewer threads or a larger machine."
+)
 
 
 class Failure(NamedTuple):
@@ -46,36 +39,36 @@ class Failure(NamedTuple):
 
 @dataclass
 class Outcome:
-    """What a batch gave. Every table has a `run` column, in rising order."""
+    """What a batch gave. Every table has a `run` column, in rising order.
+
+    It is not `whole` if the simulator stopped the runs early.
+    """
 
     finished: list[int] = field(default_factory=list)
     tables: dict[str, pa.Table] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
+    whole: bool = True
 
 
 @dataclass(frozen=True)
 class Simulator:
-    """What all the runs of a sweep share."""
+    """What all the runs of a sweep share. A trial or a replay stops early, once it has taken
+    `most_generations` or `most_seconds`."""
 
-    model_reporters: Mapping[str, Any] | None = None
-    agent_reporters: Mapping[str, Any] | None = None
     speaker_rows: int | None = None
     threads: int | None = None
     start: Checkpoint | None = None
     checkpoints: Path | None = None
     checkpoint_every: int | None = None
+    most_generations: float = math.inf
+    most_seconds: float = math.inf
 
     def build(self, run: Run) -> SpeechCommunity:
         """The run's community: at its own checkpoint if it has one, or else at its start."""
         point, settings = run.point, run.point.settings
-        given: dict[str, Any] = point.given | {
-            "speaker_class": point.speaker_class,
-            "model_reporters": self.model_reporters,
-            "agent_reporters": self.agent_reporters,
-            "threads": self.threads,
-        }
+        options: dict[str, Any] = point.code | {"threads": self.threads}
+        given = point.given | options
         if self.checkpoints and (own := self._checkpoint_of(run)).exists():
-            options = {key: given[key] for key in given.keys() - point.given.keys()}
             options |= {"functions": functions_in(settings), "language": settings.language}
             return Checkpoint(own).restore(**options)
         if self.speaker_rows and settings.collect_speakers_every is None:
@@ -84,12 +77,23 @@ class Simulator:
             given["collect_speakers_every"] = every * max(1, -(-rows // self.speaker_rows))
         if self.start:
             return self.start.restore(rng=run.seed, **given)
+        model_class = given.pop("model_class", SpeechCommunity)
         with attribute_file(settings.node_attributes, point.attributes) as table:
-            given["node_attributes"] = table
-            return SpeechCommunity(rng=run.seed, network_seed=run.network_seed, **given)
+            return model_class(rng=run.seed, network_seed=run.network_seed, **given | table)
 
     def _checkpoint_of(self, run: Run) -> Path:
         return Path(str(self.checkpoints), f"run-{run.number}.npz")
+
+    def _advance(self, models: list[SpeechCommunity], runs: Sequence[Run]) -> Iterator[int]:
+        paths, deadline = [self._checkpoint_of(run) for run in runs], math.inf
+        ends = [model.generation + self.most_generations for model in models]
+        for work in advance(models, paths, self.checkpoint_every) if self.most_generations else ():
+            yield work
+            # The clock starts after the first generation, which may have had to compile.
+            deadline = min(deadline, time.monotonic() + self.most_seconds)
+            late = time.monotonic() > deadline
+            if late or any(m.generation >= end for m, end in zip(models, ends, strict=True)):
+                return
 
     def simulate(self, runs: Sequence[Run], tick: Tick = lambda work: None) -> Outcome:
         """`tick` hears of the work done as it goes. A run that fails does not stop the others."""
@@ -100,8 +104,7 @@ class Simulator:
             try:
                 models = [self.build(run) for run in batch]
                 tick(done := sum(len(m.speakers) * (m.generation + 1) for m in models))
-                paths = [self._checkpoint_of(run) for run in batch]
-                for work in advance(models, paths, self.checkpoint_every):
+                for work in self._advance(models, batch):
                     done += work
                     tick(work)
                 made = [
@@ -113,7 +116,12 @@ class Simulator:
                     )
                     for run, model in zip(batch, models, strict=True)
                 ]
+                outcome.whole &= not any(model.running for model in models)
             except Exception as error:
+                models = []  # Memory may be what ran out.
+                traceback.clear_frames(error.__traceback__)
+                if isinstance(error, MemoryError | InputError):
+                    gc.collect()
                 tick(-done)
                 # Runs repeat exactly, so halving the batch finds the one at fault.
                 if half := len(batch) // 2:
@@ -139,18 +147,9 @@ def without_repeated_warnings() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def attribute_file(path: FilePath | None, content: bytes | None) -> Iterator[Path | None]:
-    """A copy of a table of node attributes, whose original may be on another machine."""
-    if path is None or content is None:
-        yield None
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        (copy := Path(folder, Path(path).name)).write_bytes(content)
-        yield copy
-
-
 def _failure(run: Run, error: Exception) -> Failure:
+    if isinstance(error, MemoryError):
+        return Failure(run.number, OUT_OF_MEMORY, wrong_input=True)
     wrong_input = isinstance(error, InputError)
     text = str(error) if wrong_input else f"{type(error).__name__}: {error}"
     return Failure(run.number, text, "".join(traceback.format_exception(error)), wrong_input)

@@ -1,8 +1,9 @@
-"""Share batches of runs among this process, local processes, or a Dask cluster."""
+"""Share batches of runs among this machine's processes."""
 
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -10,22 +11,22 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection, wait
-from pickle import PicklingError
 from typing import Any
 
 import numpy as np
+import psutil
 from threadpoolctl import threadpool_limits
 
 from lexevo.community.memory_use import memory_needed
-from lexevo.errors import InputError
+from lexevo.experiments.design.runs import Run
+from lexevo.experiments.execution.parcels import parcel
 from lexevo.experiments.execution.progress import Progress, on_compiling
 from lexevo.experiments.execution.simulation import (
     Failure,
     Outcome,
-    Run,
     Simulator,
     without_repeated_warnings,
 )
@@ -125,23 +126,19 @@ def _in_processes(
     # The longest go first, so that the processes end together.
     batches = sorted(batches, key=lambda batch: -sum(run.work for run in batch))
     waiting = deque([run.number for run in batch] for batch in batches)
-    processes: dict[Connection, Any] = {}
-    busy: dict[Connection, list[int]] = {}
-    reported: dict[Connection, float] = {}
+    processes: dict[Any, Any] = {}
+    busy: dict[Any, list[int]] = {}
+    reported: dict[Any, float] = {}
 
     def start() -> Connection:
         context = _context()
         ours, theirs = context.Pipe()
-        arguments = (theirs, simulator, runs, os.getpid())
-        process = context.Process(target=_serve, args=arguments, daemon=True)
-        try:
-            # Python also counts the idle threads of BLAS and Arrow, which are made to survive it.
-            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                process.start()
-        except (PicklingError, TypeError) as error:
-            raise InputError(
-                f"Your classes or reporters cannot go to another process ({error}). Set threads=1."
-            ) from None
+        forking = context.get_start_method() == "fork"
+        job = (simulator, runs) if forking else parcel((simulator, runs), runs.values())
+        process = context.Process(target=_serve, args=(theirs, job, os.getpid()), daemon=True)
+        # Python also counts the idle threads of BLAS and Arrow, which are made to survive a fork.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            process.start()
         processes[ours] = process
         theirs.close()
         return ours
@@ -154,8 +151,8 @@ def _in_processes(
         while waiting or busy:
             while waiting and len(busy) < workers:
                 employ(start())
-            for connection in wait(list(busy), timeout=0.5):
-                assert isinstance(connection, Connection)
+            ready: list[Any] = wait(list(busy), timeout=0.5)
+            for connection in ready:
                 try:
                     news = connection.recv()
                 except (EOFError, OSError):
@@ -188,11 +185,12 @@ def _in_processes(
             process.join()
 
 
-def _serve(connection: Connection, simulator: Simulator, runs: dict[int, Run], parent: int) -> None:
+def _serve(connection: Connection, job: Any, parent: int) -> None:
     """Take lists of run numbers. Send work done, None on compiling, and then the outcome."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    simulator, runs = pickle.loads(job) if isinstance(job, bytes) else job
     # Forks would otherwise all draw the same numbers in users' code that calls np.random.
     np.random.seed()  # noqa: NPY002
     unsent, due = 0.0, 0.0
@@ -220,9 +218,14 @@ def _serve(connection: Connection, simulator: Simulator, runs: dict[int, Run], p
                 collect()
         except (EOFError, ConnectionError):
             return
+        except MemoryError:
+            os._exit(1)
 
 
 def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.1)
+    """On Windows an orphan keeps its parent's id, so look at the parent itself."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.1)
     os._exit(1)

@@ -6,39 +6,23 @@ the tables, run.json is marked, and the parts go. Until then a part outranks the
 
 import itertools
 import json
-import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock, Timeout
-from pyarrow import csv
 
-from lexevo.community.serialization import check_format
 from lexevo.errors import InputError
-from lexevo.experiments.execution.simulation import Outcome
-from lexevo.experiments.storage import tables
-from lexevo.experiments.storage.manifest import FolderTaken, Info
-from lexevo.files.writing import UNFINISHED, replacing
+from lexevo.experiments.storage import manifest, tables, unrecorded
+from lexevo.experiments.storage.manifest import Info
+from lexevo.files.ledger import FolderTaken, Ledger, locked
 
-_LOCK = ".lock"
+REPORT = "report.html"
 _ALWAYS_CSV = ("model", "runs")
-_OWN_FOLDERS = {
-    "parts": r"\d+\.zip",
-    "inputs": r"(network|attributes)-[0-9a-f]{8,}\b.*",
-    "checkpoints": r"run-\d+\.npz",
-}
-_OWN_FILES = (
-    "report.html",
-    *(f"{name}.{ending}" for name in tables.TABLES for ending in ("csv", "parquet")),
-)
 _BYTES_A_ROW_GROUP = 4_000_000
-# A killed command's workers hold its lock for a moment longer.
-_SECONDS_FOR_THE_LOCK = 0.7
 
 
 class Memory:
@@ -47,23 +31,28 @@ class Memory:
     path = None
 
     def __init__(self) -> None:
-        self._outcomes: list[Outcome] = []
+        self._finished: set[int] = set()
+        self._batches: list[Mapping[str, pa.Table]] = []
         self._inputs: dict[str, bytes] = {}
 
     def begin(self, info: Info, inputs: Mapping[str, bytes]) -> None:
         self._inputs = dict(inputs)
 
-    def add(self, outcome: Outcome) -> None:
-        self._outcomes.append(outcome)
+    def add(self, runs: Sequence[int], batch: Mapping[str, pa.Table]) -> None:
+        self._finished.update(runs)
+        self._batches.append(batch)
 
     def finished(self) -> set[int]:
-        return {number for outcome in self._outcomes for number in outcome.finished}
+        return self._finished
+
+    def table_names(self, info: Info) -> list[str]:
+        return _in_order(name for batch in self._batches for name in batch)
 
     def finish(self, info: Info) -> None:
-        pass
+        info["tables"] = self.table_names(info)
 
     def pieces(self, name: str, info: Info) -> Iterator[pa.Table]:
-        if found := [one.tables[name] for one in self._outcomes if name in one.tables]:
+        if found := [batch[name] for batch in self._batches if name in batch]:
             yield tables.stacked(found).sort_by("run")
 
     def input(self, name: str) -> bytes:
@@ -71,132 +60,148 @@ class Memory:
 
 
 class Folder:
+    """Every file is written and removed through the ledger, which spares the user's."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.ledger = Ledger(path, "results")
 
     def read_info(self) -> Info:
-        path = self.path / "run.json"
-        try:
-            info = json.loads(path.read_bytes())
-        except OSError as error:
-            raise InputError(
-                f"{self.path} is not a results folder: cannot read run.json ({error.strerror})."
-            ) from None
-        except ValueError as error:
-            raise InputError(f"{path} is damaged: {error}.") from None
-        check_format(info, "results", path)
-        return info
+        return manifest.read_info(self.path)
+
+    def current_ledger(self) -> Ledger:
+        """The ledger as it now is on the disk. A folder of format 1 gets one."""
+        self.ledger = Ledger(self.path, "results")
+        if "run.json" not in self.ledger:
+            with suppress(InputError):
+                self.ledger.adopt(unrecorded.files_without_a_ledger(self.path, self.read_info()))
+        return self.ledger
 
     @contextmanager
     def claimed(self, *, overwrite: bool) -> Iterator[Info | None]:
         """Keep other commands out. Gives the run.json of any results that are to be kept."""
-        if self.path.exists() and not self.path.is_dir():
-            raise FolderTaken(f"{self.path} is a file. Give a folder for the results.")
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.path / _LOCK).acquire(timeout=_SECONDS_FOR_THE_LOCK)
-        except Timeout:
-            raise FolderTaken(f"Another command is writing to {self.path}.") from None
-        except OSError as error:
-            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from None
-        with lock:
-            for folder in (".", *_OWN_FOLDERS):
-                for draft in (self.path / folder).glob(f".*{UNFINISHED}"):
-                    draft.unlink()
-            yield None if overwrite else self._earlier()
-
-    def _own_entries(self) -> list[Path]:
-        """run.json comes last, so that a folder which is half cleared is still known as ours."""
-        inside = [
-            path
-            for folder, pattern in _OWN_FOLDERS.items()
-            for path in (self.path / folder).glob("*")
-            if re.fullmatch(pattern, path.name)
-        ]
-        paths = [*(self.path / name for name in _OWN_FILES), *inside, self.path / "run.json"]
-        return [path for path in paths if path.exists()]
-
-    def _earlier(self) -> Info | None:
-        if not (entries := self._own_entries()):
-            return None
-        try:
-            info = self.read_info()
-        except InputError as error:
-            cause = error if entries[-1].name == "run.json" else f"{entries[0]} already exists."
-            raise FolderTaken(f"{cause} Choose another folder, or ask to overwrite.") from None
-        return info
+        with locked(self.path):
+            self.current_ledger().tidy()
+            self.ledger.require_free(["run.json"])
+            info = self.read_info() if "run.json" in self.ledger else None
+            if info and info.get("checkpoints") and info["status"] != "complete":
+                finished = self.finished()
+                self.ledger.adopt(
+                    name
+                    for run in info["runs"]
+                    if run["run"] not in finished
+                    for name in unrecorded.checkpoints_of(self.path, run)
+                )
+            if overwrite or not self.holds_work() or (info and info["status"] == "discarded"):
+                info = None
+            elif not info:
+                raise FolderTaken(
+                    f"{self.path} holds results without their run.json. Choose another folder, "
+                    "or replace them with --overwrite (overwrite=True)."
+                )
+            yield info
 
     def holds_work(self) -> bool:
-        kinds = ("model.*", "parts/[0-9]*.zip", "checkpoints/run-*.npz")
-        return any(path for kind in kinds for path in self.path.glob(kind))
+        return any(not name.startswith(("run.json", "inputs/")) for name in self.ledger.names())
 
-    def clear(self, needed: Iterable[Path] = ()) -> None:
-        """Remove earlier results, and none of the user's other files or the `needed` inputs."""
-        entries = self._own_entries()
-        for path in {*map(Path.resolve, entries)}.intersection(map(Path.resolve, needed)):
+    def lost_tables(self, info: Info) -> list[str]:
+        """Tables that have been deleted, and that only running again can restore."""
+        return [name for name in info.get("tables", ()) if not self._parquet(name).exists()]
+
+    def require_free(self, names: Iterable[str], info: Info) -> None:
+        """Refuse unless these tables can be written."""
+        self.ledger.require_free(file for name in names for file in _files_of(name, info))
+
+    def require_spared(self, needed: Iterable[Path]) -> None:
+        """Refuse if clearing the folder would remove one of these inputs."""
+        own = {(self.path / name).resolve() for name in self.ledger.names()}
+        for path in own.intersection(map(Path.resolve, needed)):
             raise FolderTaken(
                 f"These runs read {path}, which would be lost. Choose another folder."
             )
-        try:
-            info = self.read_info()
-        except InputError:
-            for stray in (path for path in entries if path.is_dir() or path.parent != self.path):
-                raise FolderTaken(f"{stray} is not part of any results. Move it away.") from None
-        else:
-            self._write_info(info | {"status": "discarded"})
-        self._remove(entries)
 
-    def _remove(self, entries: Iterable[Path]) -> None:
-        for path in entries:
-            path.unlink()
-        for folder in _OWN_FOLDERS:
-            with suppress(OSError):  # It is absent, or has files of the user's.
-                (self.path / folder).rmdir()
+    def clear(self, *, keep_checkpoints: bool = False) -> None:
+        """Remove earlier results. run.json goes last, and meanwhile says that they are going."""
+        if self.ledger.owns("run.json") and not keep_checkpoints:
+            self._write_info(self.read_info() | {"status": "discarded"})
+        kept = ("run.json", "checkpoints/", "inputs/") if keep_checkpoints else "run.json"
+        self.ledger.remove(name for name in self.ledger.names() if not name.startswith(kept))
+        self.ledger.remove([] if keep_checkpoints else ["run.json"])
 
     def begin(self, info: Info, inputs: Mapping[str, bytes]) -> None:
         self._write_info(info)
+        self.store_inputs(inputs)
+
+    def store_inputs(self, inputs: Mapping[str, bytes]) -> None:
         for name, content in inputs.items():
-            (self.path / "inputs").mkdir(exist_ok=True)
-            with replacing(self.path / "inputs" / name) as file:
-                file.write(content)
+            if not (self.path / "inputs" / name).exists():
+                with self.ledger.writing(f"inputs/{name}") as file:
+                    file.write(content)
 
     def _write_info(self, info: Info) -> None:
-        """A line for each point and run."""
-        with replacing(self.path / "run.json") as file:
-            for mark, (key, value) in zip(
-                itertools.chain("{", itertools.repeat(",")), info.items(), strict=False
-            ):
-                if isinstance(value, list) and value and isinstance(value[0], dict):
-                    text = "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n]"
-                else:
-                    text = json.dumps(value, indent=2 if isinstance(value, dict) else None)
-                file.write(f'{mark}\n"{key}": {text}'.replace("\n", "\n  ").encode())
-            file.write(b"\n}\n")
+        with self.ledger.writing("run.json") as file:
+            file.write(manifest.as_text(info).encode())
+
+    def input_path(self, name: str) -> Path:
+        path, name = self.path / "inputs" / name, f"inputs/{name}"
+        changed = name in self.ledger and not self.ledger.owns(name)
+        if (
+            changed
+            or not path.is_file()
+            or not path.resolve().is_relative_to((self.path / "inputs").resolve())
+        ):
+            raise InputError(f"{path} is missing, or has been changed since lexevo wrote it.")
+        return path
 
     def input(self, name: str) -> bytes:
-        path = self.path / "inputs" / Path(name).name
-        with _reading(path):
-            return path.read_bytes()
+        return self.input_path(name).read_bytes()
 
-    def add(self, outcome: Outcome) -> None:
-        (self.path / "parts").mkdir(exist_ok=True)
-        path = self.path / "parts" / f"{outcome.finished[0]}.zip"
-        with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-            archive.writestr("runs.json", json.dumps(outcome.finished))
-            for name, table in outcome.tables.items():
+    def record_checkpoints(self, runs: Iterable[int]) -> None:
+        names = (name for run in runs for name in unrecorded.checkpoint_names(run))
+        self.ledger.adopt(name for name in names if (self.path / name).is_file())
+
+    def add(self, runs: Sequence[int], batch: Mapping[str, pa.Table]) -> None:
+        with (
+            self.ledger.writing(f"parts/{runs[0]}.zip") as file,
+            zipfile.ZipFile(file, "w") as archive,
+        ):
+            archive.writestr("runs.json", json.dumps(list(runs)))
+            archive.writestr("tables.json", json.dumps(list(batch)))
+            for name, table in batch.items():
                 with (
-                    archive.open(name, "w", force_zip64=True) as member,
+                    archive.open(tables.file_stem(name), "w", force_zip64=True) as member,
                     pa.ipc.new_stream(member, table.schema) as writer,
                 ):
                     writer.write_table(table)
 
+    def _parquet(self, name: str) -> Path:
+        return self.path / f"{tables.file_stem(name)}.parquet"
+
+    def _may_be_ours(self, table: Path) -> bool:
+        ledger = Ledger(self.path, "results")
+        return table.name in ledger or "run.json" not in ledger
+
+    def _parts(self) -> list[Path]:
+        if not (parts := list(self.path.glob("parts/[0-9]*.zip"))):
+            return []
+        ledger = Ledger(self.path, "results")  # Another command may still be adding to it.
+        return [p for p in parts if f"parts/{p.name}" in ledger or "run.json" not in ledger]
+
+    def table_names(self, info: Info) -> list[str]:
+        names = list(info.get("tables", ()))
+        for part in self._parts():
+            with _reading(part), zipfile.ZipFile(part) as archive:
+                listed = "tables.json" in archive.namelist()  # Format 1 has only the usual tables.
+                names += json.loads(archive.read("tables.json")) if listed else tables.TABLES
+        return _in_order(names)
+
     def _sources(self) -> dict[int, Path | None]:
         """The part that holds each finished run, or None for the merged tables."""
         sources: dict[int, Path | None] = {}
-        if (path := self.path / "runs.parquet").exists():
+        if (path := self._parquet("runs")).exists():
             with _reading(path), pq.ParquetFile(path) as file:
                 sources = dict.fromkeys(file.read(["run"], use_threads=False)["run"].to_pylist())
-        for path in self.path.glob("parts/[0-9]*.zip"):
+        for path in self._parts():
             with _reading(path), zipfile.ZipFile(path) as archive:
                 sources |= dict.fromkeys(json.loads(archive.read("runs.json")), path)
         return sources
@@ -204,15 +209,21 @@ class Folder:
     def finished(self) -> set[int]:
         return set(self._sources())
 
-    def pieces(self, name: str, info: Info) -> Iterator[pa.Table]:
+    def pieces(
+        self, name: str, info: Info, only: Collection[int] | None = None
+    ) -> Iterator[pa.Table]:
         """A table without its varied settings, in order of runs, in pieces of one schema."""
         sources = {run: part for run, part in self._sources().items() if run < len(info["runs"])}
-        merged = self.path / f"{name}.parquet"
+        if only is not None:
+            sources = {run: sources[run] for run in only}
+        merged = self._parquet(name)
         with ExitStack() as stack:
             schemas, file = [], None
             if name in info.get("tables", ()) and not sources:
                 raise InputError(f"{self.path / 'runs.parquet'} is missing.")
-            if None in sources.values() and (merged.exists() or name in info.get("tables", ())):
+            # A kill between the writing of the tables and of run.json leaves them unlisted.
+            ours = name in info.get("tables", ()) or (merged.exists() and self._may_be_ours(merged))
+            if None in sources.values() and ours:
                 with _reading(merged):
                     file = stack.enter_context(pq.ParquetFile(merged))
                 # The varied settings come before `run`, and `replicate` after it.
@@ -233,40 +244,50 @@ class Folder:
                     yield tables.conformed(table[start:stop], schema)
 
     def finish(self, info: Info) -> None:
-        if any(self.path.glob("parts/[0-9]*.zip")):
-            (self.path / "report.html").unlink(missing_ok=True)
+        """Merge the parts into the tables."""
+        self.current_ledger().remove([REPORT])
         # `runs` says which runs the other tables hold, so it is written last.
-        info["tables"] = [name for name in tables.TABLES if self._merge(name, info)]
+        info["tables"] = [name for name in self.table_names(info) if self._merge(name, info)]
+        self.write_csv_files(info, again=True)
         self._write_info(info)
-        self._remove(path for path in self._own_entries() if path.parent == self.path / "parts")
+        self.ledger.remove(f"parts/{part.name}" for part in self._parts())
+        self.ledger.tidy()
+
+    def write_csv_files(self, info: Info, *, again: bool) -> None:
+        for parquet, *copies in (_files_of(name, info) for name in info["tables"]):
+            for copy in copies:
+                if again or not (self.path / copy).exists():
+                    self.ledger.require_free([parquet])
+                    with self.ledger.writing(copy) as file:
+                        file.writelines(tables.as_csv(self.path / parquet))
 
     def _merge(self, name: str, info: Info) -> bool:
-        pieces = _gathered(self.pieces(name, info))
+        pieces = self.pieces(name, info)
         if (first := next(pieces, None)) is None:
-            return False
-        keys, path = tables.run_keys(info), self.path / f"{name}.parquet"
+            return name in info.get("tables", ())
+        keys = tables.run_keys(info)
         sample = tables.with_keys(first[:0], keys)
-        as_csv = name in _ALWAYS_CSV or info["csv"]
         # A dictionary only slows the writing of measurements, which seldom repeat.
         repeating = [
             f.name for f in sample.schema if f.name in keys.column_names or f.type != pa.float64()
         ]
-        with ExitStack() as stack:
-            file = stack.enter_context(replacing(path))
-            parquet = stack.enter_context(
-                pq.ParquetWriter(file, sample.schema, use_dictionary=repeating)
-            )
-            if as_csv:
-                file = stack.enter_context(replacing(path.with_suffix(".csv")))
-                file.write(tables.csv_header(sample))
-            for piece in itertools.chain([first], pieces):
-                table = tables.with_keys(piece, keys)
-                parquet.write_table(table)
-                if as_csv:
-                    csv.write_csv(
-                        tables.for_spreadsheet(table), file, csv.WriteOptions(include_header=False)
-                    )
+        with (
+            self.ledger.writing(self._parquet(name).name) as file,
+            pq.ParquetWriter(file, sample.schema, use_dictionary=repeating) as parquet,
+        ):
+            for piece in _gathered(itertools.chain([first], pieces)):
+                parquet.write_table(tables.with_keys(piece, keys))
         return True
+
+
+def _in_order(names: Iterable[str]) -> list[str]:
+    usual = {name: position for position, name in enumerate(tables.TABLES)}
+    return sorted(set(names), key=lambda name: (name == "runs", usual.get(name, len(usual)), name))
+
+
+def _files_of(table: str, info: Info) -> list[str]:
+    endings = ("parquet", "csv") if info["csv"] or table in _ALWAYS_CSV else ("parquet",)
+    return [f"{tables.file_stem(table)}.{ending}" for ending in endings]
 
 
 @contextmanager
@@ -280,7 +301,7 @@ def _reading(path: Path) -> Iterator[None]:
 def _part_readers(part: Path | None, name: str) -> Iterator[Any]:
     if part is not None:
         with _reading(part), zipfile.ZipFile(part) as archive:
-            if name in archive.namelist():
+            if (name := tables.file_stem(name)) in archive.namelist():
                 with archive.open(name) as member:
                     yield pa.ipc.open_stream(member)
 

@@ -1,17 +1,31 @@
 """Arrow tables of results: making, joining and writing them."""
 
 import csv
+import hashlib
 import io
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
 
 from lexevo.files.writing import spreadsheet_text
 
 TABLES = ("model", "groups", "speakers", "words", "spread", "runs")
+_PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z][a-z0-9_]{0,59}")
+
+
+def file_stem(table: str) -> str:
+    """A file name for any name of a table, which is safe and distinct on every system."""
+    if _PLAIN_NAME.fullmatch(table):
+        return table
+    letters = re.sub(r"[^A-Za-z0-9]+", "_", table)[:40]
+    return f"table-{letters}-{hashlib.sha256(ascii(table).encode()).hexdigest()[:8]}"
 
 
 def column(values: Any) -> pa.Array:
@@ -78,7 +92,7 @@ def with_keys(table: pa.Table, keys: pa.Table) -> pa.Table:
     return pa.table([*front.columns, *rest.columns], [*front.column_names, *rest.column_names])
 
 
-def for_spreadsheet(table: pa.Table) -> pa.Table:
+def _for_spreadsheet(table: pa.Table) -> pa.Table:
     """The table with lists as text, and no text that a spreadsheet would run."""
     columns = []
     for values in table.columns:
@@ -92,8 +106,15 @@ def for_spreadsheet(table: pa.Table) -> pa.Table:
     return pa.table(columns, table.column_names)
 
 
-def csv_header(table: pa.Table) -> bytes:
-    """Arrow would put every name in quotes."""
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(map(spreadsheet_text, table.column_names))
-    return line.getvalue().encode()
+def as_csv(parquet: Path) -> Iterator[bytes]:
+    """The contents of a Parquet file as CSV, a piece at a time."""
+    with pq.ParquetFile(parquet) as file:
+        # Arrow would put every name in quotes.
+        names, line = map(spreadsheet_text, file.schema_arrow.names), io.StringIO()
+        csv.writer(line, lineterminator="\n").writerow(names)
+        yield line.getvalue().encode()
+        for group in range(file.num_row_groups):
+            table = _for_spreadsheet(file.read_row_group(group, use_threads=False))
+            options = pyarrow.csv.WriteOptions(include_header=False)
+            pyarrow.csv.write_csv(table, lines := io.BytesIO(), options)
+            yield lines.getvalue()

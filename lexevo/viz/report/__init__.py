@@ -4,7 +4,9 @@ from pathlib import Path
 
 from lexevo.errors import InputError
 from lexevo.experiments.results import Results
+from lexevo.experiments.storage.stores import REPORT, Folder
 from lexevo.files.reading import FilePath
+from lexevo.files.writing import full_path, replacing
 from lexevo.viz.figures import drawing, require_new
 from lexevo.viz.report.provenance import provenance
 from lexevo.viz.report.runs import run_page
@@ -22,11 +24,14 @@ def write_report(
     if not isinstance(results, Results):
         raise InputError(f"Give the results of run, sweep or load, not {type(results).__name__}.")
     if path is not None:
-        require_new([path := Path(path)], overwrite=overwrite)
+        require_new([path := full_path(path)], overwrite=overwrite)
     elif results.folder:
-        path = results.folder / "report.html"
+        path = results.folder / REPORT
     else:
         raise InputError("These results have no folder. Give a path for the report.")
+    ledger = None
+    if results.folder and path == results.folder / REPORT:
+        (ledger := Folder(results.folder).current_ledger()).require_free([REPORT])
     if results.final.empty:
         raise InputError("No run has finished, so there is nothing to report.")
     study = Study(results)
@@ -34,4 +39,6 @@ def write_report(
         page = sweep_page(study) if study.varied else run_page(study)
     page.warnings += study.warnings()
     page.sections += provenance(results)
-    return page.write(path)
+    with ledger.writing(REPORT) if ledger else replacing(path) as file:
+        file.write(page.html())
+    return path

@@ -59,6 +59,11 @@ class Page:
     warnings: list[str] = field(default_factory=list)
 
     def write(self, path: Path) -> Path:
+        with replacing(path) as file:
+            file.write(self.html())
+        return path
+
+    def html(self) -> bytes:
         templates = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__),
             autoescape=True,
@@ -67,9 +72,7 @@ class Page:
             lstrip_blocks=True,
         )
         templates.filters["kind"] = lambda block: type(block).__name__
-        with replacing(path) as file:
-            file.write(templates.get_template("page.html").render(page=self).encode())
-        return path
+        return templates.get_template("page.html").render(page=self).encode()
 
 
 def picture(caption: str, plot: Plot, *data: Any, half: Any = False, **options: Any) -> Picture:

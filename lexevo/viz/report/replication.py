@@ -1,26 +1,28 @@
 """The replication's report, with its figures."""
 
 import base64
-import shlex
+import io
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lexevo.errors import InputError
+from lexevo.experiments.commands import shell_line
 from lexevo.experiments.replication import evolution, learning
 from lexevo.experiments.replication.claims import CONFIDENCE, Claim, Verdict, decimal
 from lexevo.experiments.replication.whole import DEFAULT_SEED, Replication, replicate
+from lexevo.files.ledger import Ledger, locked
 from lexevo.files.reading import FilePath
-from lexevo.files.writing import replacing, spreadsheet_text
+from lexevo.files.writing import full_path, spreadsheet_text
 from lexevo.phonology.wordlists import Table as WordList
 from lexevo.randomness import resolve_seed
 from lexevo.viz import plots
-from lexevo.viz.figures import draw, drawing, require_new, save
+from lexevo.viz.figures import draw, drawing, require_new
 from lexevo.viz.report.page import Command, Page, Picture, Section, Table, Tile
 
 _FIGURES = {
@@ -32,6 +34,7 @@ _FIGURES = {
     "Figures 1 and 2": ["figure-1", "figure-2"],
     "Turkish": ["turkish"],
 }
+_PART_OF_LIST = {"navajo": "Figures 1 and 2", "turkish": "Turkish"}
 _FORMATS = ("png", "pdf")
 _HEADINGS = ["Claim", "Paper", "Ours", "Uncertainty", "Verdict"]
 _RUNS = f"{evolution.RUNS} runs"
@@ -102,25 +105,53 @@ def reproduce(
     """
     seed, lists = resolve_seed(seed), {"navajo": navajo, "turkish": turkish}
     if out is not None:
-        out = Path(out)
+        out = full_path(out)
         if out.is_file() or (out / "run.json").exists():
             raise InputError(f"{out} is a file, or holds a run's results. Choose another folder.")
-        require_new(_files(out), overwrite=overwrite)
+        _checked_ledger(out, lists, overwrite=overwrite)
     replication = replicate(navajo=navajo, turkish=turkish, seed=seed)
     if out is not None:
-        out.mkdir(parents=True, exist_ok=True)
-        with FileLock(out / ".lock"):
+        with locked(out):
             # Another command may have written here in the meantime.
-            require_new(_files(out), overwrite=overwrite)
-            replication.report = write_replication(replication, out, _command(seed, lists))
+            ledger = _checked_ledger(out, lists, overwrite=overwrite)
+            files = _files_of(replication, _command(seed, lists))
+            # No figure of an earlier replication may stay beside this one's.
+            ledger.remove(ledger.names())
+            for name, content in files.items():
+                with ledger.writing(name) as file:
+                    file.write(content)
+            ledger.tidy()
+        replication.report = out / "report.html"
     return replication
 
 
-def _files(folder: Path) -> list[Path]:
-    figures = [
-        f"{name}.{form}" for names in _FIGURES.values() for name in names for form in _FORMATS
-    ]
-    return [folder / name for name in ("report.html", "claims.csv", *figures)]
+def _checked_ledger(folder: Path, lists: dict[str, Any], *, overwrite: bool) -> Ledger:
+    untested = [_PART_OF_LIST[name] for name, given in lists.items() if given is None]
+    figures = [name for part, names in _FIGURES.items() if part not in untested for name in names]
+    names = ["report.html", "claims.csv", *(f"{n}.{form}" for n in figures for form in _FORMATS)]
+    ledger = Ledger(folder, "replication")
+    if not ledger.names():
+        ledger.adopt(_files_without_a_ledger(folder))
+    ledger.require_free(names)
+    require_new([folder / name for name in names], overwrite=overwrite)
+    return ledger
+
+
+def _files_without_a_ledger(folder: Path) -> Iterator[str]:
+    """The files of a replication by lexevo 0.1.0, as far as its report vouches for them."""
+
+    def content(name: str) -> bytes:
+        return (folder / name).read_bytes() if (folder / name).is_file() else b""
+
+    if b"Grammars leak, reproduced" in (page := content("report.html")):
+        yield "report.html"
+        if content("claims.csv").splitlines()[:1] == [",".join(["part", *Claim._fields]).encode()]:
+            yield "claims.csv"
+        for name in (name for names in _FIGURES.values() for name in names):
+            if (png := content(f"{name}.png")) and base64.b64encode(png) in page:
+                yield f"{name}.png"
+            if f"{name}.pdf".encode() in page and b"Matplotlib" in content(f"{name}.pdf"):
+                yield f"{name}.pdf"
 
 
 def _command(seed: int, lists: dict[str, Any]) -> str:
@@ -128,13 +159,11 @@ def _command(seed: int, lists: dict[str, Any]) -> str:
     for name, given in lists.items():
         if given is not None:
             words += [f"--{name}", str(given) if isinstance(given, str | Path) else "YOUR_LIST"]
-    return shlex.join(words)
+    return shell_line(words)
 
 
-def write_replication(replication: Replication, folder: Path, command: str) -> Path:
-    # No figure of an earlier replication may stay beside this one's.
-    for path in _files(folder):
-        path.unlink(missing_ok=True)
+def _files_of(replication: Replication, command: str) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
     exceptions = [
         [f"{part}. {claim.claim}", *claim[1:]] for part, claim in replication.exceptions()
     ]
@@ -143,7 +172,7 @@ def write_replication(replication: Replication, folder: Path, command: str) -> P
     with drawing():
         for part, claims in replication.claims.items():
             blocks: list[Any] = [_NOTES[part], *_claim_tables(claims)]
-            blocks[1:1] = [_save(replication, name, folder) for name in _FIGURES.get(part, ())]
+            blocks[1:1] = [_picture(replication, name, files) for name in _FIGURES.get(part, ())]
             if part == "Three learners":
                 blocks.append(_learners(replication.learners))
             sections.append(Section(part, blocks))
@@ -155,10 +184,9 @@ def write_replication(replication: Replication, folder: Path, command: str) -> P
     ]
     made = f"Made with lexevo {version('lexevo')}."
     sections.append(Section("Repeat it", [Command(command), *untested, made]))
-    with replacing(folder / "claims.csv") as file:
-        replication.to_frame().map(spreadsheet_text).to_csv(file, index=False)
+    files["claims.csv"] = replication.to_frame().map(spreadsheet_text).to_csv(index=False).encode()
     counts = replication.counts()
-    return Page(
+    files["report.html"] = Page(
         "Replication report",
         "Grammars leak, reproduced",
         replication.headline() + " The compound lists are not the paper's.",
@@ -166,7 +194,8 @@ def write_replication(replication: Replication, folder: Path, command: str) -> P
         sections,
         "Andrew Martin (2011). Grammars leak: modeling how phonotactic generalizations interact "
         "within the grammar.",
-    ).write(folder / "report.html")
+    ).html()
+    return files
 
 
 def _claim_tables(claims: list[Claim]) -> list[Table]:
@@ -182,12 +211,14 @@ def _learners(weights: pd.DataFrame) -> Table:
     return Table(["Constraint", *weights], rows, "Table 6's weights under each learner.")
 
 
-def _save(replication: Replication, name: str, folder: Path) -> Picture:
+def _picture(replication: Replication, name: str, files: dict[str, bytes]) -> Picture:
+    """A figure for the page. It is also added to `files`, in each format."""
     figure, caption = _figure(replication, name)
-    save(figure, png := folder / f"{name}.png")
-    figure.set_layout_engine("none")  # It is laid out already.
-    save(figure, folder / f"{name}.pdf")
-    source = "data:image/png;base64," + base64.b64encode(png.read_bytes()).decode()
+    for form in _FORMATS:
+        figure.savefig(content := io.BytesIO(), format=form, dpi=200)
+        figure.set_layout_engine("none")  # It is laid out already.
+        files[f"{name}.{form}"] = content.getvalue()
+    source = "data:image/png;base64," + base64.b64encode(files[f"{name}.png"]).decode()
     return Picture(source, f"{caption} Saved as {name}.png and {name}.pdf.")
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks.network import counted
 from lexevo.community.serialization import as_json
 from lexevo.community.settings import Settings
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 # The theory learns thousands of grammars, which beyond these sizes would hold a report up.
 _MOST_LEARNING = 250_000  # Words times cells of the class table.
 _MOST_SPEAKERS = 5_000
+_PLAIN = as_json(SpeechCommunity)
 
 
 class Study:
@@ -82,6 +84,7 @@ class Study:
             return None
         broken = {
             "Speakers have code of their own.": point["speaker_class"] != as_json(Speaker),
+            "The model has code of its own.": point.get("model_class", _PLAIN) != _PLAIN,
             "The run starts from a checkpoint.": self.info["start"],
         }
         reasons = [reason for reason, applies in broken.items() if applies]
