@@ -238,7 +238,7 @@ class Results:
     def community(self, run: int = 0, **objects: Any) -> SpeechCommunity:
         """One run's model at its start, to repeat it alone.
 
-        Files hold no code, so give again any `speaker_class`, `model_class`, `learner` or reporters.
+        Files hold no code, so give again any classes, `learner` or reporters of your own.
 
         >>> model = results.community(run=3)
         >>> model.run_model()

@@ -5,11 +5,13 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 from pandas.testing import assert_frame_equal
 
 import lexevo
+from lexevo.experiments.design import software
 from lexevo.experiments.storage.stores import Memory
 
 distributed = pytest.importorskip("distributed")
@@ -30,6 +32,16 @@ def test_a_cluster_gives_the_same_tables():
     assert_same(remote, lexevo.sweep(**options))
 
 
+def test_a_worker_with_another_lexevo_is_refused(monkeypatch):
+    ours = SimpleNamespace(**vars(software) | {"LEXEVO_SOURCE": "edited"})
+    monkeypatch.setattr("lexevo.experiments.execution.cluster.software", ours)
+    with (
+        distributed.LocalCluster(n_workers=1, processes=False, **LOOPBACK) as cluster,
+        pytest.raises(lexevo.InputError, match="has another lexevo"),
+    ):
+        lexevo.sweep(**OPTIONS, client=cluster.scheduler_address)
+
+
 def test_a_scheduler_that_does_not_answer_is_wrong_input(monkeypatch):
     monkeypatch.setattr("lexevo.experiments.execution.cluster._SECONDS_TO_CONNECT", 0.1)
     with socket.socket() as closed:
@@ -42,11 +54,14 @@ def test_a_scheduler_that_does_not_answer_is_wrong_input(monkeypatch):
 def test_workers_need_none_of_the_users_files_and_may_be_killed(tmp_path, monkeypatch):
     (home := tmp_path / "home").mkdir()
     (home / "ring.edges").write_text("".join(f"{n} {(n + 1) % 20}\n" for n in range(20)))
+    (home / "my_values.py").write_text("import functools\n@functools.cache\ndef bias(): return 2.0")
     (home / "my_speakers.py").write_text(
-        "import lexevo\n"
+        "import lexevo, my_values\n"
         "class Biased(lexevo.Speaker):\n"
         "    def score(self, word_class):\n"
-        "        return 2.0 * word_class.violates\n"
+        "        return my_values.bias() * word_class.violates\n"
+        "def late(model):\n"
+        "    import my_values\n"
     )
     with ExitStack() as stack:
         cluster = stack.enter_context(
@@ -68,6 +83,9 @@ def test_workers_need_none_of_the_users_files_and_may_be_killed(tmp_path, monkey
         monkeypatch.syspath_prepend(home)
         options = OPTIONS | {"network": "ring.edges", "replicates": 30, "generations": 60}
         options["speaker_class"] = __import__("my_speakers").Biased
+        late = {"late": __import__("my_speakers").late}
+        with pytest.raises(lexevo.InputError, match="lacks the module my_values"):
+            lexevo.sweep(**options, model_reporters=late, client=client)
         expected, add = lexevo.sweep(**options), Memory.add
 
         def add_and_kill(self, *batch):

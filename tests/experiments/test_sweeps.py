@@ -271,3 +271,50 @@ def test_a_setting_without_effect_is_noted_once_and_only_if_no_point_uses_it(rec
     assert not recwarn
     lexevo.run(**SMALL, zipf_exponent=2, replicates=3)
     assert ["zipf_exponent" in str(warning.message) for warning in recwarn] == [True]
+
+
+class Counting(lexevo.SpeechCommunity):
+    steps_taken = 0
+
+    def step(self):
+        super().step()
+        self.steps_taken += 1
+
+
+def test_a_model_class_reaches_workers_checkpoints_and_repeats(tmp_path, in_processes):
+    code = {"model_class": Counting, "model_reporters": {"taken": "steps_taken"}}
+    results = lexevo.sweep(**GRID, **code, checkpoint_every=2, out=tmp_path, report=False)
+    assert set(results.final["taken"]) == {3}
+    assert type(results.community(1, **code)) is Counting
+    with pytest.raises(lexevo.InputError, match="model_class, Counting"):
+        results.community(1)
+    branch = lexevo.run(start=tmp_path / "checkpoints/run-0.npz", generations=6, **code)
+    assert branch.final["taken"].item() == 5
+    with pytest.raises(lexevo.InputError, match="subclass of SpeechCommunity"):
+        lexevo.run(model_class=lexevo.Speaker)
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_paired_points_share_seeds_and_graphs(tmp_path, paired):
+    options = SMALL | {"network": "small-world", "speakers": 12, "shortcuts": 0.5, "replicates": 2}
+    options |= {"vary": {"turnover": [0.5, 1]}, "out": tmp_path, "report": False}
+    results = lexevo.sweep(**options, paired=paired)
+    assert results.runs.groupby("replicate")["seed"].nunique().tolist() == [2 - paired] * 2
+    assert len({results.network(run).digest() for run in range(4)}) == (2 if paired else 4)
+    assert ("--paired" in results.command) == paired
+    with pytest.raises(lexevo.InputError, match="paired"):
+        lexevo.sweep(**options, paired=not paired)
+
+
+def test_points_from_a_data_frame():
+    points = [{"condition": "a", "bottleneck": 30}, {"condition": "b", "turnover": 0.5}]
+    table = pd.DataFrame(points).set_index("condition")
+    assert_same(lexevo.sweep(**SMALL, points=table), lexevo.sweep(**SMALL, points=points))
+
+
+def test_classes_that_differ_only_in_a_value_are_two_points(tmp_path):
+    options = SMALL | {"out": tmp_path, "report": False}
+    lexevo.sweep(**options, vary={"speaker_class": [scoring(1), scoring(2)]})
+    grown = lexevo.sweep(**options, vary={"speaker_class": [scoring(3), scoring(2), scoring(1)]})
+    assert grown.final["penalty"].tolist() == pytest.approx([1, 2, 3])
+    assert grown.final["speaker_class"].is_unique

@@ -28,7 +28,7 @@ def number_runs(
     paired: bool,
     earlier: Iterable[tuple[Point, int]] = (),
 ) -> list[Run]:
-    """Every run, in order. The `earlier` points and replicates come first, to keep their numbers."""
+    """Every run, in order. The `earlier` points and replicates keep their numbers."""
     order = dict.fromkeys([*earlier, *((point, n) for point in points for n in range(replicates))])
     shared, runs = _seed(seed, "shared network"), []
     for number, (point, replicate) in enumerate(order):
