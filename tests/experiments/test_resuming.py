@@ -44,7 +44,7 @@ def script(tmp_path, monkeypatch):
     def run(head, body, value, replicates):
         text = SCRIPT.format(head=head, body=body, n=replicates).replace("VALUE", value)
         (tmp_path / "params.py").write_text(f"B = {value}\ndef bias(): return B")
-        (path := tmp_path / f"study{len(os.listdir(tmp_path))}.py").write_text(text)
+        (path := tmp_path / f"study{len([*tmp_path.iterdir()])}.py").write_text(text)
         try:
             options = SMALL | {"out": tmp_path / "out", "progress": True}
             return runpy.run_path(str(path), {"O": options}, "__main__")["results"]

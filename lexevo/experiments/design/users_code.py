@@ -104,7 +104,7 @@ class _Reader(pickle.Pickler):
         if isinstance(value, type | FunctionType):
             if id(value) not in self._met:
                 self._met[id(value)] = value
-                parts = self._of_class if isinstance(value, type) else self._of_function
+                parts: Any = self._of_class if isinstance(value, type) else self._of_function
                 self.waiting += parts(value)
             return [value.__name__]
         if isinstance(value, property):

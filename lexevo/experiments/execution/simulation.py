@@ -148,7 +148,8 @@ def without_repeated_warnings() -> Iterator[None]:
 
 
 def _failure(run: Run, error: Exception) -> Failure:
-    if isinstance(error, MemoryError):
+    # Mesa wraps an error in a reporter's first call.
+    if isinstance(error, MemoryError) or isinstance(error.__cause__, MemoryError):
         return Failure(run.number, OUT_OF_MEMORY, wrong_input=True)
     wrong_input = isinstance(error, InputError)
     text = str(error) if wrong_input else f"{type(error).__name__}: {error}"
