@@ -4,10 +4,13 @@ python benchmarks/networks.py [SPEAKERS ...]
 """
 
 import sys
+import tempfile
 from functools import partial
+from pathlib import Path
 from time import process_time
 
 import networkx as nx
+import numpy as np
 
 from lexevo.community.networks import FAMILIES, NetworkSettings, build_network, network_statistics
 
@@ -31,7 +34,17 @@ def networkx_statistics(graph):
         pass
 
 
+def time_reading(edges=1_000_000):
+    network = build_network(NetworkSettings(network="random", speakers=edges // 5, degree=10), 1)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "edges.txt"
+        np.savetxt(path, np.column_stack([network.sources, network.targets]), fmt="%d")
+        reading = seconds(partial(build_network, NetworkSettings(network=path), 1))
+    print(f"Reading a list of {edges:,} edges takes {reading:.2f} s.")
+
+
 def main(sizes):
+    time_reading()
     print(f"{'family':<16}{'speakers':>10}{'build ms':>12}{'statistics ms':>15}{'× networkx':>12}")
     for size in sizes:
         for name in (name for name, family in FAMILIES.items() if not family.size):

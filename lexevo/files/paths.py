@@ -23,9 +23,14 @@ def tell(path: FilePath, note: str) -> None:
     warnings.warn(f"{path}: {note}", ReadingNote, stacklevel=1)
 
 
+def with_home(path: FilePath) -> str:
+    """The path with `~` spelt out."""
+    return os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on a name such as ~old.csv)
+
+
 def file_and_part(path: FilePath) -> tuple[Path, str | None]:
     """The file on disk, and the sheet or network that follows `#`, as in `book.xlsx#Sheet2`."""
-    whole = os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on a name such as ~old.csv)
+    whole = with_home(path)
     if (match := _WITH_PART.fullmatch(whole)) and not os.path.exists(whole):  # noqa: PTH110
         return Path(match[1]), match[2]
     return Path(whole), None
@@ -39,18 +44,21 @@ def file_of(path: FilePath) -> Path:
 def choose_part(path: FilePath, names: Sequence[str], kind: str) -> int:
     """The position of the part that the path names or numbers, or else of the only one."""
     file, part = file_and_part(path)
-    if part is None and len(names) == 1:
+    advice = f"Write its name or number after the file's name, as in {file.name}#1."
+    return choose(file, names, part, kind, advice)
+
+
+def choose(source: object, names: Sequence[str], wanted: str | None, kind: str, advice: str) -> int:
+    """The position of the wanted name or number among a file's parts, or of the only part."""
+    if wanted is None and len(names) == 1:
         return 0
-    if part is not None:
-        for spelling in (str, str.casefold):
-            found = [n for n, name in enumerate(names) if spelling(name.strip()) == spelling(part)]
+    if wanted is not None:
+        for spelt in (str, str.casefold):
+            found = [n for n, name in enumerate(names) if spelt(name.strip()) == spelt(wanted)]
             if len(found) == 1:
                 return found[0]
-        if part.isdecimal() and 1 <= int(part) <= len(names):
-            return int(part) - 1
+        if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+            return int(wanted) - 1
     listed = ", ".join(f"{n} {name!r}" if name else str(n) for n, name in enumerate(names[:60], 1))
-    problem = f"has no single {kind} called {part!r}" if part else f"holds {len(names)} {kind}s"
-    raise InputError(
-        f"{file} {problem}. Choose one by writing its name or number after the file's name, "
-        f"as in {file.name}#1. The {kind}s are: {listed}."
-    )
+    problem = f"has no single {kind} called {wanted!r}" if wanted else f"has {len(names)} {kind}s"
+    raise InputError(f"{source} {problem}. Choose one of: {listed}. {advice}")

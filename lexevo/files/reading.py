@@ -248,6 +248,10 @@ def _tabs_are_spaces(sheet: Sheet) -> bool:
     """Whether some rows are separated by tabs and others by spaces."""
     if sheet.separator != "\t":
         return False
+    first = "\t".join(sheet.rows[0])
+    if " " in first and all(map(is_number, first.split())):  # as in KONECT's `1\t2 1 1082008561`
+        # Groups of three digits may be thousands.
+        return not all(re.fullmatch(r"\d{3}([.,]\d+)?", n) for n in re.findall(r" +(\S+)", first))
     words = {word for row in sheet.rows if len(row) == 1 for word in row[0].split()}
     if not words or all(words.isdisjoint(row) for row in sheet.rows if len(row) > 1):
         return False

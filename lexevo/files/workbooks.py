@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lexevo.errors import InputError
 from lexevo.files.paths import FilePath, choose_part, file_and_part, file_of, tell
@@ -30,7 +30,7 @@ def workbook_rows(path: FilePath) -> list[list[str]]:
     try:
         with CalamineWorkbook.from_path(file) as book:
             sheet = _choose_sheet(path, book)
-            cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            cells: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             merged = _ods_ranges(file, sheet.name) if _is_ods(path) else sheet.merged_cell_ranges
     except (CalamineError, OSError) as error:
         raise InputError(f"Cannot read {path}: {error}.") from None

@@ -9,33 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lexevo.community.networks import NetworkSettings, build_network, network_size
+from lexevo.community.networks import NetworkSettings, network_size
 from lexevo.errors import InputError
+from tests.networks.building import build, edges
 
 PATH = {("ann", "bo"): 1, ("bo", "cy"): 1}
 WEIGHTED = {("ann", "bo"): 0.5, ("bo", "cy"): 2}
 TRIANGLE = {("1", "2"): 1, ("1", "3"): 1, ("2", "3"): 1}
-
-
-def build(network, **settings):
-    return build_network(NetworkSettings(network=network, **settings), 1)
-
-
-def edges(network):
-    label = network.labels
-    return {(label[u], label[v]): w for u, v, w in zip(*network.edges(), strict=True)}
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, name="ties.txt", nodes=None, **settings):
-        (tmp_path / name).write_bytes(text.encode())
-        if nodes:
-            settings["node_attributes"] = tmp_path / "nodes.csv"
-            settings["node_attributes"].write_bytes(nodes.encode())
-        return build(tmp_path / name, **settings)
-
-    return read
 
 
 @pytest.mark.parametrize(
@@ -208,7 +188,6 @@ def test_graphml_defaults_apply(read):
         ("a.net", "1 2", "Vertices"),
         ("a.net", "*Vertices 2\n*Edges\n1 3", "line 3"),
         ("a.net", "*Vertices 2\n*Edges\n1 2 0,5", "line 3"),
-        ("a.net", "*Vertices 2\n1 a\n2 a", "same label"),
         ("a.net", "*Vertices 99999999999", "over the limit"),
     ],
 )
@@ -339,14 +318,6 @@ def test_what_other_programs_write(read, name, text):
 def test_a_general_market_matrix_is_directed(read):
     network = read("%%MatrixMarket matrix coordinate real general\n3 3 1\n2 1 0.5\n", "a.mtx")
     assert (edges(network), network.size, network.directed) == ({("2", "1"): 0.5}, 3, True)
-
-
-def test_times_are_neither_nodes_nor_weights(read):
-    log = "".join(f"{20 * t} {t % 9} {(t + 1) % 9}\n" for t in range(1, 60))
-    for text in (log, "1 2 1082040961\n2 3 1082155839"):
-        with pytest.raises(InputError, match="may hold times"):
-            read(text)
-    assert read("time source target\n" + log, weight_column="none").size == 9
 
 
 def test_labels_that_a_data_frame_may_have_changed(read):

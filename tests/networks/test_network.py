@@ -206,3 +206,16 @@ def test_sampled_statistics_are_within_their_error():
     graph.add_edges_from((n + k, n + (k + 1) % 3) for n in range(2000, 3000, 3) for k in range(3))
     sampled = network_statistics(build(graph), 1)["clustering"]
     assert sampled == pytest.approx(1002 / 3002, abs=4 * (0.001 / 100_000) ** 0.5)
+
+
+@pytest.mark.parametrize("name", CENTRALITIES)
+def test_nodes_in_like_positions_tie_exactly(name):
+    assert len(set(build("lattice", speakers=49, degree=6).centrality(name))) == 1
+    assert len(set(build("karate").centrality(name)[[14, 15, 18, 20, 22]])) == 1
+
+
+def test_closeness_without_a_matrix_of_distances(monkeypatch):
+    network = build(nx.gnm_random_graph(30, 50, seed=1, directed=True))
+    expected = network.centrality("closeness")
+    monkeypatch.setattr("lexevo.community.networks.centrality._LARGEST_DISTANCE_MATRIX", 0)
+    assert network.centrality("closeness") == pytest.approx(expected)

@@ -1,83 +1,126 @@
-"""How central each node is. In a directed network, the central nodes are those that are heard."""
+"""How central each node is. In a directed network, the central nodes are those that are heard.
 
-from collections.abc import Callable
+Each measure takes the matrix of weights, with a row for each speaker, and whether it is directed.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from lexevo.community.networks.network import Network
-from lexevo.errors import InputError, unknown
+from lexevo.errors import InputError
 
 MAX_NODES_TIMES_EDGES = 10**10
 _DAMPING = 0.85
+_TOLERANCE = 1e-11
+# Threads would add up in a varying order, and one seed must give one result.
+_ONE_THREAD = 2**62
+_LARGEST_DISTANCE_MATRIX = 4096
 
 
-def centrality(network: Network, name: str) -> np.ndarray:
-    if name not in CENTRALITIES:
-        raise unknown("centrality", name, CENTRALITIES)
-    if network.complete:
-        size = network.size
-        alike = {"degree": size - 1, "betweenness": 0, "closeness": 1}
-        return np.full(
-            size, {**alike, "eigenvector": size**-0.5, "pagerank": 1 / size}[name], float
-        )
-    return CENTRALITIES[name](network)
+def complete_centrality(name: str, size: int) -> np.ndarray:
+    alike = {"degree": size - 1, "betweenness": 0, "closeness": 1}
+    return np.full(size, {**alike, "eigenvector": size**-0.5, "pagerank": 1 / size}[name], float)
 
 
-def _shortest_paths(network: Network) -> tuple[np.ndarray, np.ndarray]:
-    from lexevo.community.networks.paths import betweenness_and_closeness
+def without_noise(values: np.ndarray) -> np.ndarray:
+    """Twelve significant digits, so that nodes in like positions tie when they are ranked."""
+    fractions, exponents = np.frexp(values)
+    return np.ldexp(np.round(fractions * 2**40), exponents - 40)
 
-    if network.size * network.edge_count > MAX_NODES_TIMES_EDGES:
+
+def _heard_from(matrix: sparse.csr_array, directed: bool) -> Any:
+    """A rustworkx graph with an edge from each hearer to the speaker."""
+    import rustworkx
+
+    arcs = matrix.tocoo()
+    once = slice(None) if directed else arcs.row < arcs.col
+    graph = rustworkx.PyDiGraph() if directed else rustworkx.PyGraph()
+    graph.add_nodes_from(range(matrix.shape[0]))
+    weights = arcs.data / (arcs.data.max(initial=0) or 1)
+    columns = (values[once].tolist() for values in (arcs.col, arcs.row, weights))
+    graph.extend_from_weighted_edge_list(list(zip(*columns, strict=True)))
+    return graph
+
+
+def _in_order(values: Mapping[int, float]) -> np.ndarray:
+    return np.array([values[node] for node in range(len(values))], float)
+
+
+def _check_searchable(matrix: sparse.csr_array, directed: bool) -> None:
+    if matrix.shape[0] * matrix.nnz / (1 if directed else 2) > MAX_NODES_TIMES_EDGES:
         raise InputError(
             f"Betweenness and closeness need nodes × edges of at most {MAX_NODES_TIMES_EDGES:,}. "
             "Use degree or pagerank on this network."
         )
-    return betweenness_and_closeness(network.adjacency())
 
 
-def _eigenvector(network: Network) -> np.ndarray:
-    heard_by = network.adjacency()
-    heard_by.data /= heard_by.data.max(initial=0) or 1
-
-    def step(scores: np.ndarray) -> np.ndarray:
-        # Keeping the old scores in the sum stops a two-sided graph from oscillating.
-        scores = scores + heard_by @ scores
-        return scores / np.sqrt((scores * scores).sum())
-
-    return _settle(step, heard_by, "eigenvector")
+def _degree(matrix: sparse.csr_array, directed: bool) -> np.ndarray:
+    heard = np.bincount(matrix.indices, minlength=matrix.shape[0]) if directed else 0
+    return (np.diff(matrix.indptr) + heard).astype(float)
 
 
-def _pagerank(network: Network) -> np.ndarray:
-    size, (speakers, hearers, weights) = network.size, network.arcs()
-    strongest = np.zeros(size)
-    np.maximum.at(strongest, hearers, weights)
-    weights = weights / strongest[hearers]
-    attention = weights / np.bincount(hearers, weights, size)[hearers]
-    credit = sparse.csr_array((_DAMPING * attention, (speakers, hearers)), shape=(size, size))
+def _betweenness(matrix: sparse.csr_array, directed: bool) -> np.ndarray:
+    import rustworkx
 
-    def step(scores: np.ndarray) -> np.ndarray:
-        passed_on = credit @ scores
-        return passed_on + (1 - passed_on.sum()) / size
-
-    return _settle(step, credit, "pagerank")
+    _check_searchable(matrix, directed)
+    graph = _heard_from(matrix, directed)
+    values = _in_order(rustworkx.betweenness_centrality(graph, parallel_threshold=_ONE_THREAD))
+    if not np.isfinite(values).all():
+        raise InputError("This network has too many shortest paths to count.")
+    return values
 
 
-def _settle(
-    step: Callable[[np.ndarray], np.ndarray], matrix: sparse.csr_array, name: str
-) -> np.ndarray:
+def _closeness(matrix: sparse.csr_array, directed: bool) -> np.ndarray:
+    import rustworkx
+
+    _check_searchable(matrix, directed)
+    size, graph = matrix.shape[0], _heard_from(matrix, directed)
+    if size > _LARGEST_DISTANCE_MATRIX:
+        return _in_order(rustworkx.closeness_centrality(graph, parallel_threshold=_ONE_THREAD))
+    # This is several times faster, while it fits in memory.
+    steps = rustworkx.distance_matrix(graph, parallel_threshold=_ONE_THREAD)
+    return np.count_nonzero(steps, axis=0) ** 2 / steps.sum(axis=0).clip(1) / max(1, size - 1)
+
+
+def _eigenvector(matrix: sparse.csr_array, directed: bool) -> np.ndarray:
+    import rustworkx
+
     size = matrix.shape[0]
-    scores = np.full(size, 1 / size)
-    for _ in range(max(500, 10**9 // (matrix.nnz + size + 10_000))):
-        previous, scores = scores, step(scores)
-        if np.abs(scores - previous).sum() <= 1e-11 * scores.sum():
-            return scores
-    raise InputError(f"The {name} centrality does not settle on this network. Use another.")
+    try:
+        values = rustworkx.eigenvector_centrality(
+            _heard_from(matrix, directed),
+            weight_fn=float if len(np.unique(matrix.data)) > 1 else None,
+            max_iter=max(500, 10**9 // (matrix.nnz + size + 10_000)),
+            tol=_TOLERANCE / size,
+        )
+    except rustworkx.FailedToConverge:
+        raise InputError(
+            "The eigenvector centrality does not settle on this network. Use another."
+        ) from None
+    return _in_order(values)
 
 
-CENTRALITIES: dict[str, Callable[[Network], np.ndarray]] = {
-    "degree": lambda network: network.degrees().astype(float),
-    "betweenness": lambda network: _shortest_paths(network)[0],
-    "closeness": lambda network: _shortest_paths(network)[1],
+def _pagerank(matrix: sparse.csr_array, directed: bool) -> np.ndarray:
+    """The solution of PageRank's linear equations, in which each hearer divides its attention."""
+    from scipy.sparse.linalg import gmres
+
+    size, hearers = matrix.shape[0], matrix.indices
+    strongest = np.zeros(size)
+    np.maximum.at(strongest, hearers, matrix.data)
+    weights = matrix.data / strongest[hearers]
+    matrix.data = _DAMPING * weights / np.bincount(hearers, weights, size)[hearers]
+    scores, unsettled = gmres(sparse.eye_array(size) - matrix, np.ones(size), rtol=_TOLERANCE / 10)
+    if unsettled:
+        raise InputError("The pagerank centrality does not settle on this network. Use another.")
+    return scores / scores.sum()
+
+
+CENTRALITIES: dict[str, Callable[[sparse.csr_array, bool], np.ndarray]] = {
+    "degree": _degree,
+    "betweenness": _betweenness,
+    "closeness": _closeness,
     "eigenvector": _eigenvector,
     "pagerank": _pagerank,
 }

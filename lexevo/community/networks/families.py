@@ -1,11 +1,10 @@
-"""The built-in networks. To add one, write a function here and mark it with `@family`."""
+"""The built-in families of networks."""
 
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from math import isqrt
-from typing import TYPE_CHECKING
+from math import isqrt, pi, sqrt
 
 import networkx as nx
 import numpy as np
@@ -16,9 +15,6 @@ from lexevo.community.networks.network import Network, check_size
 from lexevo.community.networks.pairs import NumberedPairs, among, pair_keys, repeated
 from lexevo.errors import InputError
 
-if TYPE_CHECKING:
-    from lexevo.community.networks.settings import NetworkSettings
-
 _SHORTCUT_TRIES = 100
 
 
@@ -26,9 +22,12 @@ _SHORTCUT_TRIES = 100
 class Plan:
     """What a family is asked for, with the defaults filled in."""
 
+    name: str
     size: int
     degree: float
-    settings: "NetworkSettings"
+    shortcuts: float
+    communities: int
+    mixing: float
     seed: int = 0
 
     @property
@@ -78,9 +77,7 @@ def _any_degree(plan: Plan) -> None:
 def _even_degree(plan: Plan) -> None:
     _any_degree(plan)
     if plan.degree % 2 and plan.degree != plan.size - 1:
-        raise InputError(
-            f"A {plan.settings.network} network needs an even degree, not {plan.degree:g}."
-        )
+        raise InputError(f"A {plan.name} network needs an even degree, not {plan.degree:g}.")
 
 
 def _regular_degree(plan: Plan) -> None:
@@ -100,7 +97,7 @@ def _growing_degree(plan: Plan) -> None:
 
 def _blocks_fit(plan: Plan) -> None:
     _any_degree(plan)
-    blocks = plan.settings.communities
+    blocks = plan.communities
     if blocks > plan.size > 1:
         raise InputError(f"{plan.size:,} speakers cannot form {blocks:,} communities.")
     small, larger = divmod(plan.size, blocks)
@@ -112,14 +109,14 @@ def _blocks_fit(plan: Plan) -> None:
     ):
         if wanted > room:
             raise InputError(
-                f"degree {plan.degree:g} with mixing {plan.settings.mixing:g} needs {wanted:,} "
+                f"degree {plan.degree:g} with mixing {plan.mixing:g} needs {wanted:,} "
                 f"edges {place} communities, but {plan.size:,} speakers in {blocks:,} "
                 f"communities have room for {room:,}."
             )
 
 
 def _bridges(plan: Plan) -> int:
-    return round(plan.edges * plan.settings.mixing) if plan.settings.communities > 1 else 0
+    return round(plan.edges * plan.mixing) if plan.communities > 1 else 0
 
 
 @family("single", size=1)
@@ -209,7 +206,7 @@ def random_regular(plan: Plan) -> Network:
 def watts_strogatz(plan: Plan) -> Network:
     """A ring in which some edges move one end. An edge that finds no free node stays."""
     sources, targets = _ring_edges(plan)
-    moving = np.flatnonzero(plan.rng.random(len(sources)) < plan.settings.shortcuts)
+    moving = np.flatnonzero(plan.rng.random(len(sources)) < plan.shortcuts)
     for _ in range(_SHORTCUT_TRIES):
         if not len(moving):
             break
@@ -242,8 +239,25 @@ def barabasi_albert(plan: Plan) -> Network:
 @family("communities", check=_blocks_fit)
 def block_model(plan: Plan) -> Network:
     """Equal blocks, with fixed numbers of edges placed uniformly within and between them."""
-    block = np.arange(plan.size) * min(plan.settings.communities, plan.size) // plan.size
+    block = np.arange(plan.size) * min(plan.communities, plan.size) // plan.size
     inside = NumberedPairs(block, within=True).draw(plan.edges - _bridges(plan), plan.rng)
     between = NumberedPairs(block, within=False).draw(_bridges(plan), plan.rng)
     network = Network.from_edges(range(plan.size), *np.hstack([inside, between]))
     return replace(network, attributes={"community": block})
+
+
+@family("spatial", check=_any_degree)
+def random_geometric(plan: Plan) -> Network:
+    """Nodes scattered over a unit square, of which the closest pairs are linked."""
+    from scipy.spatial import KDTree
+
+    places = plan.rng.random((plan.size, 2))
+    tree, pairs = KDTree(places), np.empty((0, 2), int)
+    radius = sqrt(plan.degree / (pi * plan.size))
+    while len(pairs) < plan.edges:
+        radius *= 1.1
+        pairs = tree.query_pairs(radius, output_type="ndarray")
+    lengths = np.hypot(*(places[pairs[:, 0]] - places[pairs[:, 1]]).T)
+    closest = pairs[np.argpartition(lengths, plan.edges - 1)[: plan.edges]]
+    network = Network.from_edges(range(plan.size), *closest.T)
+    return replace(network, attributes={"x": places[:, 0].copy(), "y": places[:, 1].copy()})

@@ -1,7 +1,6 @@
 """Networks from networkx graphs."""
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
 import networkx as nx
@@ -34,10 +33,10 @@ def from_networkx(graph: nx.Graph, *, weight_column: str | None = None) -> Netwo
         directed=graph.is_directed(),
         attributes=node_values,
     )
-    if weights is None and weight_column is None:
-        for name, values in edge_values.items():
-            if name != "id" and all(isinstance(value, Real) for value in values):
-                network = network.noting(f"edge attribute {name!r} not used as weights")
+    unused = [name for n, name in enumerate(names) if n != column and name != "id"]
+    if unused and column_key(weight_column) != NO_WEIGHTS:
+        listed = ", ".join(map(repr, unused))
+        return network.noting(f"edge attribute{'s' * (len(unused) > 1)} {listed} not used")
     return network
 
 

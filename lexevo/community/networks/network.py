@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from lexevo.community.networks.centrality import CENTRALITIES, complete_centrality, without_noise
 from lexevo.community.networks.pairs import distinct, pair_keys
 from lexevo.errors import InputError, unknown
 from lexevo.files.reading import column_key
@@ -234,9 +235,11 @@ class Network:
 
     def centrality(self, name: str) -> np.ndarray:
         """Each node's degree, betweenness, closeness, eigenvector or pagerank centrality."""
-        from lexevo.community.networks.centrality import centrality
-
-        return centrality(self, name)
+        if name not in CENTRALITIES:
+            raise unknown("centrality", name, CENTRALITIES)
+        if self.complete:
+            return complete_centrality(name, self.size)
+        return without_noise(CENTRALITIES[name](self.adjacency(), self.directed))
 
     def to_networkx(self) -> nx.Graph:
         """A new networkx graph with these labels, attributes and weights."""

@@ -1,84 +1,99 @@
-"""Edge lists, with or without a header and weights."""
+"""Edge lists and contact logs, with or without a header and weights."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+from operator import itemgetter
 
 import numpy as np
 
 from lexevo.community.networks.direction import infer_direction, orient
-from lexevo.community.networks.graphs import NO_WEIGHTS, find_weight_column
-from lexevo.community.networks.network import Network, counted
-from lexevo.errors import InputError
-from lexevo.files.reading import WHITESPACE, Sheet, cell_at, column_key, is_number
-
-_END_NAMES = (
-    ("source", "target"),
-    ("from", "to"),
-    ("speaker", "hearer"),
-    ("speaker", "listener"),
-    ("sender", "receiver"),
-    ("sender", "recipient"),
-    ("ego", "alter"),
-    ("src", "dst"),
-    ("node1", "node2"),
-    ("node_1", "node_2"),
-    ("vertex_1", "vertex_2"),
+from lexevo.community.networks.files.columns import Columns, find_columns
+from lexevo.community.networks.files.declarations import Declared
+from lexevo.community.networks.files.headers import MISSING, Header
+from lexevo.community.networks.files.options import (
+    NONE,
+    RELATION_NAMES,
+    Options,
+    relation_notes,
 )
-_MISSING = {"na", "n/a", "nan", "null", "none"}
-_MOST_TITLE_ROWS = 20
+from lexevo.community.networks.files.two_mode import SETS, project
+from lexevo.community.networks.network import Network, attribute_array, counted
+from lexevo.community.networks.windows import Windows
+from lexevo.errors import InputError
+from lexevo.files.reading import Sheet, cell_at, column_key, is_number
 
-
-@dataclass(frozen=True)
-class _Columns:
-    """The edges start at row `top`, below the header `names` if there is one."""
-
-    top: int
-    names: list[str]
-    ends: tuple[int, int] = (0, 1)
-
-
-def find_ends(row: list[str]) -> tuple[int, int] | None:
-    """The source and target columns, if this row gives them well-known names."""
-    keys = [column_key(cell) for cell in row]
-    for source, target in _END_NAMES:
-        if source in keys and target in keys:
-            return keys.index(source), keys.index(target)
-    return None
+AS_NOMINATIONS = "If a row names someone and then all their ties, set network_layout=nominations."
+# A whole number as pandas writes it in a column with gaps, or as R writes 100000.
+_RESPELT = re.compile(r"\d+\.0+|\d(\.\d+)?[eE]\+\d\d")
+_AFFILIATIONS = re.compile(r"(event|group|club|organi[sz]ation|meeting|household|item)s?(_?id)?")
+_DIRECTIONS = {"directed", "undirected", "mutual"}
 
 
 def read_edge_list(
-    sheet: Sheet, direction: str | None, weight_column: str | None, header: bool | None
-) -> Network:
-    columns = _find_columns(sheet, header)
-    rows = sheet.rows[columns.top :]
-    if not rows:
+    sheet: Sheet, header: Header, declared: Declared, options: Options
+) -> Network | Windows:
+    if header.top == len(sheet.rows):
         raise InputError(f"{sheet.source} has a header but no edges.")
-    _check_rows(sheet, columns)
-    sources, targets = ([row[end] for row in rows] for end in columns.ends)
-    labels = sorted_labels({*sources, *targets})
-    if not columns.names and len(rows[0]) > 3 and labels in (["0"], ["0", "1"]):
-        raise InputError(
-            f"{sheet.source} looks like a matrix, but has {counted(len(rows), 'row')} "
-            f"and {len(rows[0]):,} columns."
-        )
-    number = {label: node for node, label in enumerate(labels)}.__getitem__
-    if twins := {label[:-2] for label in labels if label.endswith(".0")}.intersection(labels):
-        raise InputError(
-            f"{sheet.source} has the nodes {min(twins)} and {min(twins)}.0. "
-            "If they are one node, write them alike. If not, rename one."
-        )
-    column = _weight_position(sheet, columns, weight_column)
+    columns = find_columns(sheet, header, declared, options)
+    body = replace(sheet, rows=sheet.rows[header.top :], lines=sheet.lines[header.top :])
+    _check_rows(body, columns)
+    ends = [set(map(itemgetter(end), body.rows)) for end in columns.ends]
+    named = ends[0] | ends[1]
+    _check_other_nodes(body, columns, named, options)
+    kept, relation, notes = _choose_relation(body, columns, options)
+    stated, direction_column = _stated_direction(kept, columns, options)
+    notes += _column_notes(header, columns, (relation, direction_column))
+    if evidence := _two_mode_evidence(body, columns, ends, declared, options):
+        first, second = map(sorted_labels, ends)
+        ties = _numbers(kept, columns.ends[0], first), _numbers(kept, columns.ends[1], second)
+        if columns.weight is not None:
+            present = _weights(kept, columns.weight) > 0
+            ties = ties[0][present], ties[1][present]
+        doubt = f"If they are one set, set projection to {NONE}." * (declared.kind != "bipartite")
+        return project((first, second), ties, options, evidence, doubt).noting(*notes)
+
+    isolates = declared.isolates(named)
+    labels = sorted_labels(named | isolates)
+    notes += label_notes(sheet.source, labels)
+    sources, targets = (_numbers(kept, end, labels) for end in columns.ends)
+    weights = None if columns.weight is None else _weights(kept, columns.weight)
+    is_log = columns.time is not None
+    if weights is None and (is_log or declared.konect == "positive") and not options.unweighted:
+        weights = np.ones(len(sources))
+        notes.append("weights count the contacts of each pair")
+    # SocioPatterns' sensors record meetings, whose two ends come in no particular order.
+    mutual = columns.time == 0 and (not columns.names or columns.names[1:3] == ["i", "j"])
+    if mutual and not (options.direction or stated or declared.kind):
+        stated = "undirected"
+        notes.append("read as undirected")
+    direction = options.direction or stated or declared.kind
+    if declared.kind == "undirected" and direction != "undirected":
+        raise InputError(f"direction={direction} cannot apply: {sheet.source} is undirected.")
     listed = Network.from_edges(
-        labels,
-        np.fromiter(map(number, sources), np.int64, len(rows)),
-        np.fromiter(map(number, targets), np.int64, len(rows)),
-        None if column is None else _weights(sheet, columns.top, column),
-        directed=True,
-    ).noting(*_notes(columns, column, labels))
-    direction = direction or _stated_direction(sheet, columns)
+        labels, sources, targets, weights, directed=not (is_log and direction == "undirected")
+    )
     if direction:
-        return orient(listed, direction)
-    return infer_direction(listed, len(rows), sheet.source)
+        network = orient(listed, direction)
+    else:
+        network = infer_direction(listed, len(sources), sheet.source)
+        if is_log and not network.directed and network.edge_count < listed.edge_count:
+            network = replace(
+                Network.from_edges(labels, sources, targets, weights), notes=network.notes
+            )
+    if isolates:
+        notes.append(f"{counted(len(isolates), 'isolate')} added to make up the declared count")
+    notes += declared.disagreements(len(labels), (len(body.rows), network.edge_count))
+    network = replace(network.noting(*notes), attributes=_classes(body, columns, labels))
+    if options.window is None:
+        return network
+    if columns.time is None:
+        raise InputError(f"window needs times, so set time_column for {sheet.source}.")
+    if direction == "reversed":
+        sources, targets = targets, sources
+    times = _times(kept, columns.time)
+    return Windows.cut(network, times, options.window, sources, targets, weights)
 
 
 def sorted_labels(labels: Iterable[str]) -> list[str]:
@@ -86,184 +101,173 @@ def sorted_labels(labels: Iterable[str]) -> list[str]:
     return sorted(sorted(labels), key=lambda label: len(label) if label.isdecimal() else 1e9)
 
 
-def _find_columns(sheet: Sheet, header: bool | None) -> _Columns:
-    rows = sheet.rows
-    top = next((n for n, row in enumerate(rows) if len(row) > 1), None)
-    if top is None:
-        raise sheet.error(0, "an edge needs two nodes, separated by a comma, tab or space.")
-    if header is False:
-        return _Columns(0, [])
-    for first, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-        if ends := find_ends(row):
-            if not header:
-                _check_named_header(sheet, first, ends)
-            return _Columns(first + 1, row, ends)
-    if header:
-        width = max(map(len, rows[-_MOST_TITLE_ROWS:]))
-        top = next((n for n, row in enumerate(rows) if len(row) >= width), top)
-    else:
-        first = top
-        while top - first < _MOST_TITLE_ROWS and _is_heading(sheet, top):
-            top += 1
-        if top == first:
-            return _Columns(top, [])
-        top -= 1
-    named = [column for column, name in enumerate(rows[top]) if name]
-    if len(named) < 2 or (not header and len(rows[top]) != max(map(len, rows[top + 1 :]))):
-        return _Columns(top + 1, [])  # A title, not a header.
-    return _Columns(top + 1, rows[top], (named[0], named[1]))
+def label_notes(source: str, labels: list[str]) -> Iterator[str]:
+    """Refuse one number in two spellings, and point out labels that may be slips."""
+    words = [label for label in labels if not label.isdecimal()]
+    if respelt := list(filter(_RESPELT.fullmatch, words)):
+        spellings = {label: label for label in labels}
+        for label in respelt:
+            if (twin := spellings.setdefault(f"{float(label):.15g}", label)) != label:
+                raise InputError(
+                    f"{source} has the nodes {twin} and {label}. "
+                    "If they are one node, write them alike. If not, rename one."
+                )
+    spelling = {label.casefold(): label for label in words}
+    if len(spelling) < len(words):
+        twin = next(label for label in words if spelling[label.casefold()] != label)
+        yield f"{twin!r} and {spelling[twin.casefold()]!r} are different nodes"
+    if missing := sorted(MISSING.intersection(spelling)):
+        yield f"{spelling[missing[0]]!r} is a node, and not a missing value"
 
 
-def _check_named_header(sheet: Sheet, number: int, ends: tuple[int, int]) -> None:
-    """Refuse a row such as `source,target` where it could be an edge between such nodes."""
-    row = sheet.rows[number]
-    names, others = {row[end] for end in ends}, sheet.rows[:number] + sheet.rows[number + 1 :]
-    used = any(not names.isdisjoint(other) for other in others)
-    above = sheet.rows[max(0, number - 1)]
-    if used or (number and len(above) == len(row) and all(above)) or any(map(is_number, row)):
-        raise _unclear(sheet, number)
+def _numbers(body: Sheet, column: int, labels: list[str]) -> np.ndarray:
+    number = dict(zip(labels, range(len(labels)), strict=True)).__getitem__
+    return np.fromiter(map(number, map(itemgetter(column), body.rows)), np.int64, len(body.rows))
 
 
-def _is_heading(sheet: Sheet, number: int) -> bool:
-    """Whether a row is a title or a header rather than the first edge."""
-    row, below = sheet.rows[number], sheet.rows[number + 1 :]
-    if len(row) == 1:
-        return bool(below)
-    if not below:
-        return False
-    if "weight" in map(column_key, row[2:]):
-        return True
-    # Further headings may follow, so the later rows are the ones that show what edges look like.
-    typical = below[min(len(below) // 2, _MOST_TITLE_ROWS) :]
-    numeric = {is_number(cell) for other in typical[:1000] for cell in other[:2]}
-    unseen = [label for label in row[:2] if all(label not in other[:2] for other in below)]
-    # A label stands out if it never returns and is a word among numbers, or the reverse.
-    odd = [label for label in unseen if is_number(label) not in numeric]
-    if len(odd) == 1 and (
-        sheet.separator != WHITESPACE or is_number(odd[0]) or odd[0].casefold() in _MISSING
-    ):
-        odd = []  # One alone is suspect only in a title cut at its spaces, such as `Village 1`.
-    if not odd and (len(unseen) < 2 or all(map(is_number, unseen))):
-        return False
-    weighted = all(len(other) > 2 and is_number(other[2]) for other in typical[:1000])
-    third = row[2] if len(row) > 2 else ""
-    if not odd and weighted and is_number(third):
-        return False
-    doubtful = any(cell.casefold() in _MISSING or is_number(cell) for cell in row[:3])
-    second_of_its_kind = number > 0 and len(sheet.rows[number - 1]) == len(row)
-    if not (doubtful or second_of_its_kind) and (len(odd) == 2 or (weighted and third)):
-        return True
-    raise _unclear(sheet, number)
-
-
-def _unclear(sheet: Sheet, number: int) -> InputError:
-    cells = ", ".join(map(repr, sheet.rows[number][:4]))
-    return sheet.error(
-        number,
-        f"{cells} could be a header, a title or an edge. "
-        "Set header to true or false, or start the line with # to skip it.",
-    )
-
-
-def _check_rows(sheet: Sheet, columns: _Columns) -> None:
-    width = len(columns.names or sheet.rows[columns.top])
-    (source, target), last = columns.ends, max(columns.ends)
-    for number, row in enumerate(sheet.rows[columns.top :], columns.top):
+def _check_rows(body: Sheet, columns: Columns) -> None:
+    width, (source, target), last = columns.width, columns.ends, max(columns.ends)
+    names = columns.names
+    hint = f" {AS_NOMINATIONS}" * (not names)
+    for number, row in enumerate(body.rows):
         if len(row) <= last or not row[source] or not row[target]:
-            raise sheet.error(number, f"an edge needs two nodes, but the row is {row[:4]}.")
-        if len(row) > width or (len(row) < width and not columns.names):
-            model = "the header" if columns.names else f"line {sheet.lines[columns.top]}"
-            raise sheet.error(number, f"this row has {len(row)} cells, but {model} has {width}.")
-        if row == columns.names:
-            raise sheet.error(number, "the header is repeated here.")
-
-
-def _weight_position(sheet: Sheet, columns: _Columns, wanted: str | None) -> int | None:
-    first = sheet.rows[columns.top]
-    spare = [n for n in range(len(columns.names or first)) if n not in columns.ends]
-    if wanted and wanted.isdecimal() and wanted not in columns.names:
-        position: int | None = int(wanted) - 1
-    elif columns.names:
-        position = find_weight_column(columns.names, wanted)
-        numeric = [columns.names[n] for n in spare if n < len(first) and is_number(first[n])]
-        numeric = [name for name in numeric if column_key(name) not in ("", "id")]
-        if position is None and wanted is None and numeric:
-            raise InputError(
-                f"{sheet.source} has no column called weight. "
-                f"Set weight_column to one of: {', '.join([*numeric, NO_WEIGHTS])}."
+            raise body.error(number, f"an edge needs two nodes, but the row is {row[:4]}.{hint}")
+        if len(row) != width and (len(row) > width or not names):
+            model = "the header" if names else f"line {body.lines[0]}"
+            raise body.error(
+                number, f"this row has {len(row)} cells, but {model} has {width}.{hint}"
             )
-    elif wanted and column_key(wanted) == NO_WEIGHTS:
-        position = None
-    elif wanted or len(spare) > 1:
-        raise InputError(
-            f"{sheet.source} has {len(first)} columns and no header. "
-            f"Set weight_column to the number of a column, or to {NO_WEIGHTS}."
-        )
-    elif spare and _may_hold_times(sheet.rows[columns.top :]):
-        raise InputError(
-            f"{sheet.source} has no header, and one of its three columns may hold times. Add a "
-            f"header such as 'time source target', or set weight_column to 3 or {NO_WEIGHTS}."
-        )
-    else:
-        position = spare[0] if spare else None
-    if position is not None and position not in spare:
-        choices = ", ".join([*(str(n + 1) for n in spare), NO_WEIGHTS])
-        raise InputError(
-            f"weight_column cannot be {wanted} in {sheet.source}. Choose from: {choices}."
-        )
-    return position
+        if row == names:
+            raise body.error(number, "the header is repeated here.")
 
 
-def _may_hold_times(rows: list[list[str]]) -> bool:
-    """Whether rows look like a log of contacts: `i j seconds`, or SocioPatterns' `t i j`."""
-    first, second, third = map(set, zip(*rows[:10_000], strict=True))
-    if all(cell.isdecimal() and len(cell) > 8 for cell in third):
-        return True
-    third_holds_nodes = len(third) > 3 and 3 * len(third & second) > len(third)
-    return third_holds_nodes and len(first) > 3 and 10 * len(first & second) < len(first)
+def _check_other_nodes(body: Sheet, columns: Columns, named: set[str], options: Options) -> None:
+    """Refuse to drop nodes that stand in a further column, or several to a cell."""
+    for column in (*columns.spare, columns.weight) if columns.guessed else ():
+        cells = {cell_at(row, column) for row in body.rows[:1000]}
+        if words := [cell for cell in cells & named if not is_number(cell)]:
+            raise InputError(
+                f"Column {columns.name(column or 0)} of {body.source} also holds nodes, such as "
+                f"{min(words)!r}. Set ends to the two columns of an edge. {AS_NOMINATIONS}"
+            )
+    if options.network_layout is None:
+        for label in islice((label for label in named if ";" in label or "," in label), 1000):
+            if any(part.strip() in named for part in re.split("[;,]", label)):
+                raise InputError(
+                    f"{label!r} in {body.source} may be several nodes. If so, set network_layout "
+                    "to nominations, and if not, to edges."
+                )
 
 
-def _weights(sheet: Sheet, top: int, column: int) -> list[float]:
-    known: dict[str, float] = {}
-    weights = []
-    for number, row in enumerate(sheet.rows[top:], top):
-        cell = cell_at(row, column)
-        if cell not in known:
+def _choose_relation(
+    body: Sheet, columns: Columns, options: Options
+) -> tuple[Sheet, int | None, list[str]]:
+    """The rows of the chosen relation, the column that names it, and what to say of it."""
+    for column in columns.spare:
+        if column_key(cell_at(columns.names, column)) in RELATION_NAMES:
+            cells = [cell_at(row, column) for row in body.rows]
+            names = sorted(set(cells) - {""})
+            if len(names) > 1 and not _DIRECTIONS.issuperset(map(str.casefold, names)):
+                chosen = options.relations(body.source, names)
+                if len(chosen) == 1:
+                    kept = [n for n, cell in enumerate(cells) if cell == chosen[0]]
+                    rows, lines = [body.rows[n] for n in kept], [body.lines[n] for n in kept]
+                    body = replace(body, rows=rows, lines=lines)
+                return body, column, relation_notes(chosen, names)
+    options.refuse(["relation"], f"{body.source} has no column called relation with several values")
+    return body, None, []
+
+
+def _stated_direction(
+    body: Sheet, columns: Columns, options: Options
+) -> tuple[str | None, int | None]:
+    """The direction in a Type column, as Gephi writes it, and that column."""
+    keys = list(map(column_key, columns.names))
+    if "type" not in keys or options.direction:
+        return None, None
+    column = keys.index("type")
+    kinds = {cell_at(row, column).casefold().replace("mutual", "undirected") for row in body.rows}
+    if kinds == {"directed", "undirected"}:
+        raise InputError(f"{body.source} mixes directed and undirected edges. Set direction.")
+    return (kinds.pop(), column) if kinds <= _DIRECTIONS else (None, None)
+
+
+def _two_mode_evidence(
+    body: Sheet, columns: Columns, ends: list[set[str]], declared: Declared, options: Options
+) -> str | None:
+    if declared.kind == "bipartite":
+        return f"{body.source} says that it is bipartite"
+    if options.projection in SETS:
+        return body.source
+    if options.projection == NONE or declared.kind or declared.nodes or columns.time is not None:
+        return None
+    keys = [column_key(cell_at(columns.names, end)) for end in columns.ends]
+    if sum(bool(_AFFILIATIONS.fullmatch(key)) for key in keys) == 1:
+        return f"{body.source} has the columns {' and '.join(map(columns.name, columns.ends))}"
+    both_recur = all(1 < len(nodes) < len(body.rows) for nodes in ends)
+    telling = columns.guessed and (columns.names or len(body.rows) > 5)
+    if telling and both_recur and ends[0].isdisjoint(ends[1]):
+        return f"No node of {body.source} is in both of its columns"
+    return None
+
+
+def _weights(body: Sheet, column: int) -> np.ndarray:
+    cells = [cell_at(row, column) for row in body.rows]
+    values: dict[str, float] = {}
+    for number, cell in enumerate(cells):
+        if cell not in values:
             if not is_number(cell):
-                raise sheet.error(
+                raise body.error(
                     number,
                     f"the weight {cell!r} is not a number. "
-                    f"To ignore weights, set weight_column to {NO_WEIGHTS}.",
+                    f"To ignore weights, set weight_column to {NONE}.",
                 )
-            known[cell] = sheet.number(number, cell)
-            if known[cell] < 0:
-                raise sheet.error(number, f"the weight {cell} is negative.")
-        weights.append(known[cell])
-    return weights
+            values[cell] = body.number(number, cell)
+            if values[cell] < 0:
+                raise body.error(number, f"the weight {cell} is negative.")
+    return np.fromiter(map(values.__getitem__, cells), float, len(cells))
 
 
-def _stated_direction(sheet: Sheet, columns: _Columns) -> str | None:
-    """The direction in a Type column, as Gephi writes it."""
-    keys = list(map(column_key, columns.names))
-    if "type" not in keys:
-        return None
-    column = keys.index("type")
-    kinds = {cell_at(row, column).casefold() for row in sheet.rows[columns.top :]}
-    if kinds == {"directed", "undirected"}:
-        raise InputError(f"{sheet.source} mixes directed and undirected edges. Set direction.")
-    return kinds.pop() if kinds in ({"directed"}, {"undirected"}) else None
+def _times(body: Sheet, column: int) -> np.ndarray:
+    """Numbers as they are, and dates as seconds."""
+    cells = [cell_at(row, column) for row in body.rows]
+    if is_number(cells[0]):
+        row_of = {cell: number for number, cell in enumerate(cells)}
+        values = {cell: body.number(number, cell) for cell, number in row_of.items()}
+        return np.fromiter(map(values.__getitem__, cells), float, len(cells))
+    import pandas as pd
+
+    moments = pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce")
+    if moments.hasnans:
+        number = int(moments.isna().argmax())
+        raise body.error(
+            number, f"write the time {cells[number]!r} as a number, or as in 2024-12-31 23:59:00."
+        )
+    return (moments - moments.min()).total_seconds().to_numpy()
 
 
-def _notes(columns: _Columns, weight_position: int | None, labels: list[str]) -> Iterable[str]:
-    spelling = {label.casefold(): label for label in labels}
-    if len(spelling) < len(labels):
-        twin = next(label for label in labels if spelling[label.casefold()] != label)
-        yield f"{twin!r} and {spelling[twin.casefold()]!r} are different nodes"
-    if missing := sorted(_MISSING.intersection(spelling)):
-        yield f"{spelling[missing[0]]!r} is a node, and not a missing value"
-    if titles := columns.top - bool(columns.names):
-        yield f"{counted(titles, 'title line')} skipped"
-    if columns.names and not find_ends(columns.names):
-        yield "edges run from {!r} to {!r}".format(*(columns.names[end] for end in columns.ends))
-    if not columns.names and weight_position is not None:
-        yield f"weights from column {weight_position + 1}"
+def _classes(body: Sheet, columns: Columns, labels: list[str]) -> dict[str, np.ndarray]:
+    places = list(zip(columns.ends, columns.classes, strict=False))
+    if not places:
+        return {}
+    found = {row[end]: cell_at(row, column) for row in body.rows for end, column in places}
+    return {"class": attribute_array([found.get(label) for label in labels])}
+
+
+def _column_notes(header: Header, columns: Columns, used: Collection[int | None]) -> Iterator[str]:
+    if header.counts:
+        yield "the first row counts the nodes and edges"
+    if header.titles:
+        yield f"{counted(header.titles, 'title line')} skipped"
+    if columns.guessed and (columns.names or columns.ends != (0, 1)):
+        yield "edges run from column {} to {}".format(*map(columns.name, columns.ends))
+    if columns.time is not None:
+        yield f"a log of contacts, with times in column {columns.name(columns.time)}"
+    if columns.classes:
+        yield "attribute 'class' from columns {} and {}".format(*map(columns.name, columns.classes))
+    if columns.row_names is not None:
+        yield "row names skipped"
+    if columns.weight is not None and not columns.names:
+        yield f"weights from column {columns.weight + 1}"
+    if unused := [columns.name(column) for column in columns.spare if column not in used]:
+        yield f"column{'s' * (len(unused) > 1)} {', '.join(unused)} not used"

@@ -1,4 +1,4 @@
-"""Adjacency matrices, with or without names on their rows and columns."""
+"""Adjacency and incidence matrices, with or without names on their rows and columns."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from lexevo.community.networks.direction import as_undirected, is_symmetric, orient
-from lexevo.community.networks.files.edge_lists import find_ends
-from lexevo.community.networks.graphs import NO_WEIGHTS
-from lexevo.community.networks.network import Network
+from lexevo.community.networks.files.headers import find_ends
+from lexevo.community.networks.files.options import Options
+from lexevo.community.networks.files.two_mode import SETS, numbered, project
+from lexevo.community.networks.network import Network, counted
 from lexevo.errors import InputError
-from lexevo.files.reading import Sheet, column_key, is_number
+from lexevo.files.reading import Sheet, is_number
 
 # Up to this many rows, a table can look like a matrix by chance.
 _FEW = 10
@@ -24,6 +25,7 @@ class Matrix:
     top: int
     named_rows: bool
     columns: list[str]
+    two_mode: bool = False
 
     @cached_property
     def cells(self) -> list[list[str]]:
@@ -32,7 +34,9 @@ class Matrix:
 
     @property
     def row_labels(self) -> list[str]:
-        return [row[0] for row in self.sheet.rows[self.top :]] if self.named_rows else self.columns
+        if self.named_rows:
+            return [row[0] for row in self.sheet.rows[self.top :]]
+        return numbered(len(self.cells)) if self.two_mode else self.columns
 
 
 def find_matrix(sheet: Sheet, *, header: bool | None, certain: bool) -> Matrix | None:
@@ -50,6 +54,45 @@ def find_matrix(sheet: Sheet, *, header: bool | None, certain: bool) -> Matrix |
         if len(row) > 1 and len(row) in (width - 1, width):
             break
     return None
+
+
+def find_incidence(sheet: Sheet, *, header: bool | None, certain: bool) -> Matrix | None:
+    """A block of numbers whose rows and columns are different things, such as people and events."""
+    width = max(map(len, sheet.rows[:1000]))
+    first = next(n for n, row in enumerate(sheet.rows) if len(row) > 1 or width == 1)
+    if width < 3 or any(map(find_ends, sheet.rows[:20])):
+        return None
+    # The first row of numbers follows any titles and the header.
+    tops = (n for n, row in enumerate(sheet.rows[:20]) if n >= first and _is_block(row[1:]))
+    top = next(tops, None)
+    if top is not None and top == first and (header or not sheet.rows[top][0]):
+        top += 1
+    if top is None or len(sheet.rows) - top < 2:
+        return None
+    head, rows = sheet.rows[top - 1] if top > first else [], sheet.rows[top:]
+    sample = rows[:1000]
+    starts = [row[0] for row in sample]
+    named = len(set(starts)) == len(starts) and all(starts) and not set(starts) <= {"0", "1"}
+    cells = [cell for row in sample for cell in (row + [""] * width)[named:width]]
+    words = named and not any(map(is_number, starts))
+    binary = set(cells) <= {"0", "1", "", "0.0", "1.0"}
+    gaps = 4 * sum(cell in ("0", "0.0", "") for cell in cells) >= len(cells)
+    likely = (binary and (words or width > 3)) or (
+        width > 3 and named and bool(head) and (words or (gaps and not head[0]))
+    )
+    if not (likely or (certain and named and head)) or not _is_block(list(set(cells))):
+        return None
+    if max(map(len, rows)) > width or (head and len(head) < width - named):
+        return None
+    columns = head[named - width :] if head else numbered(width - named)
+    if named and len(set(columns) & set(starts)) > len(columns) / 2 and words:
+        missing = min(set(columns) ^ {row[0] for row in rows}, default=columns[0])
+        raise sheet.error(top, f"the matrix needs one row and one column for {missing!r}.")
+    return Matrix(sheet, top, named, columns, two_mode=True)
+
+
+def _is_block(cells: list[str]) -> bool:
+    return any(cells) and all(is_number(cell) for cell in cells if cell)
 
 
 def _named_both_ways(sheet: Sheet, first: int, header: bool) -> Matrix | None:
@@ -123,12 +166,14 @@ def _is_meant(matrix: Matrix, first: int) -> bool:
     )
 
 
-def read_matrix(matrix: Matrix, direction: str | None, weight_column: str | None) -> Network:
+def read_matrix(matrix: Matrix, options: Options) -> Network:
     """Row u, column v is the weight with which u speaks to v. An empty cell is 0."""
     sheet = matrix.sheet
-    if weight_column is not None and column_key(weight_column) != NO_WEIGHTS:
-        raise InputError(f"{sheet.source} is a matrix, so weight_column can only be {NO_WEIGHTS}.")
-    number = {label: node for node, label in enumerate(matrix.columns)}
+    unusable = ["weight_column", "ends", "time_column", "window", "relation"]
+    options.refuse(unusable, f"{sheet.source} is a matrix")
+    two_mode = matrix.two_mode or options.projection in SETS
+    labels = matrix.row_labels if two_mode else matrix.columns
+    number = {label: node for node, label in enumerate(labels)}
     sources, targets, weights = [], [], []
     for row, (label, cells) in enumerate(zip(matrix.row_labels, matrix.cells, strict=True)):
         for target, cell in enumerate(cells):
@@ -138,11 +183,20 @@ def read_matrix(matrix: Matrix, direction: str | None, weight_column: str | None
                 sources.append(number[label])
                 targets.append(target)
                 weights.append(weight)
+    if two_mode:
+        evidence = (
+            f"{sheet.source} is a matrix of {len(labels):,} rows and {len(matrix.columns):,} "
+            "columns that are not the same nodes"
+        )
+        otherwise = "If it is an edge list, set ends to the two columns of nodes."
+        return project((labels, matrix.columns), (sources, targets), options, evidence, otherwise)
     network = Network.from_edges(
-        matrix.columns, sources, targets, None if weight_column else weights, directed=True
+        labels, sources, targets, None if options.unweighted else weights, directed=True
     )
-    if direction:
-        return orient(network, direction)
+    if titles := matrix.top - (matrix.top > 0 and len(sheet.rows[matrix.top - 1]) >= len(labels)):
+        network = network.noting(f"{counted(titles, 'title line')} skipped")
+    if options.direction:
+        return orient(network, options.direction)
     if is_symmetric(network):
         return as_undirected(network)
     upward = network.sources < network.targets

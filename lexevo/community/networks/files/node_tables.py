@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -16,12 +17,15 @@ _SUMMARY_ROWS = ("total", "totals", "grand_total", "sum", "mean", "average")
 _CODE = re.compile(r"[+-]?0\d.*|\d+[eE]\d+|\d{16,}")
 
 
-def attach_attributes(network: Network, sheet: Sheet, *, may_add_nodes: bool) -> Network:
-    """Give each node its row. With `may_add_nodes`, rows for other nodes become isolates."""
-    header = _find_header(sheet)
-    names = sheet.rows[header]
+def attach_attributes(
+    network: Network, sheet: Sheet, *, others: Literal["add", "refuse", "skip"]
+) -> Network:
+    """Give each node its row. `others` says what becomes of the rows for other nodes."""
     written = [unicodedata.normalize("NFC", str(label)) for label in network.labels]
     known = set(written)
+    sheet = _with_row_names(sheet, known)
+    header = _find_header(sheet)
+    names = sheet.rows[header]
     if len(known) < network.size:
         raise InputError(f"Two nodes are written alike, so {sheet.source} cannot tell them apart.")
     label_column = _find_label_column(sheet, header, known)
@@ -32,11 +36,11 @@ def attach_attributes(network: Network, sheet: Sheet, *, may_add_nodes: bool) ->
             f"{missing[0]!r}, in its column {names[label_column]!r}. "
             "It needs a header, and then a row for each node."
         )
-    extra = [label for label in row_of if label not in known]
+    extra = [label for label in row_of if label not in known and others != "skip"]
     for label in extra:
         # A footnote, a total or a second header must not become a speaker.
         bare = len(sheet.rows[row_of[label]]) == 1 < len(names)
-        if not may_add_nodes or bare or column_key(label) in (*_SUMMARY_ROWS, *_LABEL_COLUMNS):
+        if others == "refuse" or bare or column_key(label) in (*_SUMMARY_ROWS, *_LABEL_COLUMNS):
             raise sheet.error(row_of[label], f"the network has no node {label!r}.")
 
     order = [row_of[label] for label in (*written, *extra)]
@@ -47,6 +51,9 @@ def attach_attributes(network: Network, sheet: Sheet, *, may_add_nodes: bool) ->
     }
     replaced = set(map(column_key, attributes))
     kept = {n: values for n, values in network.attributes.items() if column_key(n) not in replaced}
+    for column, name in enumerate(names):
+        if not name and column != label_column and any(cell_at(r, column) for r in sheet.rows):
+            network = network.noting(f"column {column + 1} of the node table has no name: not used")
     if extra:
         network = replace(network, labels=(*network.labels, *extra))
         isolates = counted(len(extra), "isolate")
@@ -56,6 +63,19 @@ def attach_attributes(network: Network, sheet: Sheet, *, may_add_nodes: bool) ->
         if 0 < 2 * len(words) < np.count_nonzero(values):
             network = network.noting(f"attribute {name!r} is text, since it holds {words[0]!r}")
     return replace(network, attributes=kept | attributes)
+
+
+def _with_row_names(sheet: Sheet, known: set[str]) -> Sheet:
+    """R writes no name over its row names, which leaves the header one cell short."""
+    names, body = sheet.rows[0], sheet.rows[1:]
+    if not body or any(len(row) != len(names) + 1 for row in body):
+        return sheet
+    keys = list(map(column_key, names))
+    named = [keys.index(name) + 1 for name in _LABEL_COLUMNS if name in keys]
+    for column in named or (0, 1):
+        if body[0][column] in known and known <= {row[column] for row in body}:
+            return replace(sheet, rows=[["", *names], *body])
+    return sheet
 
 
 def _find_header(sheet: Sheet) -> int:
@@ -84,8 +104,10 @@ def _find_label_column(sheet: Sheet, header: int, known: set[str]) -> int:
     candidates = [*(keys.index(name) for name in _LABEL_COLUMNS if name in keys), 0]
     if not keys[0] and len(keys) > 1 and len(candidates) == 1:
         candidates.append(1)  # The first may be a data frame's row numbers.
-    body = sheet.rows[header + 1 :]
-    return max(candidates, key=lambda c: len(known.intersection(cell_at(row, c) for row in body)))
+    cells = {c: [cell_at(row, c) for row in sheet.rows[header + 1 :]] for c in candidates}
+    if candidates == [0, 1] and cells[0] != cells[1] and all(map(known.issubset, cells.values())):
+        raise sheet.error(header, "the labels could be in column 1 or 2. Call the right one id.")
+    return max(candidates, key=lambda column: len(known.intersection(cells[column])))
 
 
 def _rows_by_label(sheet: Sheet, header: int, column: int) -> dict[str, int]:

@@ -1,0 +1,63 @@
+"""The settings that say how a network file is read."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lexevo.errors import InputError
+from lexevo.files.paths import choose
+from lexevo.files.reading import column_key
+
+NONE = "none"
+ALL_RELATIONS = "all"
+# Columns and edge attributes of these names tell one kind of tie from another.
+RELATION_NAMES = (
+    *("relation", "relationship", "relation_type", "tie_type", "edge_type"),
+    *("layer", "kind", "type"),
+)
+TABLE_KEYS = ("header", "network_layout", "ends", "time_column")
+
+
+class Options(NamedTuple):
+    """Each is the `NetworkSettings` field of the same name."""
+
+    direction: str | None = None
+    weight_column: str | None = None
+    header: bool | None = None
+    network_layout: str | None = None
+    ends: tuple[str, ...] | None = None
+    time_column: str | None = None
+    relation: str | None = None
+    projection: str | None = None
+    window: float | None = None
+
+    @property
+    def unweighted(self) -> bool:
+        return is_none(self.weight_column)
+
+    def refuse(self, keys: Sequence[str], reason: str) -> None:
+        """Refuse any of these settings that is set, unless it is set to none."""
+        for key in keys:
+            if (value := getattr(self, key)) is not None and not is_none(value):
+                raise InputError(f"{key} would have no effect: {reason}.")
+
+    def relations(self, source: object, names: Sequence[str]) -> list[str]:
+        """Which of a file's relations to read."""
+        if len(names) < 2 and self.relation not in names:
+            self.refuse(["relation"], f"{source} has only one relation")
+            return list(names)
+        if self.relation == ALL_RELATIONS and ALL_RELATIONS not in names:
+            return list(names)
+        advice = f"Set relation to its name or number, or to {ALL_RELATIONS} to merge them."
+        return [names[choose(source, names, self.relation, "relation", advice)]]
+
+
+def is_none(value: object) -> bool:
+    return isinstance(value, str) and column_key(value) == NONE
+
+
+def relation_notes(chosen: Sequence[str], names: Sequence[str]) -> list[str]:
+    if len(names) < 2:
+        return []
+    if len(chosen) > 1:
+        return [f"{len(names)} relations merged"]
+    return [f"relation {chosen[0]!r}, one of {len(names)}"]
