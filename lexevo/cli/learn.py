@@ -1,21 +1,26 @@
 """`lexevo learn` and `lexevo score`: fit a grammar, and put one to use."""
 
-import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from lexevo.cli.grammars import (
+    Column,
+    Features,
+    Folds,
+    Json,
+    MaxLength,
+    Overwrite,
+    Pairs,
+    Seed,
+    Tiers,
+    as_text,
+    records,
+    show,
+)
+from lexevo.cli.transcription import Define, Dictionary, Orthography, SkipUnknown
 from lexevo.errors import InputError
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-Features = Annotated[str | None, Option(help="For words: a feature table, ipa or arpabet.")]
-Tiers = Annotated[str | None, Option(help="For words: the projections file that defines tiers.")]
-MaxLength = Annotated[int | None, Option(help="For words: the longest possible word, in segments.")]
-Seed = Annotated[int | None, Option(help="Drawn at random and printed, if not given.")]
-Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
 def learn(
@@ -53,24 +58,36 @@ def learn(
     features: Features = None,
     tiers: Tiers = None,
     max_length: MaxLength = None,
+    orthography: Orthography = None,
+    dictionary: Dictionary = None,
+    define: Define = None,
+    skip_unknown: SkipUnknown = False,
+    column: Column = None,
+    pairs: Pairs = None,
+    folds: Folds = None,
     predictions: Annotated[
         bool, Option("--predictions", help="Also show each candidate's or word's probability.")
     ] = False,
     out: Annotated[
         Path | None, Option(help="Save the grammar to this new file, for lexevo score.")
     ] = None,
+    overwrite: Overwrite = False,
     seed: Seed = None,
     as_json: Json = False,
 ) -> None:
     """Learn constraint weights from a language, a tableau or a word list."""
     from lexevo.languages import fitting
+    from lexevo.maxent.fitting.weight_files import check_table_name, write_table
 
-    if out and out.exists():
-        raise InputError(f"{out} exists already. Choose another name, or delete it first.")
+    if out:
+        check_table_name(out, overwrite=overwrite)
     options: dict[str, Any] = {
         "constraints": constraints, "learner": learner, "runs": runs, "seed": seed,
         "sigma": sigma, "mu": mu, "prior": prior, "prior_format": prior_format,
         "nonnegative": nonnegative, "features": features, "tiers": tiers, "max_length": max_length,
+        "pairs": pairs,
+        "orthography": orthography, "dictionary": dictionary, "define": define,
+        "skip_unknown": skip_unknown, "column": column,
     }  # fmt: skip
     result = fitting.learn(source, without=without or (), **options)
     report: dict[str, Any] = result.to_dict()
@@ -83,14 +100,17 @@ def learn(
         smaller = fitting.learn(source, without=[*(without or ()), *compare], **options)
         parts.append(likelihood_ratio(smaller, result))
         report["comparison"] = parts[-1].to_dict()
-    if predictions:
-        report["predictions"] = _records(result.predictions)
-        parts.append(_table(result.predictions))
-    if out:
-        from lexevo.maxent.fitting.weight_files import write_weights
+    if folds is not None:
+        from lexevo.maxent.fitting.cross_validation import cross_validate
 
-        write_weights(result.grammar.to_frame(), out)
-    _show(report, parts, as_json)
+        parts.append(cross_validate(result, folds, seed=seed))
+        report["cross_validation"] = parts[-1].to_dict()
+    if predictions:
+        report["predictions"] = records(result.predictions)
+        parts.append(as_text(result.predictions))
+    if out:
+        write_table(result.grammar.to_frame(), out, overwrite=overwrite)
+    show(report, parts, as_json)
 
 
 def _describe_language(fit: Any, **given: float | None) -> dict[str, Any]:
@@ -102,8 +122,8 @@ def _describe_language(fit: Any, **given: float | None) -> dict[str, Any]:
     classes = classes.rename(columns={"candidate": "word_class", "probability": "predicted"})
     return {
         "language": fit.data.inputs[0],
-        "constraints": _records(fit.to_frame()),
-        "classes": _records(classes[["word_class", "score", "predicted", "observed"]]),
+        "constraints": records(fit.to_frame()),
+        "classes": records(classes[["word_class", "score", "predicted", "observed"]]),
         "settings": settings.model_dump(mode="json"),
         "runs": len(fit.runs),
         "seed": fit.seed,
@@ -112,7 +132,7 @@ def _describe_language(fit: Any, **given: float | None) -> dict[str, Any]:
 
 def score(
     grammar: Annotated[
-        str, Argument(help="A UCLA learner's grammar file, or one from lexevo learn --out.")
+        str, Argument(help="A grammar file from lexevo induce, lexevo learn or the UCLA learner.")
     ],
     data: Annotated[
         str | None, Argument(help="A list of words or, without --features, a tableau file.")
@@ -122,49 +142,104 @@ def score(
     features: Features = None,
     tiers: Tiers = None,
     max_length: MaxLength = None,
+    orthography: Orthography = None,
+    dictionary: Dictionary = None,
+    define: Define = None,
+    skip_unknown: SkipUnknown = False,
+    column: Column = None,
+    pairs: Pairs = None,
+    ratings: Annotated[
+        str | None, Option(help="Compare the scores with this column, by its name or number.")
+    ] = None,
+    good: Annotated[str | None, Option(help="The label of the well-formed words.")] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="List each word's violations, as --word always does.")
+    ] = False,
+    out: Annotated[Path | None, Option(help="Save the table, instead of printing it.")] = None,
+    plot: Annotated[
+        Path | None, Option(help="Plot the ratings against the scores, as .png, .pdf or .svg.")
+    ] = None,
+    overwrite: Overwrite = False,
     seed: Seed = None,
     as_json: Json = False,
 ) -> None:
-    """Score words or candidates under a grammar, or draw words from it."""
+    """Score words or candidates under a grammar, compare the scores with ratings, or draw words."""
+    from lexevo.maxent.fitting.weight_files import check_table_name, read_weights, write_table
+
     if (data is not None) + bool(word) + (sample is not None) != 1:
         raise InputError("Give one of a file to score, --word and --sample.")
+    if out:
+        check_table_name(out, overwrite=overwrite)
+    if plot:
+        from lexevo.viz import figures
+
+        if ratings is None:
+            raise InputError("--plot shows ratings, so it needs --ratings.")
+        figures.check_destination(plot := plot.expanduser(), overwrite=overwrite)
+    reading: dict[str, Any] = {
+        "orthography": orthography, "dictionary": dictionary, "define": define,
+        "skip_unknown": skip_unknown, "column": column,
+    }  # fmt: skip
     report: dict[str, Any] = {}
-    if features is None:
-        if data is None or tiers or max_length:
+    footer = []
+    if features is None and not orthography:
+        if data is None or any([tiers, max_length, ratings, good, explain, *reading.values()]):
             raise InputError("Words need --features: a feature table, ipa or arpabet.")
         from lexevo.maxent.fitting.tableau_files import read_tableaux
-        from lexevo.maxent.fitting.weight_files import read_weights
 
-        table = read_tableaux(data).predict(read_weights(grammar))
+        table = read_tableaux(data, pairs=pairs).predict(read_weights(grammar))
         report["log_likelihood"] = float(table["frequency"] @ table["log_probability"])
+        footer.append(f"Log-likelihood {report['log_likelihood']}")
     else:
+        from lexevo.phonotactics import scoring
         from lexevo.phonotactics.grammar import read_grammar
 
-        model = read_grammar(grammar, features=features, tiers=tiers, max_length=max_length)
+        if pairs:
+            raise InputError("--pairs applies to tableaux, which take no --features.")
+        model = read_grammar(
+            grammar,
+            features=features or "ipa",
+            tiers=tiers,
+            max_length=max_length,
+            define=reading.pop("define"),
+        )
+        explain = explain or bool(word)
         if sample is not None:
             from lexevo.randomness import resolve_seed
 
             report["seed"] = resolve_seed(seed)
             word = model.sample(sample, seed=report["seed"])
-        table = model.score(data or word or [])
-    footer = [f"{name.replace('_', '-').capitalize()} {value}" for name, value in report.items()]
+            footer.append(f"Seed {report['seed']}")
+        scores = scoring.score(
+            model, data or word or [], ratings=ratings, good=good, explain=explain, **reading
+        )
+        table, footer = scores.table, footer + scores.summary()
+        report["notes"] = scores.notes
+        if scores.agreement is not None:
+            measures = scores.agreement.set_index("measure").to_dict("index")
+            report |= {"ratings": measures, "temperature": scores.temperature, "good": scores.good}
+        if plot:
+            from lexevo.viz.plots.scores import ratings as plot_ratings
+
+            with figures.drawing():
+                figures.save(figures.draw(plot_ratings, scores), plot)
+    if out:
+        write_table(table, out, overwrite=overwrite)
+        footer.append(f"Saved {len(table):,} rows in {out}.")
     if as_json:
-        report["scores"] = _records(table)
-    _show(report, [] if as_json else [_table(table), *footer], as_json)
+        report["scores"] = records(table)
+    shown = [] if as_json or out else [_with_violations_below(table)]
+    show(report, [*shown, *(["\n".join(footer)] if footer else [])], as_json)
 
 
-def _records(table: "DataFrame") -> list[dict[str, Any]]:
-    """Rows for JSON, which has null in place of infinity."""
-    infinite = table.isin([float("inf"), float("-inf")])
-    return table.astype(object).mask(infinite, None).to_dict("records")
-
-
-def _table(table: "DataFrame") -> str:
-    return table.to_string(index=False, float_format="{:.6g}".format)
-
-
-def _show(report: dict[str, Any], parts: list[Any], as_json: bool) -> None:
-    from lexevo.files.writing import printable
-
-    text = json.dumps(report) if as_json else "\n\n".join(map(str, parts))
-    print(*map(printable, text.split("\n")), sep="\n")
+def _with_violations_below(table: Any) -> str:
+    if "violations" not in table:
+        return as_text(table)
+    heading, *lines = as_text(
+        table.drop(columns="violations").replace("\n", " ", regex=True)
+    ).split("\n")
+    below = [
+        f"; {text}".replace("; ", "\n      ") if text else ""
+        for text in table["violations"].fillna("")
+    ]
+    return "\n".join([heading, *map(str.__add__, lines, below)])

@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from lexevo.languages.language import Language
     from lexevo.maxent.fitting.fit import Fit
     from lexevo.maxent.prior import PerConstraint
-    from lexevo.phonotactics.grammar_files import Constraints, Words
+    from lexevo.phonotactics.grammar_files import Constraints
+    from lexevo.phonotactics.words import Words
 
 WORD_LIST_SIGMA = 1.0
+_READING_OPTIONS = {"column", "define", "orthography", "dictionary", "skip_unknown"}
 
 
 def learn(
@@ -33,6 +35,8 @@ def learn(
     features: FilePath | None = None,
     tiers: FilePath | Mapping[str, str] | None = None,
     max_length: int | None = None,
+    pairs: FilePath | None = None,
+    **reading: Any,
 ) -> "Fit":
     """Learn constraint weights from a language, a tableau file or, with `features`, a word list.
 
@@ -42,15 +46,23 @@ def learn(
     `constraints` names the ones to use, or for a word list is their file or a list of them.
     `without` leaves some out. The prior's penalty is (w − μ)²/2σ², with `mu` and `sigma` given once
     or by name, or in a `prior` file. Tableaux have no prior by default, and word lists have σ = 1.
+    `pairs` is the PairDistribution of a Praat OTGrammar. A word list also takes `orthography`,
+    `dictionary` and the other options of `read_words`.
 
     >>> learn("simplified-english", runs=100, seed=1).weights
     >>> learn("tableau.txt", sigma=10).predictions
     >>> learn("words.txt", features="features.txt", constraints="constraints.txt").grammar.sample(5)
     """
-    if features is None:
-        _refuse("needs a word list and its features", tiers=tiers, max_length=max_length)
-    if features is None and _is_language(source):
-        _refuse("applies to tableaux and word lists", prior=prior)
+    if unexpected := reading.keys() - _READING_OPTIONS:
+        raise TypeError(f"learn() got an unexpected keyword argument {min(unexpected)!r}")
+    reading = {name: value for name, value in reading.items() if value}
+    is_words = features is not None or bool(reading.keys() & {"orthography", "dictionary"})
+    if is_words:
+        _refuse("applies to Praat's tableaux", pairs=pairs)
+    else:
+        _refuse("needs a word list and its features", tiers=tiers, max_length=max_length, **reading)
+    if not is_words and _is_language(source):
+        _refuse("applies to tableaux and word lists", prior=prior, pairs=pairs)
         settings = {"learner": learner, "mu": mu, "sigma": sigma, "nonnegative": nonnegative}
         given = {key: value for key, value in settings.items() if value is not None}
         return _learn_language(source, constraints, without, runs=runs, seed=seed, **given)
@@ -65,23 +77,26 @@ def learn(
 
     bounded = True if nonnegative is None else nonnegative
     priors: dict[str, Any] = {"mu": mu, "sigma": sigma, "file": prior, "file_format": prior_format}
-    if features is None:
+    if not is_words:
         from lexevo.maxent.fitting.tableau_files import read_tableaux
 
         assert isinstance(source, str | PathLike)
-        tableaux = read_tableaux(source)
+        tableaux = read_tableaux(source, pairs=pairs)
         names = tableaux.constraints if constraints == "all" else constraints
         tableaux = tableaux.select(_choose(names, without, tableaux.aliases))
         chosen = load_prior(tableaux.constraints, aliases=tableaux.aliases, **priors)
         return Fit.of(tableaux, chosen, nonnegative=bounded)
 
-    from lexevo.phonology.notation import Inventory
     from lexevo.phonotactics.corpus import Corpus
-    from lexevo.phonotactics.grammar_files import read_constraints, read_tiers, read_words
+    from lexevo.phonotactics.grammar_files import read_constraints, read_tiers
+    from lexevo.phonotactics.words import encode_words
 
     if constraints == "all":
-        raise InputError("A word list needs constraints: a file of them, or a grammar file.")
-    words = read_words(source, Inventory.load(features), counted=True)  # type: ignore[arg-type]
+        raise InputError(
+            "A word list needs constraints: a file of them, or a grammar file. "
+            "lexevo induce finds them."
+        )
+    words = encode_words(source, features, counted=True, **reading)  # type: ignore[arg-type]
     listed, _ = read_constraints(constraints, words.inventory, read_tiers(tiers))
     aliases = {str(constraint): str(constraint) for constraint in listed}
     kept = _choose(aliases, without, aliases)

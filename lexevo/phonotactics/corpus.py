@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,13 +15,14 @@ from lexevo.maxent.fitting.likelihood import Likelihood
 from lexevo.maxent.grammar import Floats
 from lexevo.maxent.prior import Prior
 from lexevo.phonology.notation import Constraint
+from lexevo.phonotactics.baselines import ngram_log_probabilities
 from lexevo.phonotactics.grammar import WordGrammar
-from lexevo.phonotactics.grammar_files import WordList
 from lexevo.phonotactics.strings import Strings
 from lexevo.phonotactics.sums import Sums, count_violations
+from lexevo.phonotactics.words import EncodedWords
 
 
-def longest_possible(words: WordList, max_length: int | None) -> int:
+def longest_possible(words: EncodedWords, max_length: int | None) -> int:
     """Check that the words can be learned from, and give the length to which Z will sum."""
     if not (words.frequencies >= 0).all() or not 0 < words.frequencies.sum() <= 1e15:
         raise InputError("Frequencies must be 0 or more, with a sum above 0 and up to 1e15.")
@@ -46,14 +47,15 @@ def string_likelihood(sums: Sums, weights: Floats, observed: Floats, total: floa
 class Corpus:
     """Words, and the constraints through which they and all other `strings` are seen."""
 
-    words: WordList
+    words: EncodedWords
     constraints: Sequence[Constraint]
     strings: Strings
 
     @classmethod
     def of(
-        cls, words: WordList, constraints: Sequence[Constraint], max_length: int | None = None
+        cls, words: EncodedWords, constraints: Sequence[Constraint], max_length: int | None = None
     ) -> "Corpus":
+        words = replace(words, inventory=words.inventory.as_seen_by(constraints))
         limit = longest_possible(words, max_length)
         unweighted = WordGrammar(words.inventory, constraints, np.zeros(len(constraints)), limit)
         return cls(words, constraints, unweighted.strings)
@@ -61,6 +63,12 @@ class Corpus:
     @property
     def frequencies(self) -> Floats:
         return self.words.frequencies
+
+    def with_frequencies(self, frequencies: Floats) -> "Corpus":
+        return replace(self, words=replace(self.words, frequencies=frequencies))
+
+    def baselines(self) -> dict[str, Floats]:
+        return ngram_log_probabilities(self.words, self.frequencies, self.strings.max_length)
 
     @cached_property
     def violations(self) -> csr_array:
@@ -113,4 +121,6 @@ class Corpus:
                 f"Never violated, so only the prior keeps them finite: {', '.join(unviolated)}."
             )
         flat, escaping = flat_directions(information), np.zeros(len(weights), bool)
-        return Diagnosis(here.excess(), information, flat, flat[:, :0], escaping, tuple(notes))
+        return Diagnosis(
+            here.excess(), information, flat, flat[:, :0], escaping, (*notes, *self.words.notes)
+        )

@@ -10,16 +10,12 @@ import pandas as pd
 from lexevo.errors import InputError
 from lexevo.files.reading import FilePath
 from lexevo.maxent.grammar import ClassTable, Floats, Grammar, check_size, check_weights
+from lexevo.phonology.alphabets import Definitions
 from lexevo.phonology.matching import Matcher
 from lexevo.phonology.notation import Constraint, Inventory
-from lexevo.phonotactics.grammar_files import (
-    WordList,
-    Words,
-    read_constraints,
-    read_tiers,
-    read_words,
-)
+from lexevo.phonotactics.grammar_files import read_constraints, read_tiers
 from lexevo.phonotactics.strings import Distribution, Strings
+from lexevo.phonotactics.words import EncodedWords, Words, encode_words
 
 MAX_SAMPLE = 1_000_000
 
@@ -73,20 +69,26 @@ class WordGrammar(Grammar):
         mean = Distribution(self.strings, self._weights).mean()
         return dict(zip(self.names, mean.tolist(), strict=True))
 
-    def _violations(self, words: WordList) -> Floats:
+    def _violations(self, words: EncodedWords) -> Floats:
         return self._matcher(words.inventory).violations(map(words.inventory.encode, words.words))
 
     def violations(self, words: Words) -> pd.DataFrame:
         """Words by constraints. Give a file, or a list of words with spaces between segments."""
-        listed = read_words(words, self.inventory, counted=False)
+        listed = encode_words(words, self.inventory, counted=False)
         return pd.DataFrame(self._violations(listed).astype(int), listed.words, self.names)
 
-    def score(self, words: Words) -> pd.DataFrame:
-        """Each word's score h, its e^(−h) and, with a `max_length`, its probability."""
-        listed = read_words(words, self.inventory, counted=False)
-        scores = self._violations(listed) @ self._weights
+    def score(self, words: Words, *, explain: bool = False) -> pd.DataFrame:
+        """Each word's score h, its e^(−h) and, with a `max_length`, its probability.
+
+        `explain` adds the `violations` that make up the score, the costliest first.
+        """
+        listed = encode_words(words, self.inventory, counted=False)
+        counts = self._violations(listed)
+        scores = counts @ self._weights
         with np.errstate(over="ignore"):
             table = pd.DataFrame({"word": listed.words, "score": scores, "maxent": np.exp(-scores)})
+        if explain:
+            table["violations"] = list(map(self._explanation, counts))
         if self.max_length is None:
             return table
         new = set(listed.inventory.symbols).difference(self.inventory.symbols)
@@ -97,6 +99,11 @@ class WordGrammar(Grammar):
         ]
         logs = np.where(possible, -scores - self.log_z, -np.inf)
         return table.assign(probability=np.exp(logs), log_probability=logs)
+
+    def _explanation(self, counts: Floats) -> str:
+        weights, (violated,) = self._weights, counts.nonzero()
+        order = violated[np.argsort(-(counts * weights)[violated], kind="stable")].tolist()
+        return "; ".join(f"{counts[j]:g} × {weights[j]:.3g} for {self.names[j]}" for j in order)
 
     def sample(self, count: int, *, seed: int | None = None) -> list[str]:
         """Words drawn independently, each with its exact probability."""
@@ -121,12 +128,13 @@ def read_grammar(
     features: FilePath,
     tiers: FilePath | Mapping[str, str] | None = None,
     max_length: int | None = None,
+    define: Definitions = None,
 ) -> WordGrammar:
     """A grammar from a file of constraints and weights, or from a mapping of them.
 
     >>> read_grammar({"*[+nas][-voi]": 2.5}, features="ipa").score(["a m p a", "a m b a"])
     """
-    inventory = Inventory.load(features)
+    inventory = Inventory.load(features, define)
     constraints, weights = read_constraints(grammar, inventory, read_tiers(tiers))
     if isinstance(grammar, Mapping):
         weights = list(grammar.values())

@@ -1,91 +1,18 @@
-"""Word lists, and the constraint, grammar and projection files of the UCLA learner."""
+"""The constraint, grammar and projection files of the UCLA learner."""
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from os import PathLike
 
-import numpy as np
-from numpy.typing import NDArray
-
 from lexevo.errors import InputError, unknown
-from lexevo.files.reading import FilePath, Sheet, cell_at, names_frequency, read_sheet
+from lexevo.files.reading import FilePath, Sheet, cell_at, read_sheet
 from lexevo.maxent.fitting.weight_files import as_typed
-from lexevo.maxent.grammar import Floats
 from lexevo.phonology.notation import EVERYTHING, Constraint, Inventory
 
-Words = FilePath | Iterable[str] | Mapping[str, float]
 Constraints = FilePath | Iterable[str | Constraint]
 
-_WORD_HEADERS = ("segments", "transcription", "word", "words", "form", "onset")
 _TIER_CELL = re.compile(r"\(\s*tier\s*=\s*(.*?)\s*\)", re.IGNORECASE)
-
-
-@dataclass(frozen=True, eq=False)
-class WordList:
-    """Words as they were written, with an inventory that holds all their symbols."""
-
-    words: list[str]
-    frequencies: Floats
-    inventory: Inventory
-
-    @cached_property
-    def symbols(self) -> NDArray[np.intp]:
-        """The numbers of all the words' symbols, end to end, with the edge after each word."""
-        edge, encode = len(self.inventory.symbols), self.inventory.encode
-        return np.array([symbol for word in self.words for symbol in (*encode(word), edge)])
-
-    @cached_property
-    def ends(self) -> NDArray[np.intp]:
-        return np.flatnonzero(self.symbols == len(self.inventory.symbols)) + 1
-
-
-def read_words(source: Words, inventory: Inventory, *, counted: bool) -> WordList:
-    """A word on each row, then its frequency. Unless `counted`, later columns may hold anything."""
-    if not isinstance(source, str | PathLike):
-        counts = list(source.items()) if hasattr(source, "items") else [(w, 1.0) for w in source]
-        if not counts or not all(isinstance(word, str) for word, _ in counts):
-            raise InputError("Give the words as a file, a list of text, or a mapping to counts.")
-        words = [word for word, _ in counts]
-        return WordList(words, np.array([n for _, n in counts], float), inventory.covering(words))
-
-    sheet = read_sheet(source, symbols="".join(inventory.symbols).replace("\t", ""))
-    start, column, counts_column = _word_columns(sheet, inventory)
-    words, frequencies = [], []
-    known: set[str] = set()
-    for index in range(start, len(sheet.rows)):
-        row = sheet.rows[index]
-        word = cell_at(row, column)
-        try:
-            if not word or "\n" in word:
-                raise InputError("the word is blank, or a quotation mark is open.")
-            known.update([s for s in word.split() if s not in known and inventory.spell(s)])
-        except InputError as error:
-            raise sheet.error(index, str(error)) from None
-        if counted and not start and len(row) > 2:
-            raise sheet.error(index, "a row holds a word and at most one frequency.")
-        count = cell_at(row, counts_column) if counted else ""
-        frequencies.append(sheet.number(index, count) if count else 1.0)
-        if frequencies[-1] < 0:
-            raise sheet.error(index, "a frequency cannot be negative.")
-        words.append(" ".join(word.split()))
-    if not words:
-        raise InputError(f"{source} has no words below its header.")
-    return WordList(words, np.array(frequencies), inventory.covering(known))
-
-
-def _word_columns(sheet: Sheet, inventory: Inventory) -> tuple[int, int, int | None]:
-    """The first row of words, their column, and that of frequencies if there is one."""
-    start, columns = sheet.find_columns(word=_WORD_HEADERS)
-    header = sheet.rows[start - 1]
-    # A row that starts with a word is data, whatever its label says.
-    if not start or any(map(inventory.alphabet.find, header[0].split()[:1])):
-        return 0, 0, 1
-    counts = [i for i, name in enumerate(header) if names_frequency(name) or name in ("n", "N")]
-    if len(counts) > 1:
-        raise sheet.error(start - 1, "two columns hold frequencies. Keep one.")
-    return start, columns["word"], counts[0] if counts else None
 
 
 def _read_matrices(path: FilePath) -> Sheet:

@@ -133,7 +133,7 @@ def test_word_lists(saved, features, text):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("p a\npa", {}, "line 2: 'pa' is not a segment"),
+        ("p a\npa", {}, "line 2: 'pa' in 'pa' is not a segment"),
         ("p a\t-1", {}, "cannot be negative"),
         ("p\ta\tp", {}, "at most one frequency"),
         ("p a p", {"max_length": 2}, "longer than max_length"),

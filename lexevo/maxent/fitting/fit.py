@@ -10,7 +10,7 @@ import pandas as pd
 
 from lexevo.errors import InputError
 from lexevo.maxent.fitting.diagnosis import Diagnosis, standard_errors, tied_groups
-from lexevo.maxent.fitting.likelihood import Likelihood, maximise, single_threaded
+from lexevo.maxent.fitting.likelihood import Likelihood, Search, single_threaded
 from lexevo.maxent.grammar import Floats, Grammar
 from lexevo.maxent.prior import Prior
 
@@ -26,7 +26,10 @@ class Data(Protocol):
     def digest(self) -> str: ...
     def grammar(self, weights: Floats, prior: Prior) -> Grammar: ...
     def likelihood(self, weights: Floats) -> Likelihood: ...
+    def log_probabilities(self, weights: Floats) -> Floats: ...
     def predictions(self, weights: Floats) -> pd.DataFrame: ...
+    def baselines(self) -> dict[str, Floats]: ...
+    def with_frequencies(self, frequencies: Floats) -> Self: ...
     def diagnose(self, weights: Floats, prior: Prior, nonnegative: bool) -> Diagnosis: ...
 
 
@@ -47,13 +50,19 @@ class Fit:
     seed: int | None = None
 
     @classmethod
-    @single_threaded
     def of(cls, data: Data, prior: Prior, *, nonnegative: bool = True) -> Self:
         """The exact optimum. `lexevo.learn` is the usual way here."""
         if not data.frequencies.any():
             raise InputError("Every frequency is 0, so there is nothing to learn from.")
-        weights, converged = maximise(data.likelihood, prior, nonnegative, np.zeros(len(prior.mu)))
+        search = Search(data.likelihood, prior)
+        weights, converged = search.maximise(np.zeros(len(prior.mu)), nonnegative=nonnegative)
         return cls(data, prior, nonnegative, weights[None], converged)
+
+    def refitted(self, frequencies: Floats) -> Self:
+        """The same fit to other frequencies of the same words or candidates."""
+        return self.of(
+            self.data.with_frequencies(frequencies), self.prior, nonnegative=self.nonnegative
+        )
 
     @cached_property
     def grammar(self) -> Any:
@@ -97,7 +106,7 @@ class Fit:
     @property
     def infinite(self) -> tuple[str, ...]:
         """The weights that would run to infinity."""
-        running = self._diagnosis.escaping & (self.runs[0] != 0) & (self.learner == "optimum")
+        running = self._diagnosis.escaping & (self.learner == "optimum")
         return tuple(np.array(self.constraints, object)[running])
 
     @property
@@ -156,7 +165,7 @@ class Fit:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the predictions, ready for JSON: None stands for infinity."""
-        frame = self.to_frame().set_index("constraint")
+        frame = Fit.to_frame(self).set_index("constraint")
         columns = frame.astype(object).where(np.isfinite(frame), None).to_dict()
         plain = ("log_likelihood", "aic", "bic", "observations", "parameters", "nonnegative")
         return {
@@ -184,7 +193,7 @@ class Fit:
             *self.notes,
         ]
 
-    def _tables(self) -> list[pd.DataFrame]:
+    def shown_tables(self) -> list[pd.DataFrame]:
         """The constraints and, for the few classes of a language, their predictions."""
         frame = self.to_frame()
         uniform = frame["mu"].nunique() == frame["sigma"].nunique() == 1
@@ -194,11 +203,13 @@ class Fit:
         return tables
 
     def __repr__(self) -> str:
-        tables = [t.to_string(index=False, float_format="{:.3f}".format) for t in self._tables()]
+        tables = [
+            t.to_string(index=False, float_format="{:.3f}".format) for t in self.shown_tables()
+        ]
         return "\n\n".join([*tables, "\n".join(self._summary())])
 
     def _repr_html_(self) -> str:
-        tables = [t.to_html(index=False, float_format="{:.3f}".format) for t in self._tables()]
+        tables = [t.to_html(index=False, float_format="{:.3f}".format) for t in self.shown_tables()]
         return "".join([*tables, *(f"<p>{html.escape(line)}</p>" for line in self._summary())])
 
 

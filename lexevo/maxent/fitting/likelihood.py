@@ -1,7 +1,7 @@
 """Likelihoods too large for a speaker's compiled loop, as the solver sees them."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -26,24 +26,28 @@ class Likelihood(NamedTuple):
     information: Callable[[], Floats]
 
 
-def maximise(
-    likelihood: Callable[[Floats], Likelihood], prior: Prior, nonnegative: bool, start: Floats
-) -> tuple[Floats, bool]:
-    """The best weights, and whether the search reached them."""
-    from lexevo.maxent.newton import newton, workspace  # Scoring does without Numba.
+class Search:
+    """Answers the solver, and between exact curvatures estimates them from the slopes (BFGS).
 
-    weights, lower = np.array(start, float), 0.0 if nonnegative else -np.inf
-    search, work = _Search(likelihood, prior.precision), workspace(len(weights))
-    return weights, newton(search, prior.mu, prior.precision, lower, 0, weights, work)
+    Given an estimate of the `information` to start from, it never computes an exact one.
+    """
 
-
-class _Search:
-    """Answers the solver, and between exact curvatures estimates them from the slopes (BFGS)."""
-
-    def __init__(self, likelihood: Callable[[Floats], Likelihood], precision: Floats) -> None:
-        self._likelihood, self._precision = likelihood, precision
+    def __init__(
+        self, likelihood: Callable[[Floats], Likelihood], prior: Prior, information: Any = None
+    ) -> None:
+        self._likelihood, self._mu, self._precision = likelihood, prior.mu, prior.precision
+        self.information, self._trusted = information, information is not None
         self._last: Floats | None = None
-        self.gradient, self.loads = np.zeros(len(precision)), np.ones(len(precision))
+        self.gradient, self.loads = np.zeros(len(prior.mu)), np.ones(len(prior.mu))
+
+    @single_threaded
+    def maximise(self, start: Floats, *, nonnegative: bool) -> tuple[Floats, bool]:
+        """The best weights, and whether the search reached them."""
+        from lexevo.maxent.newton import newton, workspace  # Scoring does without Numba.
+
+        weights, lower = np.array(start, float), 0.0 if nonnegative else -np.inf
+        work = workspace(len(weights))
+        return weights, newton(self, self._mu, self._precision, lower, 0, weights, work)
 
     def cost_at(self, weights: Floats) -> tuple[float, float]:
         self._here = self._likelihood(weights.copy())
@@ -53,23 +57,23 @@ class _Search:
         before = self.gradient
         if not exactly:
             self.gradient = self._here.excess()
-        if exactly or self._last is None:
-            self._information, exactly = self._here.information(), True
-        else:
+        if exactly or self.information is None:
+            self.information, exactly = self._here.information(), True
+        elif self._last is not None:
             move, change = weights - self._last, self.gradient - before
-            predicted = self._information @ move
+            predicted = self.information @ move
             if 1e-3 * (predicted @ move) < change @ move < 1e3 * (predicted @ move):
                 gained, lost = (np.outer(s, s) / (s @ move) for s in (change, predicted))
-                self._information = self._information + gained - lost
+                self.information = self.information + gained - lost
         self._last, self.rows = weights.copy(), self._factor()
-        return exactly
+        return exactly or self._trusted
 
     def _factor(self) -> Floats:
-        curvature = self._information.diagonal() + self._precision
+        curvature = self.information.diagonal() + self._precision
         scale = np.sqrt(np.where(curvature > 1e-200, curvature, 1.0))
         # Damping holds still the directions that neither data nor prior decide.
         damping = np.where(self._precision > 0, 1e-13, np.where(curvature > 1e-200, 1e-9, 1.0))
-        scaled = self._information / np.outer(scale, scale) + np.diag(damping)
+        scaled = self.information / np.outer(scale, scale) + np.diag(damping)
         try:
             factor = np.linalg.cholesky(scaled)
         except np.linalg.LinAlgError:  # Rounding has made a flat direction curve the wrong way.

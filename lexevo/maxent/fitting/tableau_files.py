@@ -1,4 +1,4 @@
-"""Tableau files in the OTSoft and MaxEnt Grammar Tool form, and in maxent.ot's."""
+"""Tableau files in the forms of OTSoft, OT-Help, the MaxEnt Grammar Tool and maxent.ot."""
 
 import re
 from collections import Counter
@@ -10,7 +10,17 @@ from numpy.typing import NDArray
 
 from lexevo.errors import InputError
 from lexevo.files.numbers import Layout, NumberTable, read_numbers
-from lexevo.files.reading import FilePath, Sheet, cell_at, column_key, is_number, names_frequency
+from lexevo.files.reading import (
+    FilePath,
+    Sheet,
+    cell_at,
+    column_key,
+    is_number,
+    is_workbook,
+    names_frequency,
+    read_text,
+)
+from lexevo.maxent.fitting.praat import MARK, read_praat
 from lexevo.maxent.fitting.tableaux import Tableaux
 from lexevo.maxent.grammar import check_size
 
@@ -22,17 +32,26 @@ _ROLES = {
 }
 # Trusted only in the third column, since elsewhere they may name a constraint.
 _FREQUENCY_IN_PLACE = re.compile(r"|[nfp]|winners?|responses?")
+_END_OF_TABLEAUX, _COMMENT = "[end of tableaux]", "/**"
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
-def read_tableaux(path: FilePath) -> Tableaux:
+def read_tableaux(path: FilePath, *, pairs: FilePath | None = None) -> Tableaux:
     """Read rows of input, candidate, frequency and violations, under one header row or two.
 
     Rows of one input form one tableau. A blank input is the one above, and a blank number is 0.
+    Praat's OTGrammar takes its frequencies from `pairs`, or the PairDistribution of its own name.
 
     >>> read_tableaux("wug.txt").constraints
     """
-    table = read_numbers(path, _layout)
+    try:
+        table, unused = _without_options(read_numbers(path, _layout))
+    except InputError:
+        if is_workbook(path) or MARK not in read_text(path)[:100]:
+            raise
+        return read_praat(path, pairs)
+    if pairs is not None:
+        raise InputError(f"pairs gives the frequencies of a Praat OTGrammar, which {path} is not.")
     constraints, aliases = _names(table)
     frequencies, violations = table.numbers[:, 0], table.numbers[:, 1:]
     inputs, candidates = table.labels[:2]
@@ -50,7 +69,7 @@ def read_tableaux(path: FilePath) -> Tableaux:
         raise table.error(row, f"a number is over the limit of {MAX_NUMBER:g}.")
 
     names, groups = _group(inputs)
-    notes = [_repeat_note(names, groups, candidates), _text_note(table)]
+    notes = [_repeat_note(names, groups, candidates), _text_note(table), unused]
     if lowest < 0 and violations.max() <= 0:
         notes.append("No violation is above 0. Violations count as penalties: are signs reversed?")
     if (np.diff(groups) < 0).any():
@@ -68,6 +87,20 @@ def read_tableaux(path: FilePath) -> Tableaux:
         aliases=aliases,
         notes=tuple(filter(None, notes)),
     )
+
+
+def _without_options(table: NumberTable) -> tuple[NumberTable, str]:
+    """OT-Help's files have comments, and options below the tableaux. Say which are not used."""
+    inputs = table.labels[0]
+    text = "\n".join(inputs).casefold()
+    if _END_OF_TABLEAUX not in text and _COMMENT not in text:
+        return table, ""
+    end = [*map(str.casefold, inputs), _END_OF_TABLEAUX].index(_END_OF_TABLEAUX)
+    rows = [row for row in range(end) if not inputs[row].startswith(_COMMENT)]
+    labels = [[column[row] for row in rows] for column in table.labels]
+    options = ", ".join(filter(None, inputs[end + 1 :]))
+    kept = replace(table, labels=labels, numbers=table.numbers[rows], lines=table.lines[rows])
+    return kept, options and f"OT-Help's options are not used: {options}."
 
 
 def _layout(sheet: Sheet) -> Layout:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -44,7 +44,7 @@ class Tableaux(ClassTable):
         return self.predictions(values)
 
     def predictions(self, weights: Floats) -> pd.DataFrame:
-        log_probabilities = self._log_probabilities(weights)
+        log_probabilities = self.log_probabilities(weights)
         return pd.DataFrame(
             {
                 "input": np.repeat(np.array(self.inputs, object), np.diff(self.bounds)),
@@ -59,6 +59,12 @@ class Tableaux(ClassTable):
 
     def grammar(self, weights: Floats, prior: Prior) -> Grammar:
         return Grammar(self, weights, prior=prior)
+
+    def with_frequencies(self, frequencies: Floats) -> "Tableaux":
+        return replace(self, frequencies=frequencies)
+
+    def baselines(self) -> dict[str, Floats]:
+        return {"chance": self.normalised(self.log_masses)}
 
     @property
     def observed(self) -> Floats:
@@ -80,11 +86,11 @@ class Tableaux(ClassTable):
         contrasts = np.repeat(self.violations[rows], np.diff(self.bounds), axis=0)
         return np.subtract(self.violations, contrasts, out=contrasts)
 
-    def _log_probabilities(self, weights: Floats) -> Floats:
+    def log_probabilities(self, weights: Floats) -> Floats:
         return self.normalised(self.log_masses - self._contrasts @ weights)
 
     def likelihood(self, weights: Floats) -> Likelihood:
-        log_probabilities = self._log_probabilities(weights)
+        log_probabilities = self.log_probabilities(weights)
         probabilities, rows = np.exp(log_probabilities), len(log_probabilities)
         counts = self._totals * probabilities
 
@@ -109,7 +115,7 @@ class Tableaux(ClassTable):
     def diagnose(self, weights: Floats, prior: Prior, nonnegative: bool) -> diagnosis.Diagnosis:
         contrasts, here = self._contrasts, self.likelihood(weights)
         # Unheard candidates that the fit has all but ruled out may be pushing weights to infinity.
-        heard, expected = self._totals > 0, np.exp(self._log_probabilities(weights))
+        heard, expected = self._totals > 0, np.exp(self.log_probabilities(weights))
         faint = self._totals * expected < 1e-8 * self.frequencies.sum()
         faint &= heard & (self.frequencies == 0)
         firm = 1.0 * (heard & ~faint)
@@ -134,8 +140,12 @@ class Tableaux(ClassTable):
             left = contrasts[faint][contrasts[faint] @ escape < 1e-6 * abs(escape).max()]
             open_directions = flat_without_prior(firm_gram + left.T @ left)
 
+        # A weight that could have run, but that the others left at 0, is not running.
+        running = (escape != 0) & (
+            abs(weights) * abs(contrasts[faint]).max(axis=0, initial=0) > 1e-3
+        )
         return diagnosis.Diagnosis(
-            here.excess(), here.information(), flat, open_directions, escape != 0, self.notes
+            here.excess(), here.information(), flat, open_directions, running, self.notes
         )
 
     def __repr__(self) -> str:

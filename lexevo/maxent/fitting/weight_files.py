@@ -5,17 +5,33 @@ from pathlib import Path
 import pandas as pd
 
 from lexevo.errors import InputError
+from lexevo.files.paths import file_of
 from lexevo.files.reading import FilePath, cell_at, is_workbook, read_sheet
 from lexevo.files.writing import replacing, spreadsheet_text
 
 
-def write_weights(table: pd.DataFrame, path: FilePath) -> None:
-    """Save the table: with commas if the file is named .csv, and otherwise with tabs."""
+def check_free(path: FilePath, *, overwrite: bool) -> None:
+    """Refuse, before any work, a name that is taken or has no folder."""
+    file = file_of(path)
+    if file.is_dir() or not file.parent.is_dir():
+        raise InputError(f"{path} must name a file in a folder that exists.")
+    if file.exists() and not overwrite:
+        raise InputError(f"{path} exists already. Choose another name, or give --overwrite.")
+
+
+def check_table_name(path: FilePath, *, overwrite: bool) -> None:
     if is_workbook(path) or Path(path).suffix.lower() == ".gz":
-        raise InputError(f"Weights are saved as plain text. Name {path} .txt, .tsv or .csv.")
+        raise InputError(f"Tables are saved as plain text. Name {path} .txt, .tsv or .csv.")
+    check_free(path, overwrite=overwrite)
+
+
+def write_table(table: pd.DataFrame, path: FilePath, *, overwrite: bool = False) -> None:
+    """Save the table: with commas if the file is named .csv, and otherwise with tabs."""
+    check_table_name(path, overwrite=overwrite)
+    table = table.rename(columns=spreadsheet_text)
     cells = table.map(lambda cell: spreadsheet_text(cell) if isinstance(cell, str) else cell)
     separator = "," if Path(path).suffix.lower() == ".csv" else "\t"
-    with replacing(path) as file:
+    with replacing(file_of(path)) as file:
         file.write(cells.to_csv(sep=separator, index=False, lineterminator="\n").encode())
 
 

@@ -1,0 +1,1 @@
+"""Finding the constraints and tiers of a word list."""
