@@ -1,6 +1,7 @@
 """Text and tables from files as people save them."""
 
 import csv
+import gc
 import gzip
 import io
 import re
@@ -278,13 +279,20 @@ def _tidy(
     path: FilePath, numbered: Iterable[tuple[int, list[str]]], separator: str | None
 ) -> Sheet:
     rows, lines = [], []
-    for line, row in numbered:
-        cells = list(map(str.strip, row))
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            rows.append(cells)
-            lines.append(line)
+    # The collector would search a million new rows for cycles again and again.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        for line, row in numbered:
+            cells = list(map(str.strip, row))
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                rows.append(cells)
+                lines.append(line)
+    finally:
+        if collecting:
+            gc.enable()
     if not rows:
         raise InputError(f"{path} is empty.")
     return Sheet(str(path), rows, lines, separator)

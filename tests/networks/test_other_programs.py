@@ -153,6 +153,8 @@ def test_kinds_of_file(read, text, settings, expected):
         ("name,e1,e2\nann,1,0\nbo,1,1\ncy,0,1", {}, "two-mode"),
         (",x,y,z\na,2,0,1\nb,0,3,1\nc,1,1,0", {}, "two-mode"),
         ("% bip unweighted\n1 1\n2 1", {"projection": "none"}, "two-mode"),
+        ("id,f1,f2\na,b,c\nb,a,c\nTotal,2,2", {}, "'Total' looks like"),
+        (",a,b\n0,1,2.0\n1,1,3.0\n2,2,3.0", {}, "nodes 2 and 2.0"),
         ("% sym dynamic\n1 2 +1 5\n1 2 -1 9", {}, "added and removed"),
         ("% sym unweighted\n1 2", {"direction": "directed"}, "is undirected"),
         ("*Vertices 3 2\n*Edges\n1 3", {}, "two-mode"),
@@ -172,6 +174,7 @@ def test_what_could_change_the_result_is_refused(read, text, settings, message):
     ("text", "note"),
     [
         ("from,to,comment\na,b,old", "column 'comment' not used"),
+        ("id,f1,f2\na,b,c\nb,a,c\nA footnote", "1 respondent with no tie, such as 'A footnote'"),
         ("% sym unweighted\n% 1 4 4\n1 2", "4 nodes.*2 isolates added"),
         ("# Nodes: 9 Edges: 5\n1 2", "declares 9 nodes, but lists 2; .*5 edges, but lists 1"),
         ("*Network n\n*Vertices 1\n*Cluster some\n1", "cluster 'some' not used"),

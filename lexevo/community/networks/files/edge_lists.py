@@ -47,7 +47,8 @@ def read_edge_list(
     notes += _column_notes(header, columns, (relation, direction_column))
     if evidence := _two_mode_evidence(body, columns, ends, declared, options):
         first, second = map(sorted_labels, ends)
-        ties = _numbers(kept, columns.ends[0], first), _numbers(kept, columns.ends[1], second)
+        notes += label_notes(sheet.source, sorted_labels(named))
+        ties = _numbers(kept, first, columns.ends[0])[0], _numbers(kept, second, columns.ends[1])[0]
         if columns.weight is not None:
             present = _weights(kept, columns.weight) > 0
             ties = ties[0][present], ties[1][present]
@@ -57,7 +58,7 @@ def read_edge_list(
     isolates = declared.isolates(named)
     labels = sorted_labels(named | isolates)
     notes += label_notes(sheet.source, labels)
-    sources, targets = (_numbers(kept, end, labels) for end in columns.ends)
+    sources, targets = _numbers(kept, labels, *columns.ends)
     weights = None if columns.weight is None else _weights(kept, columns.weight)
     is_log = columns.time is not None
     if weights is None and (is_log or declared.konect == "positive") and not options.unweighted:
@@ -120,9 +121,10 @@ def label_notes(source: str, labels: list[str]) -> Iterator[str]:
         yield f"{spelling[missing[0]]!r} is a node, and not a missing value"
 
 
-def _numbers(body: Sheet, column: int, labels: list[str]) -> np.ndarray:
+def _numbers(body: Sheet, labels: list[str], *columns: int) -> list[np.ndarray]:
     number = dict(zip(labels, range(len(labels)), strict=True)).__getitem__
-    return np.fromiter(map(number, map(itemgetter(column), body.rows)), np.int64, len(body.rows))
+    cells = (map(itemgetter(column), body.rows) for column in columns)
+    return [np.fromiter(map(number, column), np.int64, len(body.rows)) for column in cells]
 
 
 def _check_rows(body: Sheet, columns: Columns) -> None:

@@ -12,7 +12,7 @@ from lexevo.errors import InputError
 from lexevo.files.reading import WHITESPACE, Sheet, cell_at, column_key, is_number
 
 _LABEL_COLUMNS = ("id", "node", "label", "name", "speaker")
-_SUMMARY_ROWS = ("total", "totals", "grand_total", "sum", "mean", "average")
+SUMMARY_ROWS = ("total", "totals", "grand_total", "sum", "mean", "average")
 # Codes such as 007 and 1e3 would lose their spelling as numbers.
 _CODE = re.compile(r"[+-]?0\d.*|\d+[eE]\d+|\d{16,}")
 
@@ -40,7 +40,7 @@ def attach_attributes(
     for label in extra:
         # A footnote, a total or a second header must not become a speaker.
         bare = len(sheet.rows[row_of[label]]) == 1 < len(names)
-        if others == "refuse" or bare or column_key(label) in (*_SUMMARY_ROWS, *_LABEL_COLUMNS):
+        if others == "refuse" or bare or column_key(label) in (*SUMMARY_ROWS, *_LABEL_COLUMNS):
             raise sheet.error(row_of[label], f"the network has no node {label!r}.")
 
     order = [row_of[label] for label in (*written, *extra)]

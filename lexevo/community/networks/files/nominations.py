@@ -6,6 +6,7 @@ from lexevo.community.networks.direction import orient
 from lexevo.community.networks.files.columns import positions_of
 from lexevo.community.networks.files.edge_lists import AS_NOMINATIONS, label_notes, sorted_labels
 from lexevo.community.networks.files.headers import MISSING, find_ends, unclear_row
+from lexevo.community.networks.files.node_tables import SUMMARY_ROWS
 from lexevo.community.networks.files.options import Options
 from lexevo.community.networks.files.two_mode import one_mode
 from lexevo.community.networks.network import Network, counted
@@ -69,6 +70,8 @@ def read_nominations(sheet: Sheet, options: Options) -> Network:
             raise sheet.error(number, f"this row has more cells than the header's {len(names)}.")
         if not (respondent := cell_at(row, own)):
             raise sheet.error(number, "this row names no respondent.")
+        if row == names or column_key(respondent) in SUMMARY_ROWS:
+            raise sheet.error(number, f"{respondent!r} looks like a heading or a total. Remove it.")
         respondents.add(respondent)
         ties += [(respondent, row[column]) for column in chosen if cell_at(row, column)]
     pairs = []
@@ -87,6 +90,8 @@ def read_nominations(sheet: Sheet, options: Options) -> Network:
         notes.append(
             f"{counted(len(others), 'node')} named but with no row, such as {min(others)!r}"
         )
+    if alone := respondents.difference(*pairs):
+        notes.append(f"{counted(len(alone), 'respondent')} with no tie, such as {min(alone)!r}")
     if missing:
         notes.append(f"{counted(missing, 'missing value')} skipped")
     if unused := [n for n in range(width) if n not in (own, *chosen)]:

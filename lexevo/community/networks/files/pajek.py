@@ -115,6 +115,7 @@ def _vertices(
         for axis in "xyz":
             if cells and is_number(cells[0]):
                 values[axis] = float(cells.pop(0).replace(",", "."))
+        values.pop("z", None)  # the depth in Pajek's drawing
         values |= _named_values(cells[1:] if cells and cells[0].lower() in _SHAPES else cells)
     if len(set(labels)) == size:
         return labels, attributes

@@ -33,7 +33,7 @@ def project(
         raise InputError(
             f"{evidence}, so it holds two-mode data: ties between two different sets of nodes. "
             f"To project it, set projection to first ({first}) or second ({second}). That set "
-            f"become the speakers, linked by what they share in the other. {otherwise}".strip()
+            f"becomes the speakers, linked by what they share in the other. {otherwise}".strip()
         )
     options.refuse(["weight_column", "window"], "a projection counts shared partners")
     side = SETS.index(options.projection)
