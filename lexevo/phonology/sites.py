@@ -5,7 +5,7 @@ morpheme or at a compound's boundary.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import accumulate
@@ -157,25 +157,26 @@ class Pattern:
         self, compounds: CompoundList, width: int = 1
     ) -> tuple[Cuts, list[NoSite | None]]:
         """Every compound's cut, and for each the reason that it is no site, if there is one."""
-        cuts = cuts_between(compounds, self._symbols, max(width, self.width))
-        if not self.tier and self.kind != GEMINATE:
-            return cuts, [None] * len(compounds)
-        sides = []
-        for members, final in ((compounds.first, True), (compounds.second, False)):
-            used = np.flatnonzero(np.bincount(members))
-            edges, index = numbered(self._edge(compounds.forms[n], final) for n in used.tolist())
-            sides.append((edges, index[np.searchsorted(used, members)]))
-        (lefts, left), (rights, right) = sides
+        cuts = cuts_between(compounds, self._projection(compounds), max(width, self.width))
+        if not (self.single or self.max_distance):
+            # Only the segments next to the cut matter, so each distinct half is judged once.
+            find, sides = compounds.alphabet.find, (cuts.lefts, cuts.rights)
+            forms = [[tuple(filter(None, map(find, h[:1]))) for h in side] for side in sides]
+            places = [cuts.left, cuts.right]
+        else:
+            forms, places = [compounds.forms] * 2, [compounds.first, compounds.second]
+        lefts, left = numbered(self._edge(form, True) for form in forms[0])
+        rights, right = numbered(self._edge(form, False) for form in forms[1])
         reasons = np.array([[self._problem(a, b) for b in rights] for a in lefts], object)
-        return cuts, reasons[left, right].tolist()
+        return cuts, reasons[left[places[0]], right[places[1]]].tolist()
 
     def cuts_within(self, words: WordList, width: int = 1) -> Cuts:
         """The sites inside these words, with halves of at least this `width`."""
 
-        def project(form: Form) -> tuple[list[str], list[int]]:
-            return self._symbols(form), self._places(form)
-
-        return cuts_inside(words, project, max(width, self.width))
+        symbols = self._projection(words)
+        return cuts_inside(
+            words, lambda form: (symbols(form), self._places(form)), max(width, self.width)
+        )
 
     def violates(self, site: Site) -> bool:
         """Whether a site violates. It may come from another pattern on the same tier."""
@@ -223,8 +224,10 @@ class Pattern:
     def _project(self, form: Form) -> list[Segment]:
         return [slot for segment in form for slot in self._slots_of(segment)]
 
-    def _symbols(self, form: Form) -> list[str]:
-        return [slot.symbol for segment in form for slot in self._slots_of(segment)]
+    def _projection(self, words: CompoundList | WordList) -> Callable[[Form], list[str]]:
+        """The symbols that a form of this list has on the tier."""
+        slots = {each.symbol: list(map(str, self._slots_of(each))) for each in words.inventory}
+        return lambda form: [symbol for segment in form for symbol in slots[segment.symbol]]
 
     def _places(self, form: Form) -> list[int]:
         """For each site in a morpheme, how many segments of the tier precede it."""

@@ -70,6 +70,10 @@ def read_spellings(
     if by_epitran and not alphabet.symbols and alphabet.name != IPA.name:
         raise InputError(f"{orthography} gives IPA, which cannot be mixed with {alphabet.name}.")
     result = read_segments(ready, alphabet)
+    if by_epitran:
+        # How epitran types its IPA is nothing that the user wrote.
+        own = {*" ".join(known).split(), *alphabet.defined}
+        result.normalised = {key: each for key, each in result.normalised.items() if key in own}
     forms = iter(result.forms)
     result.forms = [next(forms) if isinstance(text, str) else text for text in texts]
     result.notes += notes
@@ -173,10 +177,16 @@ def _epitran(given: str) -> Speller:
     rules: Any = SimpleEpitran(code, tones=True)
     space = splitter(IPA, ties=True)
 
+    def transliterate(word: str) -> list[str]:
+        rules.nils.clear()
+        return [rules.transliterate(part).replace("'", "ʼ") for part in _BREAKS.split(word)]
+
     def spell(word: str) -> str | Failure:
         word = word.translate(_DOTLESS) if code.startswith(("tur-Latn", "aze-Latn")) else word
-        rules.nils.clear()
-        parts = [rules.transliterate(part).replace("'", "ʼ") for part in _BREAKS.split(word)]
+        parts = transliterate(word)
+        if "\u0308" in rules.nils:  # epitran takes Finnish aä for aa and a stray diaeresis.
+            apart = re.sub("(.)(?=\\1\u0308)", r"\1 ", unicodedata.normalize("NFD", word))
+            parts = transliterate(apart)
         # epitran passes on a letter that it lacks, which could then be taken for IPA.
         lacking = tuple(
             letter

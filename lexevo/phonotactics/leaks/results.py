@@ -167,7 +167,7 @@ class MonteCarloResult(Comparison):
         notes = notes if self.left_out else ["No compound was left out."]
         notes += [
             f"Class {name}: {' '.join(members) or '(none)'}"
-            for name, members in zip(self.class_names, self.classes, strict=False)
+            for name, members in dict(zip(self.class_names, self.classes, strict=False)).items()
         ]
         if self.neutral:
             notes.append("Neutral vowels: " + " ".join(self.neutral))
