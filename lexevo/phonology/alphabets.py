@@ -46,6 +46,9 @@ class Alphabet:
             return MORPHEME_BOUNDARY
         if segment is None and self.defined and not self.symbols:
             return self._marked_definition(symbol)
+        if segment and segment.symbol in self.defined:
+            # With ts defined as two segments, t͡s must keep its tie bar to stay one.
+            return replace(segment, symbol=symbol)
         return segment
 
     def _marked_definition(self, symbol: str) -> Segment | None:
@@ -213,10 +216,12 @@ def for_notation(alphabet: Alphabet) -> Alphabet:
     return replace(alphabet, name=IPA_OR_ARPABET.name, look_up=IPA_OR_ARPABET.look_up)
 
 
-def likeliest_alphabet(symbols: Iterable[str]) -> Alphabet:
-    """IPA or ARPAbet, whichever knows more of these symbols."""
-    distinct = set(symbols)
-    return max(IPA, ARPABET, key=lambda known: sum(bool(known.find(s)) for s in distinct))
+def likeliest_alphabet(symbols: Iterable[str], define: Definitions = None) -> Alphabet:
+    """IPA or ARPAbet, whichever knows more of the symbols that the user has not defined."""
+    texts = [define] if isinstance(define, str) else define or ()
+    distinct = set(symbols).difference(text.partition("=")[0].strip() for text in texts)
+    best = max(IPA, ARPABET, key=lambda known: sum(bool(known.find(s)) for s in distinct))
+    return best.defining(define)
 
 
 def read_features(path: FilePath) -> Alphabet:

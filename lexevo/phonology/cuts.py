@@ -7,7 +7,6 @@ neighbours. A constraint's count at a cut is the number of its matches that stra
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -166,10 +165,11 @@ def cuts_between(
     compounds: CompoundList, project: Callable[[Form], Sequence[str]], width: int
 ) -> Cuts:
     """Each compound's cut, where `project` gives the symbols that a form has on the tier."""
-    tiers = list(map(project, compounds.forms))
-    lefts, left = numbered(tuple(islice(reversed(tier), width)) for tier in tiers)
-    rights, right = numbered(tuple(tier[:width]) for tier in tiers)
-    left, right, rows = left[compounds.first], right[compounds.second], np.arange(len(compounds))
+    tiers = map(project, compounds.forms)
+    ends, index = numbered((tuple(t[: -width - 1 : -1]), tuple(t[:width])) for t in tiers)
+    (lefts, left), (rights, right) = (numbered(pair[side] for pair in ends) for side in (0, 1))
+    left, right = left[index[compounds.first]], right[index[compounds.second]]
+    rows = np.arange(len(compounds))
     return Cuts(compounds.alphabet, lefts, rights, left, right, rows, width, True)
 
 

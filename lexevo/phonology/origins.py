@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexevo.errors import InputError, unknown
+from lexevo.files.paths import tell
 from lexevo.files.reading import FilePath, column_key
 from lexevo.files.writing import replacing, spreadsheet_text
 from lexevo.phonology.alphabets import IPA, Alphabet, Definitions, Features, likeliest_alphabet
@@ -57,13 +58,17 @@ class Origin:
                 found[failure.reason].update(failure.culprits)
         return found
 
-    def notes(self, used: Iterable[str] = ()) -> list[str]:
-        table, culprits = self.table, self.culprits()
-        notes = self.remarks + [
-            f"Left out {count:,} of {len(table):,} rows, in which {reason}"
+    def losses(self) -> list[str]:
+        """A sentence for each reason that rows were left out."""
+        culprits = self.culprits()
+        return [
+            f"Left out {count:,} of {len(self.table):,} rows, in which {reason}"
             + (f": {_counted(culprits[reason], 12)}." if culprits[reason] else ".")
             for reason, count in self.left_out.items()
         ]
+
+    def notes(self, used: Iterable[str] = ()) -> list[str]:
+        table, notes = self.table, self.remarks + self.losses()
         if self.normalised:
             pairs = [f"{typed} as {meant}" for typed, meant in self.normalised.items()]
             notes.append(f"Read {', '.join(pairs)}.")
@@ -176,6 +181,8 @@ def read_forms(
     }
     origin = Origin(table, read.alphabet, layout, failures, read.normalised, read.notes)
     _check_failures(origin, columns, skip_unknown=skip_unknown)
+    for loss in origin.losses():
+        tell(table.sheet.source, loss)
     kept, renumbered = np.unique(index[~lost], return_inverse=True)
     forms = [form for n in kept.tolist() if not isinstance(form := read.forms[n], Failure)]
     return origin, forms, np.flatnonzero(~lost), list(renumbered.reshape(-1, len(columns)).T)
@@ -190,7 +197,7 @@ def _read_transcribed(
     may_be_spelling: bool,
 ) -> Transcribed:
     text, named = " ".join(cells), alphabet is not None
-    alphabet = alphabet or likeliest_alphabet(IPA.tokens(text)).defining(define)
+    alphabet = alphabet or likeliest_alphabet(IPA.tokens(" ".join(set(text.split()))), define)
     unspaced = is_unspaced(cells, alphabet)
     if unspaced and not alphabet.symbols:
         alphabet = alphabet if named or text.isupper() else IPA.defining(define)

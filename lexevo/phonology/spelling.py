@@ -63,10 +63,8 @@ def read_spellings(
     texts = [text if word else "" for word, text in zip(words, texts, strict=True)]
     ready = [text for text in texts if isinstance(text, str)]
     if alphabet is None:
-        symbols = " ".join(known or ready).split()
-        alphabet = (likeliest_alphabet(symbols) if known or not by_epitran else IPA).defining(
-            define
-        )
+        symbols = " ".join(known if known or by_epitran else ready).split()
+        alphabet = likeliest_alphabet(symbols, define)
     if by_epitran and not alphabet.symbols and alphabet.name != IPA.name:
         raise InputError(f"{orthography} gives IPA, which cannot be mixed with {alphabet.name}.")
     result = read_segments(ready, alphabet)
