@@ -1,6 +1,7 @@
 """Whole commands, as a user starts and stops them."""
 
 import os
+import random
 import shlex
 import signal
 import subprocess
@@ -121,6 +122,31 @@ def test_a_stopped_sweep_resumes_to_the_same_bytes(command, tmp_path, stop):
     for name in ("model.csv", "runs.csv"):
         assert (tmp_path / "cut" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
     assert_frame_equal(lexevo.load("cut").speakers, lexevo.load("whole").speakers, check_exact=True)
+
+
+@posix
+@pytest.mark.slow
+@pytest.mark.parametrize("checkpoints", ["", "--checkpoint-every 20"])
+def test_a_village_killed_at_random_moments_ends_as_an_unbroken_one(command, tmp_path, checkpoints):
+    line, moments = "run village --replicates 12 --seed 1 --no-report --quiet", random.Random(1)
+    ledger = tmp_path / "cut/.lexevo-results"
+
+    def written():
+        return ledger.stat().st_mtime_ns if ledger.exists() else 0
+
+    for _ in range(4):
+        before = written()
+        with subprocess.Popen(
+            [*LEXEVO, *shlex.split(f"{line} {checkpoints} --out cut")]
+        ) as process:
+            wait_for(lambda before=before: written() != before, process)
+            time.sleep(moments.uniform(0, 1.5))
+            process.kill()
+        assert process.returncode in (0, -9)
+    assert command(f"{line} {checkpoints} --out cut")[0] == command(f"{line} --out whole")[0] == 0
+    for name in ("model", "speakers", "runs"):
+        assert_frame_equal(lexevo.load("cut")[name], lexevo.load("whole")[name], check_exact=True)
+    assert (tmp_path / "cut/model.csv").read_bytes() == (tmp_path / "whole/model.csv").read_bytes()
 
 
 @posix
