@@ -29,7 +29,7 @@ from lexevo.experiments.execution.simulation import (
 from lexevo.experiments.execution.workers import run_locally
 from lexevo.experiments.results import Results
 from lexevo.experiments.storage import manifest
-from lexevo.experiments.storage.claiming import Claim, claim
+from lexevo.experiments.storage.claiming import claim
 from lexevo.experiments.storage.manifest import Info
 from lexevo.experiments.storage.stores import REPORT, Folder, Memory
 from lexevo.experiments.storage.unrecorded import checkpoint_names
@@ -110,70 +110,15 @@ def conduct(
             kept = earlier["seed"] if earlier and scenario.seed is None else seed
             return manifest.describe(scenario, points, kept)
 
-        store, earlier, info = Claim(Memory(), None, {})
+        sweep = _Sweep(scenario, points, options, simulator, execute, progress)
+        store: Folder | Memory
         if options.out is None:
-            info = describe(None)
+            store, info = Memory(), describe(None)
+            sweep.fill_memory(store, info)
         else:
             ways = {"overwrite": options.overwrite, "numbered": options.numbered}
             store, earlier, info = claim(stack, full_path(options.out), describe, **ways)
-        inputs = manifest.copies_of_inputs(points, scenario.start)
-        info["stored_inputs"] = list(inputs)
-        runs = _planned(points, options, earlier, info)
-        if store.path and info["checkpoints"] and client is None:
-            simulator = replace(simulator, checkpoints=store.path / "checkpoints")
-
-        lost = isinstance(store, Folder) and earlier and store.lost_tables(earlier)
-        finished = store.finished() if earlier and not lost else set()
-        waiting = [run for run in runs if run.number not in finished]
-        same = earlier and all(earlier[key] == info[key] for key in ("csv", "varied", "points"))
-        idle = earlier and same and not waiting and earlier["status"] == "complete"
-        if isinstance(store, Folder):
-            if report and not (idle and REPORT in store.ledger):
-                store.ledger.require_free([REPORT])
-            if not idle:
-                _require_free_names(store, points, waiting, info)
-            if earlier:
-                resuming.require_same_behaviour(
-                    store, earlier, info, runs, waiting, simulator, execute, progress
-                )
-            else:
-                needed = [path for point in points for path in point.files]
-                store.require_spared(needed + ([scenario.start] if scenario.start else []))
-        if idle and earlier and isinstance(store, Folder):
-            progress.say(f"{store.path} already holds these runs, so none was added.")
-            store.write_csv_files(info := earlier, again=False)
-            store.store_inputs(inputs)
-        else:
-            if finished:
-                kept = counted(len(finished), "run")
-                progress.say(f"Keeping {kept}, with {len(waiting):,} to go.")
-            if lost:
-                progress.say(f"Running again, to restore the deleted table {printable(lost[0])}.")
-                del info["tables"]
-            progress.start(runs=count, finished=len(finished), work=sum(r.work for r in waiting))
-            replacing = isinstance(store, Folder) and store.holds_work() and (lost or not earlier)
-            if replacing and not lost:
-                _try_out(runs, simulator, execute, info)
-
-            def begin() -> None:
-                if isinstance(store, Folder) and (lost or not earlier):
-                    store.clear(keep_checkpoints=bool(lost))
-                store.begin(info, inputs)
-
-            # New checkpoints take the old ones' names, so then the trial has to be proof enough.
-            wait = bool(replacing) and not simulator.checkpoint_every
-            failures = _collect(
-                execute(simulator, waiting, progress), store, info, progress, begin, wait
-            )
-            if len(failures) == len(runs):
-                if isinstance(store, Folder) and not store.holds_work():
-                    store.record_checkpoints(r.number for r in waiting if simulator.checkpoints)
-                    if not store.holds_work():
-                        store.clear()
-                _give_up(info, failures, "Every run failed.")
-            _note_failures(info, failures)
-            info["status"] = "failures" if failures else "complete"
-            store.finish(info)
+            info = sweep.fill_folder(store, earlier, info, with_report=report is not None)
         results = Results(info, store, [_objects(point) for point in points])
         progress.clear()
         if report:
@@ -182,6 +127,120 @@ def conduct(
         text = f"{len(failed):,} of {count:,} runs failed: see `failures`. {failure_line(info, 0)}"
         warnings.warn(text, FailedRunsWarning, stacklevel=3)
     return results
+
+
+@dataclass(frozen=True)
+class _Sweep:
+    """A checked sweep, and the means to carry out its runs."""
+
+    scenario: Scenario
+    points: Sequence[Point]
+    options: Options
+    simulator: Simulator
+    execute: Callable[..., Generator[Outcome, None, None]]
+    progress: Progress
+
+    def fill_memory(self, memory: Memory, info: Info) -> None:
+        runs, inputs = self._plan(None, info)
+        memory.begin(info, inputs)
+        failures = []
+        for outcome in self._outcomes(self.simulator, runs, len(runs)):
+            memory.add(outcome.finished, outcome.tables)
+            failures += outcome.failures
+        _conclude(memory, info, failures)
+
+    def fill_folder(
+        self, folder: Folder, earlier: Info | None, info: Info, *, with_report: bool
+    ) -> Info:
+        """Add the runs that the folder lacks, or replace its results. Gives its run.json."""
+        runs, inputs = self._plan(earlier, info)
+        simulator, say = self.simulator, self.progress.say
+        if info["checkpoints"] and self.options.client is None:
+            simulator = replace(simulator, checkpoints=folder.path / "checkpoints")
+        lost = folder.lost_tables(earlier) if earlier else []
+        finished = folder.finished() if earlier and not lost else set()
+        waiting = [run for run in runs if run.number not in finished]
+        same = earlier and all(earlier[key] == info[key] for key in ("csv", "varied", "points"))
+        whole = earlier and same and not waiting and earlier["status"] == "complete"
+
+        if with_report and not (whole and REPORT in folder.ledger):
+            folder.ledger.require_free([REPORT])
+        if not whole:
+            _require_free_names(folder, self.points, waiting, info)
+        if earlier:
+            resuming.require_same_behaviour(
+                folder, earlier, info, runs, waiting, simulator, self.execute, self.progress
+            )
+        elif folder.holds_work():
+            start = [self.scenario.start] if self.scenario.start else []
+            folder.require_spared([*start, *(f for point in self.points for f in point.files)])
+            _try_out(runs, simulator, self.execute, info)
+
+        if earlier and whole:
+            say(f"{folder.path} already holds these runs, so none was added.")
+            folder.write_csv_files(earlier, again=False)
+            folder.store_inputs(inputs)
+            return earlier
+        if finished:
+            say(f"Keeping {counted(len(finished), 'run')}, with {len(waiting):,} to go.")
+        if lost:
+            say(f"Running again, to restore the deleted table {printable(lost[0])}.")
+            del info["tables"]
+
+        def begin() -> None:
+            if lost or not earlier:
+                folder.clear(keep_checkpoints=bool(lost))
+            folder.begin(info, inputs)
+
+        # Old results go when a new run has finished. New checkpoints need the old ones' names
+        # before that, so then the trial has to be proof enough.
+        replacing = folder.holds_work() and (lost or not earlier)
+        if begun := not replacing or bool(simulator.checkpoint_every):
+            begin()
+        failures = []
+        with closing(self._outcomes(simulator, waiting, len(runs))) as outcomes:
+            for outcome in outcomes:
+                failures += outcome.failures
+                if outcome.finished and not begun:
+                    folder.require_free(outcome.tables, info)
+                    begin()
+                    begun = True
+                if outcome.finished:
+                    folder.record_checkpoints(outcome.finished if simulator.checkpoints else ())
+                    folder.add(outcome.finished, outcome.tables)
+        if begun and len(failures) == len(runs):
+            folder.record_checkpoints(range(len(runs)) if simulator.checkpoints else ())
+            if not folder.holds_work():
+                folder.clear()
+        _conclude(folder, info, failures)
+        return info
+
+    def _plan(self, earlier: Info | None, info: Info) -> tuple[list[Run], dict[str, bytes]]:
+        """The numbered runs and the copies of their inputs, both of which are entered in `info`."""
+        points, before = self.points, []
+        inputs = manifest.copies_of_inputs(points, self.scenario.start)
+        info["stored_inputs"] = list(inputs)
+        info |= {"csv": self.options.csv, "checkpoints": bool(self.options.checkpoint_every)}
+        if earlier:
+            info |= {key: earlier[key] for key in ("created", "tables") if key in earlier}
+            info |= {key: info[key] or earlier[key] for key in ("csv", "checkpoints")}
+            now = [points[number or 0] for number in manifest.counterparts(earlier, info)]
+            before = [(now[run["point"]], run["replicate"]) for run in earlier["runs"]]
+        runs = number_runs(
+            points, info["replicates"], info["seed"], paired=info["paired"], earlier=before
+        )
+        info["runs"] = manifest.list_runs(runs, points)
+        return runs, inputs
+
+    def _outcomes(
+        self, simulator: Simulator, waiting: Sequence[Run], count: int
+    ) -> Generator[Outcome, None, None]:
+        work = sum(run.work for run in waiting)
+        self.progress.start(runs=count, finished=count - len(waiting), work=work)
+        with closing(self.execute(simulator, waiting, self.progress)) as outcomes:
+            for outcome in outcomes:
+                yield outcome
+                self.progress.finished += len(outcome.finished)
 
 
 def _equipped(simulator: Simulator, scenario: Scenario, options: Options, runs: int) -> Simulator:
@@ -220,24 +279,6 @@ def _explaining_memory() -> Iterator[None]:
         yield
     except MemoryError:
         raise InputError(OUT_OF_MEMORY) from None
-
-
-def _planned(
-    points: Sequence[Point], options: Options, earlier: Info | None, info: Info
-) -> list[Run]:
-    """Number the runs, and complete `info` with them and with what it inherits."""
-    info |= {"csv": options.csv, "checkpoints": options.checkpoint_every is not None}
-    before = []
-    if earlier:
-        info |= {key: earlier[key] for key in ("created", "tables") if key in earlier}
-        info |= {key: info[key] or earlier[key] for key in ("csv", "checkpoints")}
-        now = [points[number or 0] for number in manifest.counterparts(earlier, info)]
-        before = [(now[run["point"]], run["replicate"]) for run in earlier["runs"]]
-    runs = number_runs(
-        points, info["replicates"], info["seed"], paired=info["paired"], earlier=before
-    )
-    info["runs"] = manifest.list_runs(runs, points)
-    return runs
 
 
 def _require_free_names(
@@ -281,32 +322,12 @@ def _try_out(runs: Sequence[Run], simulator: Simulator, execute: Execute, info: 
         _give_up(info, failures, "A trial of the new runs failed, so the old results stay.")
 
 
-def _collect(
-    outcomes: Generator[Outcome, None, None],
-    store: Folder | Memory,
-    info: Info,
-    progress: Progress,
-    begin: Callable[[], None],
-    wait_for_success: bool,
-) -> list[Failure]:
-    """Store the outcomes. `begin` prepares the store, at once or when a first run has finished."""
-    if not wait_for_success:
-        begin()
-    failures = []
-    with closing(outcomes):
-        for outcome in outcomes:
-            if outcome.finished and wait_for_success:
-                if isinstance(store, Folder):
-                    store.require_free(outcome.tables, info)
-                begin()
-                wait_for_success = False
-            if outcome.finished:
-                if isinstance(store, Folder) and info["checkpoints"]:
-                    store.record_checkpoints(outcome.finished)
-                store.add(outcome.finished, outcome.tables)
-            progress.finished += len(outcome.finished)
-            failures += outcome.failures
-    return sorted(failures)
+def _conclude(store: Folder | Memory, info: Info, failures: list[Failure]) -> None:
+    if len(failures := sorted(failures)) == len(info["runs"]):
+        _give_up(info, failures, "Every run failed.")
+    _note_failures(info, failures)
+    info["status"] = "failures" if failures else "complete"
+    store.finish(info)
 
 
 def _note_failures(info: Info, failures: list[Failure]) -> None:

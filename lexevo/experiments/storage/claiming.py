@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from lexevo.experiments.storage import manifest
 from lexevo.experiments.storage.manifest import Info
-from lexevo.experiments.storage.stores import Folder, Memory
+from lexevo.experiments.storage.stores import Folder
 from lexevo.files.ledger import FolderTaken
 
 
 class Claim(NamedTuple):
     """`earlier` is the run.json of the runs that the store keeps, and `info` the new one."""
 
-    store: Folder | Memory
+    store: Folder
     earlier: Info | None
     info: Info
 
