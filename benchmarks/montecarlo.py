@@ -8,12 +8,15 @@ handed the members ready coded as one byte each, and permutes only the second me
 """
 
 import argparse
+from itertools import cycle, islice, product
 from time import perf_counter
 
 import numpy as np
 from scipy.stats import permutation_test
 
 import lexevo
+from lexevo.phonology.cuts import count_at_cuts
+from lexevo.phonology.notation import Constraint
 
 DRAWS = 10_000
 
@@ -29,6 +32,12 @@ def coded_members(compounds, pattern):
             firsts = np.where(hits.any(axis=1), hits.argmax(axis=1), -1)[counts.left]
             return firsts.astype(np.int8), counts.right.astype(np.int8), compare
     return counts.left, counts.right, lambda firsts, seconds: counts.table[firsts, seconds]
+
+
+def many_constraints():
+    sequences = product(["[+syl]", "[-syl]", "[+nas]", "[-cont]", "[+back]"], repeat=3)
+    pairs = zip(sequences, cycle(["[]", "[+syl]", "[-syl]"]))
+    return [Constraint("".join(sequence), tier) for sequence, tier in islice(pairs, 100)]
 
 
 def best_time(work, repeats):
@@ -73,6 +82,9 @@ def main():
     ):
         print(f"{name:7}{time:8.3f} s   null {null.mean():.1f} ± {null.std():.1f}")
     print(f"{scipy_time / our_time:.1f} times faster")
+    constraints = many_constraints()
+    time, _ = best_time(lambda: count_at_cuts(compounds, constraints), arguments.repeats)
+    print(f"Counting {len(constraints)} constraints of three segments at every cut: {time:.3f} s")
 
 
 if __name__ == "__main__":

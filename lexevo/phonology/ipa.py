@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
@@ -170,6 +171,32 @@ def find_arpabet(symbol: str) -> Segment | None:
     features = frozenset(value + key for key, value in values.items())
     written = name if stress is None else f"{name}{stress}"
     return replace(ipa, symbol=written, features=features, stress=stress)
+
+
+def is_lone_diacritic(symbol: str) -> bool:
+    return re.fullmatch(f"◌?(?:{DIACRITIC})+", symbol) is not None
+
+
+def join_diacritics(text: str, lone: Collection[str]) -> str:
+    """Spaced IPA in which each of the `lone` diacritics has joined its segment.
+
+    That is the one before it, unless it stands first, or is preaspiration after a vowel.
+    """
+    symbols: list[str] = []
+    waiting = ""
+    for symbol in text.split():
+        if symbol not in lone:
+            symbols.append(waiting + symbol)
+            waiting = ""
+        elif (
+            not symbols
+            or symbols[-1] == "+"
+            or (symbol == "ʰ" and _is_vowel(_plain(symbols[-1])[:1]))
+        ):
+            waiting += symbol
+        else:
+            symbols[-1] += symbol.removeprefix("◌")
+    return unicodedata.normalize("NFC", " ".join(symbols) + waiting)
 
 
 def space_ipa(text: str, *, ties: bool) -> str:

@@ -165,6 +165,9 @@ def read_forms(
         raise table.error(first_row(places[longest]), problem)
     if orthography is not None or dictionary is not None:
         read = read_spellings(cells, alphabet, define, orthography, dictionary)
+        if table.has_header:
+            named = " and ".join(table.headers[key] for key in layout)
+            read.notes[0] = read.notes[0].replace("Spellings", f"Spellings under {named!r}", 1)
     else:
         if not (alphabet and alphabet.symbols):
             cells = [cell.strip("/[]") for cell in cells]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lexevo.errors import InputError
 from lexevo.phonology import ipa
-from lexevo.phonology.alphabets import Alphabet
+from lexevo.phonology.alphabets import IPA, Alphabet
 from lexevo.phonology.segments import Form
 
 UNKNOWN_SYMBOL = "a symbol is unknown"
@@ -47,7 +47,12 @@ def longest_match(symbols: Iterable[str]) -> Callable[[str], list[str]]:
 
 def read_segments(texts: Sequence[str], alphabet: Alphabet) -> Transcribed:
     """Transcriptions with spaces between their segments."""
-    symbols = set(alphabet.tokens(" ".join(set(" ".join(texts).split()))))
+    typed = set(" ".join(texts).split())
+    lone = {s for s in typed if ipa.is_lone_diacritic(s) and not alphabet.knows(s)}
+    if lone := lone if alphabet.name == IPA.name else set():
+        texts = [ipa.join_diacritics(text, lone) for text in texts]
+        typed = set(" ".join(texts).split())
+    symbols = set(alphabet.tokens(" ".join(typed)))
     unknown = {symbol for symbol in symbols if not alphabet.knows(symbol)}
     # Most symbols are one segment wherever they stand, and need no parsing word by word.
     simple = {
@@ -64,6 +69,7 @@ def read_segments(texts: Sequence[str], alphabet: Alphabet) -> Transcribed:
 
     changed = {symbol: _reading(symbol, alphabet) for symbol in sorted(symbols - unknown - {"."})}
     normalised = {typed: meant for typed, meant in changed.items() if typed != meant}
+    normalised |= dict.fromkeys(sorted(lone), "part of its neighbour")
     return Transcribed(alphabet, list(map(read, texts)), normalised)
 
 

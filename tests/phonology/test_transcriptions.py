@@ -61,6 +61,12 @@ def test_symbols_mean_what_they_say(words, pattern, violating):
     ]
 
 
+def test_a_diacritic_that_stands_alone_joins_its_segment():
+    words = read_words(["t ʲ a ː", "ʰ t a ʰ k ʰ", "m a ◌̃ n ˀ"])
+    assert words.transcriptions == ["tʲ aː", "ʰt a ʰkʰ", "m ã nˀ"]
+    assert "ʲ as part of its neighbour" in words.notes()[0]
+
+
 def test_the_user_chooses_what_is_identical():
     words = ["a k + kʰ a", "a k + k a", "a k + ɡ a", "a k + t a"]
     tests = [montecarlo(words, "geminate", identical=by) for by in (None, "exact", "dorsal, cont")]
@@ -280,7 +286,9 @@ def test_the_survey(shared_data, name, figures):
     assert (result.n, result.observed, round(result.expected, 1)) == figures
 
 
-def test_the_danish_reference_takes_the_glide_for_a_vowel(shared_data):
-    patterns = ["geminate", "geminate: [-syl] except ɐ̯"]
-    found = montecarlo(shared_data / "survey/dan/compounds.tsv", patterns, draws=1)
-    assert [(each.n, each.observed) for each in found.values()] == [(13_180, 494), (13_180, 493)]
+def test_the_danish_reference_takes_a_glide_for_a_vowel_and_epsilon_for_a_consonant(shared_data):
+    path = shared_data / "survey/dan/compounds.tsv"
+    ours = montecarlo(path, "geminate", draws=1)
+    theirs = montecarlo(path, "geminate: [-syl] except ɐ̯", define=["ε=ʔ"], draws=1)
+    assert (ours.n, ours.observed, round(ours.expected, 1)) == (13_180, 494, 623.9)
+    assert (theirs.observed, round(theirs.expected, 1)) == (493, 623.4)
