@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 import lexevo
 from lexevo import InputError
@@ -151,6 +152,15 @@ def test_any_table_of_counts_has_the_null_of_full_enumeration(padding):
         chances[total] = chances.get(total, 0) + chance
     values = sorted(chances)
     assert_drawn_from(null, values, [chances[value] for value in values])
+
+
+def test_drawing_types_agrees_with_shuffling_the_words():
+    rng = np.random.default_rng(1)
+    table = np.array([[2, 1, 0], [1, 1, 0], [2, 0, 1]], np.int16)
+    left, right = rng.integers(3, size=(2, 120))
+    plain = table[left, rng.permuted(np.tile(right, (20_000, 1)), axis=1)].sum(axis=1)
+    null = draw_totals(CutCounts(left, right, table), 20_000, rng)
+    assert stats.ks_2samp(null, plain).pvalue > 1e-4
 
 
 def test_a_language_takes_a_constraint_of_three_segments(tmp_path):
