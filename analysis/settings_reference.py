@@ -3,13 +3,14 @@
 import inspect
 import json
 from pathlib import Path
-from typing import get_args
 
-from lexevo.community.events import AnyEvent, Event
+from lexevo.community.events import ACTIONS, Event
+from lexevo.community.groups import Group
 from lexevo.community.measures import MEASURES
+from lexevo.community.measures.further import FURTHER_MEASURES
 from lexevo.community.networks import NetworkSettings
 from lexevo.community.settings import Settings
-from lexevo.community.traits import Group, SpeakerSettings
+from lexevo.community.speaker_settings import SpeakerSettings
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
 
@@ -34,8 +35,7 @@ def table(model, without=()):
 
 
 def events():
-    for kind in get_args(get_args(AnyEvent)[0]):
-        [action] = get_args(kind.model_fields["action"].annotation)
+    for action, kind in ACTIONS.items():
         keys = table(kind, without={"action", *Event.model_fields})
         yield f"### `{action}`\n\n{prose(inspect.getdoc(kind))}\n\n{keys}"
 
@@ -63,7 +63,8 @@ def page():
         "[Networks](networks.md) describes the families and the files.",
         table(NetworkSettings),
         "## Speakers",
-        "These hold for everyone, and a group can set any of them for its own members.",
+        "These hold for everyone, and a group can set any of them for its own members. All but"
+        "\n`weights` and `initial_rate` are also attributes of a speaker that you can change.",
         table(SpeakerSettings),
         "## Groups",
         "A speaker joins the first group that picks it, and the rest form the group `others`. A"
@@ -76,10 +77,17 @@ def page():
         "\ntransmission. One at generation 0 comes before the first grammars are learned."
         '\n`model.apply("borrow", count=100)` makes one happen at once.',
         '```toml\n[[events]]\ngeneration = 200\naction = "borrow"\ncount = 100\n```',
+        table(Event),
         *events(),
         "## Measures",
         "Each is taken at the end of a generation.",
         "\n".join(measures()),
+        "These are taken only if the setting `measures` names them, since each costs a pass over"
+        "\neveryone's words. A [State or a function of yours](extending.md) is measured too.",
+        "\n".join(
+            ["| Column | Meaning |\n|---|---|"]
+            + [f"| `{name}` | {prose(inspect.getdoc(f))} |" for name, f in FURTHER_MEASURES.items()]
+        ),
     ]
     return "\n\n".join(sections) + "\n"
 

@@ -9,6 +9,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,11 +19,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # from compiling a function again for each constant that it is called with.
 signed = cast(Callable[[Any], int], np.int64)
 
+_PACKAGE = Path(__file__).parent
+
 
 @cache
-def _kernel_sources_digest(folder: Path) -> str:
-    """Kernels call other kernels only from their own folder and from this one."""
-    paths = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+def _kernel_sources_digest(subpackage: str) -> str:
+    """Kernels call other kernels only from their own subpackage and from this folder."""
+    paths = sorted({*_PACKAGE.glob(f"{subpackage}/**/*.py"), *_PACKAGE.glob("*.py")})
     sources = (path.read_bytes() for path in paths)
     kernels = [source for source in sources if b"@compiled" in source or b"llvmlite" in source]
     return hashlib.sha256(b"".join(kernels)).hexdigest()[:10]
@@ -30,9 +35,8 @@ def compiled(function: Function, **options: Any) -> Function:
     """Compile with Numba, cached on disk and free of the interpreter lock."""
     # Numba notices an edit only in the function's own file. It names its cache after the function,
     # so this also retires code that inlined an edited rule from another file.
-    function.__qualname__ += (
-        f"_{_kernel_sources_digest(Path(function.__code__.co_filename).parent)}"
-    )
+    subpackage = function.__module__.partition(".")[2].partition(".")[0]
+    function.__qualname__ += f"_{_kernel_sources_digest(subpackage)}"
     kernel = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # With no folder that it can write to, Numba cannot cache, and compiles for each process.
     with suppress(RuntimeError):
@@ -46,3 +50,20 @@ def compiled_inner(function: Function) -> Function:
     Counting references to the arrays that it is passed would otherwise cost more than its work.
     """
     return compiled(function, _nrt=False, forceinline=True)
+
+
+@intrinsic
+def prefetch(typing, array, row, column):  # type: ignore[no-untyped-def]
+    """In a kernel, start to fetch `array[row, column]` from memory, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        kinds = signature.args
+        matrix = context.make_array(kinds[0])(context, builder, values[0])
+        place = [context.cast(builder, values[i], kinds[i], numba.intp) for i in (1, 2)]
+        address = cgutils.get_item_pointer(context, builder, kinds[0], matrix, place)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        read_into_all_caches = map(cgutils.int32_t, (0, 3, 1))
+        builder.call(hint, [builder.bitcast(address, cgutils.voidptr_t), *read_into_all_caches])
+
+    return numba.void(array, row, column), emit

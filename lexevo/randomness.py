@@ -6,6 +6,7 @@ speaker or concept). Results therefore do not depend on threads, batching or ord
 
 import hashlib
 import secrets
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -30,8 +31,16 @@ def resolve_seed(seed: object) -> int:
 
 def stream(*names: str | int) -> Key:
     """The key of the stream with these names, such as (seed, "coinage", generation)."""
-    digest = hashlib.blake2b(repr(names).encode(), digest_size=8).digest()
-    return np.uint64(int.from_bytes(digest, "little"))
+    return np.uint64(int.from_bytes(_digest(repr(names)), "little"))
+
+
+def streams(names: Iterable[str]) -> np.ndarray:
+    """The keys of many streams, each given as the `repr` of its tuple of names."""
+    return np.frombuffer(b"".join(map(_digest, names)), "<u8")
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=8).digest()
 
 
 def generator(*names: str | int) -> np.random.Generator:
@@ -68,7 +77,8 @@ def substreams(key: Key, indices: np.ndarray) -> np.ndarray:
     return keys
 
 
+@compiled
 def rounded_at_random(amount: float, key: Key) -> int:
     """A whole number next to `amount` whose expectation is `amount`."""
     whole = int(amount)
-    return whole + (int(key) / 2**64 < amount - whole)
+    return whole + int(key * 2.0**-64 < amount - whole)

@@ -3,6 +3,7 @@
 import numpy as np
 
 import lexevo
+from lexevo.community.together import Together
 
 Z = 4
 
@@ -41,8 +42,9 @@ def replicates(count, **settings):
     """The finished models of seeds 0 to count − 1."""
     settings = {"collect_speakers_every": 0} | settings
     models = [lexevo.SpeechCommunity(rng=seed, **settings) for seed in range(count)]
+    together = Together(models, threads=2, clocks=False)
     while models[0].running:
-        lexevo.step_together(models, threads=2)
+        together.step()
     return models
 
 

@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from lexevo.cli import learn, montecarlo, reproduce, run, view
+from lexevo.cli import induce, learn, montecarlo, reproduce, run, segments, view
 from lexevo.cli.interrupts import ending_on_ctrl_c
 from lexevo.errors import InputError
 
@@ -21,9 +21,11 @@ COMMANDS = (
     run.sweep,
     run.report,
     view.view,
+    induce.induce,
     learn.learn,
     learn.score,
     montecarlo.montecarlo,
+    segments.segments,
     reproduce.reproduce,
 )
 for command in COMMANDS:
@@ -33,6 +35,9 @@ for command in COMMANDS:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+        if not sys.stdout.isatty():
+            # On Windows a pipe would get the local code page, which has no IPA.
+            sys.stdout.reconfigure(encoding="utf-8")
     warnings.formatwarning = lambda message, *_, **__: f"lexevo: {message}\n"  # type: ignore[assignment]
     try:
         with ending_on_ctrl_c():

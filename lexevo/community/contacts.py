@@ -13,15 +13,19 @@ from lexevo.randomness import Key, below, draw
 # In a complete network a draw of oneself is redrawn, which must not happen nearly always.
 _MOST_PRESTIGE_IN_ONE = 0.999
 ARCS, SPEAKER_FIRST, HEARER_FIRST = range(3)
+EVEN = np.empty((0, 2), np.uint32)
 
 
 class Pairs(NamedTuple):
-    """`aliases` runs over `arcs`, or in a complete network, which has no arcs, over speakers."""
+    """`aliases` runs over `arcs`. A complete network has no arcs: there `aliases` picks one of the
+    pair, and `partners` the other. `talk` multiplies the number of encounters."""
 
     method: int
     size: int
     arcs: np.ndarray
     aliases: np.ndarray
+    partners: np.ndarray
+    talk: float
 
 
 class Teachers(NamedTuple):
@@ -34,9 +38,13 @@ class Teachers(NamedTuple):
 
 
 class Contacts:
-    def __init__(self, network: Network, pairing: str, prestige: str | None) -> None:
+    def __init__(
+        self, network: Network, pairing: str, prestige: str | None, talkativeness: np.ndarray
+    ) -> None:
         self.network = network
+        self._talkativeness = talkativeness
         self._pairing = pairing
+        self._ties: dict[bool, tuple[np.ndarray, np.ndarray]] = {}
         self._prestige = _prestige(network, prestige)
         largest_share = self._prestige.max() / self._prestige.sum()
         if network.complete and network.size > 1 and largest_share > _MOST_PRESTIGE_IN_ONE:
@@ -56,25 +64,52 @@ class Contacts:
     def pairs(self) -> Pairs | None:
         """The pairs of an encounter, or None where nobody can speak to anybody."""
         size = self.network.size
-        if size == 1:
+        if size == 1 or not self._talkativeness.any():
             return None
         if self.network.complete:
-            method = HEARER_FIRST if self._pairing == "hearer" else SPEAKER_FIRST
-            return Pairs(method, size, np.empty((0, 2), np.uint32), _aliases(self._prestige))
+            return self._pairs_among_all()
         sources, targets, chances = self._arcs()
         if self._pairing == "speaker":
             chances /= np.bincount(sources, chances)[sources]
         chances *= self._prestige[sources]
         if self._pairing == "hearer":
             chances /= np.bincount(targets, chances)[targets]
+        spoken = chances * self._talkativeness[sources]
+        if not spoken.any():
+            return None
         arcs = np.column_stack([sources, targets]).astype(np.uint32)
-        return Pairs(ARCS, size, arcs, _aliases(chances)) if len(arcs) else None
+        return Pairs(ARCS, size, arcs, alias_table(spoken), EVEN, spoken.sum() / chances.sum())
+
+    def _pairs_among_all(self) -> Pairs | None:
+        size, prestige = self.network.size, self._prestige
+        heard = prestige * self._talkativeness
+        if not heard.any():
+            return None
+        if self._pairing != "hearer":
+            talk = heard.sum() / prestige.sum()
+            return Pairs(SPEAKER_FIRST, size, EVEN, alias_table(heard), EVEN, talk)
+        hearers = (heard.sum() - heard).clip(0) / (prestige.sum() - prestige)
+        tables = alias_table(hearers), alias_table(heard)
+        return Pairs(HEARER_FIRST, size, EVEN, *tables, hearers.mean())
+
+    def ties(self, *, incoming: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Where each speaker's neighbours start in a list, and that list. Both are empty for a
+        complete network."""
+        if incoming not in self._ties:
+            lists = [np.empty(0), np.empty(0)]
+            if not self.network.complete:
+                matrix = self.network.adjacency().tocsc() if incoming else self.network.adjacency()
+                lists = [matrix.indptr, matrix.indices]
+            self._ties[incoming] = lists[0].astype(np.int64), lists[1].astype(np.int32)
+        return self._ties[incoming]
 
     @cached_property
     def community(self) -> Teachers:
         size = self.network.size
         bounds = np.tile(np.array([0, size], np.uint32), (size, 1))
-        return Teachers(bounds, np.arange(size, dtype=np.uint32), _aliases(self._prestige), False)
+        return Teachers(
+            bounds, np.arange(size, dtype=np.uint32), alias_table(self._prestige), False
+        )
 
     @cached_property
     def neighbors(self) -> Teachers:
@@ -83,7 +118,7 @@ class Contacts:
         sources, targets, weights = self._arcs()
         starts = np.searchsorted(targets, np.arange(self.network.size + 1))
         bounds = np.column_stack([starts[:-1], starts[1:]]).astype(np.uint32)
-        aliases = _aliases(weights * self._prestige[sources], starts)
+        aliases = alias_table(weights * self._prestige[sources], starts)
         return Teachers(bounds, sources.astype(np.uint32), aliases, False)
 
 
@@ -105,10 +140,10 @@ def _prestige(network: Network, name: str | None) -> np.ndarray:
     return values / values.max()
 
 
-def _aliases(chances: np.ndarray, starts: np.ndarray | None = None) -> np.ndarray:
+def alias_table(chances: np.ndarray, starts: np.ndarray | None = None) -> np.ndarray:
     """Walker's alias table for each stretch between `starts`. It is empty if all are equal."""
     if (chances == chances[0:1]).all():
-        return np.empty((0, 2), np.uint32)
+        return EVEN
     aliases = np.empty((len(chances), 2), np.uint32)
     starts = np.array([0, len(chances)]) if starts is None else starts
     _fill_aliases(chances.astype(np.float64), starts, np.empty(len(chances), np.int64), aliases)
@@ -146,7 +181,8 @@ def _fill_aliases(
 
 
 @compiled_inner
-def _pick(aliases: np.ndarray, start: int, count: int, bits: Key) -> np.uint32:
+def pick(aliases: np.ndarray, start: int, count: int, bits: Key) -> np.uint32:
+    """One of `count` entries of an alias table, from `start` on."""
     choice = np.uint32(np.uint64(start) + below(bits, count))
     if len(aliases) == 0:
         return choice
@@ -160,10 +196,10 @@ def _pick_other(aliases: np.ndarray, size: int, own: np.uint32, bits: Key) -> np
     if len(aliases) == 0:
         other = np.uint32(below(bits, size - 1))
         return np.uint32(other + (other >= own))
-    other = _pick(aliases, signed(0), size, bits)
+    other = pick(aliases, signed(0), size, bits)
     while other == own:
         bits = draw(bits, signed(0))
-        other = _pick(aliases, signed(0), size, bits)
+        other = pick(aliases, signed(0), size, bits)
     return other
 
 
@@ -172,21 +208,20 @@ def draw_pairs(
     pairs: Pairs, key: Key, first: int, speakers: np.ndarray, hearers: np.ndarray
 ) -> None:
     """Fill in the speakers and hearers of a stream's encounters, from number `first` on."""
-    method, size, arcs, aliases = pairs
-    zero, even = signed(0), aliases[:0]
+    method, size, arcs, aliases, partners, _ = pairs
+    zero = signed(0)
     if method == ARCS:
         for i in range(len(speakers)):
-            speakers[i] = _pick(aliases, zero, len(arcs), draw(key, first + i))
+            speakers[i] = pick(aliases, zero, len(arcs), draw(key, first + i))
         for i in range(len(speakers)):
             arc = speakers[i]
             speakers[i], hearers[i] = arcs[arc, 0], arcs[arc, 1]
         return
     ones, others = (speakers, hearers) if method == SPEAKER_FIRST else (hearers, speakers)
-    for_ones, for_others = (aliases, even) if method == SPEAKER_FIRST else (even, aliases)
     for i in range(len(ones)):
-        ones[i] = _pick(for_ones, zero, size, draw(key, 2 * (first + i)))
+        ones[i] = pick(aliases, zero, size, draw(key, 2 * (first + i)))
     for i in range(len(ones)):
-        others[i] = _pick_other(for_others, size, ones[i], draw(key, 2 * (first + i) + 1))
+        others[i] = _pick_other(partners, size, ones[i], draw(key, 2 * (first + i) + 1))
 
 
 @compiled_inner
@@ -200,4 +235,4 @@ def draw_teachers(teachers: Teachers, key: Key, children: np.ndarray, chosen: np
         if never_parent:
             chosen[i] = _pick_other(aliases, count, child, bits)
         else:
-            chosen[i] = candidates[_pick(aliases, start, count, bits)] if count else child
+            chosen[i] = candidates[pick(aliases, start, count, bits)] if count else child

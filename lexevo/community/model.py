@@ -1,52 +1,74 @@
 """The Mesa model."""
 
-import operator
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
 import mesa
 import numpy as np
+import pandas as pd
 
-from lexevo.community import competition
-from lexevo.community.coinage import Coinage
-from lexevo.community.collector import Collector
-from lexevo.community.contacts import Contacts
-from lexevo.community.encounters import run_encounters
-from lexevo.community.events import Event, Set
-from lexevo.community.history import WordHistory
+from lexevo.community.events import Event
+from lexevo.community.generation import run_generation
+from lexevo.community.measures.collector import Collector
+from lexevo.community.measures.histories import WordHistory, words_by_age
+from lexevo.community.membership import Membership, SpeakerClasses
 from lexevo.community.memory_use import require_room
-from lexevo.community.networks import Network, build_network
-from lexevo.community.overrides import Overrides
+from lexevo.community.networks import Network, network_sequence
+from lexevo.community.newcomers import Newcomer
+from lexevo.community.phases import competition
+from lexevo.community.phases.batch import Batch
+from lexevo.community.phases.learning import give_first_grammars
+from lexevo.community.phases.own_rules import ask_scores
 from lexevo.community.population import Population
+from lexevo.community.rules.overrides import Overrides
 from lexevo.community.settings import Settings
-from lexevo.community.speaker import Speaker
-from lexevo.community.traits import form_groups
-from lexevo.community.transmission import Lesson, Transmission, teach
-from lexevo.community.words import Vocabulary, Word
-from lexevo.errors import InputError, unknown
+from lexevo.community.speaker import Fallback, Speaker
+from lexevo.community.speaker_settings import MAX_GENERATIONS
+from lexevo.community.timetable import Timetable
+from lexevo.community.words import Word
+from lexevo.errors import InputError
 from lexevo.languages.language import WordClass
 from lexevo.languages.loading import load_language
-from lexevo.randomness import Key, generator, resolve_seed, stream
+from lexevo.randomness import resolve_seed, stream
 from lexevo.threads import resolve_threads
 from lexevo.validation import validate
 
-SpeakerClasses = (
-    type[Speaker] | Mapping[Hashable, type[Speaker]] | Callable[[Hashable], type[Speaker]]
-)
+
+def _of_population(name: str, doc: str) -> Any:
+    return property(lambda model: getattr(model.population, name), doc=doc)
 
 
 class SpeechCommunity(mesa.Model):
     """Speakers on a network. One step is one generation. With no arguments it is the paper's model.
 
-    Every setting is a keyword. `rng` is the seed, kept in `seed`; one is drawn if none is given.
-    `speaker_class` is a subclass of `Speaker`, a mapping from node labels or group names to such
-    subclasses, or a function from a node's label to one. Reporters are Mesa's.
+    Every setting is a keyword, and afterwards an attribute: `model.turnover = 0.5` takes effect at
+    once. `rng` is the seed, kept in `seed`; one is drawn if none is given. `speaker_class` is a
+    subclass of `Speaker`, a mapping from node labels or group names to such subclasses, or a
+    function from a node's label to one. Reporters are Mesa's.
 
     >>> model = SpeechCommunity(network="karate", generations=200, rng=1)
     >>> model.run_model()
     >>> model.datacollector.get_model_vars_dataframe()["violation_rate"]
     """
+
+    settings = _of_population("settings", "The settings as they now stand.")
+    generation = _of_population("generation", "The number of generations that have begun.")
+    speakers = _of_population("agents", "The speakers present, in the order of the nodes.")
+    language = _of_population("language", "The `Language` spoken.")
+    vocabulary = _of_population("vocabulary", "The concepts, and the spelling of words.")
+    group_names = _of_population("group_names", "The names of the groups.")
+    concept_frequencies = _of_population("concept_frequencies", "Each concept's share of talk.")
+    threads = _of_population("threads", "The number of threads in use.")
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        for name in sorted(vars(cls).keys() & Settings.model_fields.keys()):
+            if name == "learner" or not hasattr(vars(cls)[name], "__get__"):
+                raise TypeError(
+                    f"{name} is a setting, and would have no effect as an attribute of the class. "
+                    f"Pass {name}=... to super().__init__."
+                )
 
     def __init__(
         self,
@@ -63,198 +85,227 @@ class SpeechCommunity(mesa.Model):
             if rng is not None:
                 raise InputError("Give the seed as rng or as seed, not both.")
             rng = settings.pop("seed")
-        self._settings = self.first_settings = validate(Settings, settings)
-        for problem in self.settings.without_effect():
+        self.first_settings = first = validate(Settings, settings)
+        for problem in first.without_effect():
             warnings.warn(problem, stacklevel=2)
-        self.seed = resolve_seed(rng)
-        self.threads = resolve_threads(threads)
-        super().__init__(rng=self.seed)
-        self.generation = 0
-        self.python_draws = 0
-        self._last_agent_id = 0
-        self._prepared = False
+        seed, threads = resolve_seed(rng), resolve_threads(threads)
+        # Mesa wraps whatever it finds under this name, and counts each call as a step.
+        self.step = self._counted_step  # type: ignore[method-assign]
+        self._only_counting = False
+        super().__init__(rng=seed)
+        self.other_agents: dict[mesa.Agent, None] = {}
+        self.mesa_events: list[Any] = []
+        self.last_agent_id = 0
+        self._space: tuple[Any, Any] | None = None
 
-        self.language = load_language(self.settings.language)
-        require_room(self.settings, self.language, self.threads)
-        self.vocabulary = Vocabulary(self.language, self.settings.concepts, self.seed)
+        language = load_language(first.language)
+        require_room(first, language, threads)
         if network_seed is None:
-            network_seed = 0 if self.settings.share_network else self.seed
-        self.network = self.first_network = build_network(
-            self.settings, int(stream(resolve_seed(network_seed), "network"))
+            network_seed = 0 if first.share_network else seed
+        self.networks = network_sequence(first, int(stream(resolve_seed(network_seed), "network")))
+        self.first_network = self.networks[0]
+        self.population = population = Population(
+            first, language, self.first_network, seed, threads
         )
-        self.group_names, groups = form_groups(
-            self.settings.groups, self.settings.group_by, self.network, self.seed
-        )
-        stock = self.language.monomorpheme_counts(self.settings.monomorphemes)
-        self.population = Population(self.vocabulary, groups, stock, self.threads)
-        self.speakers: list[Speaker] = []
-        self.overrides = Overrides(self)
-        self.history = WordHistory(self) if self.settings.word_histories else None
-        self._check_events(self.settings.events)
-        self.configure()
-        self.datacollector = Collector(self, model_reporters, agent_reporters)
+        self.batch = Batch([population], threads)
+        self.history = WordHistory(population) if first.word_histories else None
+        self._collector = Collector(population, model_reporters, agent_reporters)
+        self.overrides = Overrides(self, population)
+        self.membership = Membership(self, population, speaker_class)
+        self.timetable = Timetable(self, population)
 
-        rates = (school.settings.initial_rate for school in self.transmission.schools)
-        lexicons = np.column_stack([self.vocabulary.starting_words(rate) for rate in rates])
-        lexicons.take(groups, axis=1, out=self.population.words, mode="clip")
-        for kind in self._speaker_classes(speaker_class):
-            kind(self)
+        self.membership.found()
+        self.timetable.check()
         self.overrides.refresh()
-        self._run_events()
-        self.transmission.start()
-        self.overrides.ask_scores()
-        self._record()
-
-    @property
-    def settings(self) -> Settings:
-        """The settings as they now stand. Change them with `apply("set", settings={...})`."""
-        return self._settings
+        self.timetable.run()
+        self.overrides.refresh()
+        give_first_grammars(self.batch, self.members(None), stream(seed, "learning", 0))
+        ask_scores(population)
+        if self.history:
+            self.history.record_generation()
+        self.datacollector.collect(self)
+        self.running = first.generations > 0 and population.size > 0
 
     def step(self) -> None:
-        """One generation: transmission, coinage, encounters."""
-        if not self._prepared:
-            teach(self.prepare_generation(), self.threads)
-        self._prepared = False
-        self.transmission.finish()
-        self.overrides.ask_scores()
-        self.coinage.run()
-        run_encounters(self)
-        for speaker in self.overrides.agents["step"]:
-            speaker.step()
-        if self.overrides.agents["step"]:
-            self.overrides.ask_scores()
-        self._record()
+        """One generation: events, transmission, coinage, encounters and measurement."""
+        run_generation([self], self.batch)
 
-    def prepare_generation(self) -> list[Lesson]:
-        """Go as far as the children's lessons, which `step_together` pools among communities."""
-        self.generation += 1
-        self.overrides.refresh()
-        self._run_events()
-        lessons = self.transmission.prepare()
-        self._prepared = True
-        return lessons
+    def _counted_step(self) -> None:
+        if not self._only_counting:
+            was_running = self.running
+            type(self).step(self)
+            if was_running and not self.running:
+                self.datacollector.complete(self)
 
-    def _record(self) -> None:
-        last = self.settings.generations
-        if self.history:
-            self.history.take_census()
-        if self.generation % self.settings.collect_every == 0 or self.generation == last:
-            self.datacollector.collect(self)
-        if self.generation >= last:
-            self.running = False
+    def count_steps(self, steps: int = 1) -> None:
+        """Advance Mesa's clock for generations that were not run through `step`."""
+        self._only_counting = True
+        try:
+            for _ in range(steps):
+                self.step()
+        finally:
+            self._only_counting = False
+
+    @property
+    def died_out(self) -> bool:
+        """Whether every speaker has left, which ends the run."""
+        return not self.population.size
+
+    @property
+    def datacollector(self) -> Collector:
+        """Mesa's collector, which also takes the built-in measures."""
+        return self._collector
+
+    @datacollector.setter
+    def datacollector(self, collector: Any) -> None:
+        raise InputError(
+            "The model's datacollector takes the built-in measures, and cannot be replaced. Pass "
+            "model_reporters and agent_reporters to the model, or keep yours under another name."
+        )
+
+    @property
+    def network(self) -> Network:
+        """Who speaks to whom. Assign a graph with the same labels to change it."""
+        return self.population.network
+
+    @network.setter
+    def network(self, network: Any) -> None:
+        self.configure(network=network)
+
+    @property
+    def seed(self) -> int:
+        """The seed of all that is still to happen."""
+        return self.population.seed
+
+    @seed.setter
+    def seed(self, seed: Any) -> None:
+        self.reset_rng(resolve_seed(seed))
+
+    def reset_rng(self, rng: Any = None) -> None:
+        """Go on under another seed, or under the same one with Mesa's generators restarted."""
+        seed = self.seed if rng is None else resolve_seed(rng)
+        super().reset_rng(seed)
+        self.random.seed(seed)
+        self.population.reseed(seed)
+
+    @Fallback
+    def grid(self) -> Any:
+        """The network as a Mesa space, for Mesa's own drawing. It is built when asked for."""
+        from lexevo.community.mesa_space import mesa_space
+
+        if self._space is None or self._space[0] is not self.network:
+            self._space = self.network, mesa_space(self.population, self.random)
+        return self._space[1]
 
     def speaker_at(self, node: Hashable) -> Speaker:
         """The speaker at the node with this label."""
-        return self.speakers[self.network.index(node)]
+        return self.speakers[self.population.places.index(node)]
 
     def members(self, group: str | None) -> np.ndarray:
         """The positions in `speakers` of a group's members, or of everyone."""
-        if group is None:
-            return np.arange(self.network.size)
-        if group not in self.group_names:
-            raise unknown("group", group, self.group_names)
-        return np.flatnonzero(self.population.traits["group"] == self.group_names.index(group))
+        return self.population.members(group)
 
     def new_word(self, concept: int, word_class: str | WordClass) -> Word:
         """A word never used before, to put in a lexicon or to say to a speaker."""
-        concept = self.vocabulary.concept(concept)
-        return Word(self.vocabulary, concept, self.mint(np.array([concept]), word_class, -1).item())
+        concept, number = (
+            self.vocabulary.concept(concept),
+            self.vocabulary.compound_class(word_class).number,
+        )
+        return self.population.word(
+            concept, self.new_codes(np.array([concept]), np.array([number])).item()
+        )
 
-    def mint(self, concepts: np.ndarray, word_class: str | WordClass, coiner: int) -> np.ndarray:
-        """The codes of new words of one class."""
-        number, bits = self.vocabulary.compound_class(word_class).number, self.vocabulary.class_bits
-        for extreme in (concepts.min(initial=0), concepts.max(initial=0)):
-            self.vocabulary.concept(extreme)
-        codes = competition.mint_many(self.population.serials, bits, concepts, number)
-        self.note_births(np.column_stack([concepts, np.full(len(codes), coiner), codes]))
-        return codes
+    def new_codes(self, concepts: np.ndarray, classes: np.ndarray, coiner: int = -1) -> np.ndarray:
+        self.population.make_room_in_log(len(concepts))
+        numbers = classes.astype(np.int64)
+        return competition.new_words(self.population.block, concepts, numbers, int(coiner))
 
-    def note_births(self, rows: np.ndarray) -> None:
-        if self.history:
-            self.history.note_births(rows)
+    def words_by_age(self) -> pd.DataFrame:
+        """The words in use, with a row for each `age`: the number of different `words`, their
+        `holders` in all, and the `violation_rate` among those holdings."""
+        return pd.DataFrame(words_by_age(self.population))
 
-    def fresh_key(self) -> Key:
-        """A new random stream, for a rule that is called from Python."""
-        self.python_draws += 1
-        return stream(self.seed, "called", self.generation, self.python_draws)
+    def add_speaker(
+        self,
+        label: Hashable | None = None,
+        neighbors: Iterable[Speaker | Hashable] | None = None,
+        *,
+        teachers: Iterable[Speaker | Hashable] | None = None,
+        lexicon: Iterable[Word] | None = None,
+        group: str | None = None,
+        age: int = 0,
+        speaker_class: type[Speaker] | None = None,
+        attributes: Mapping[str, Any] | None = None,
+    ) -> Speaker:
+        """Add a speaker, tied both ways to its `neighbors`, which are speakers or their labels.
 
-    def apply(self, action: str, **details: Any) -> None:
+        Without a `label` it gets an unused number. Without `neighbors` it is tied to everyone in a
+        complete network, and to nobody in any other. It is an adult with the given `lexicon`, or
+        else a child who takes each word from one of its `teachers`: its neighbours unless given,
+        or anyone if it has none. Either way it learns a grammar from its words. It takes its
+        monomorphemes from its first neighbour, and its `group` and node `attributes` too unless
+        they are given.
+
+        >>> zoe = model.add_speaker("zoe", neighbors=[0, 33])
+        """
+        if self.died_out:
+            raise InputError("The population has died out, so there is no community to join.")
+        if lexicon is not None and teachers is not None:
+            raise InputError("Give a lexicon or teachers, not both.")
+        if not (isinstance(age, int | np.integer) and 0 <= age <= MAX_GENERATIONS):
+            raise InputError("An age is a whole number of generations, zero or more.")
+        if isinstance(neighbors, str) or isinstance(teachers, str):
+            raise InputError("neighbors and teachers are lists of speakers or of their labels.")
+        membership, rng = self.membership, np.random.default_rng(int(self.population.fresh_key()))
+        ties = None if neighbors is None else list(map(membership.position, neighbors))
+        sources = ties if teachers is None else list(map(membership.position, teachers))
+        host = (ties or sources or [int(rng.integers(len(self.speakers)))])[0]
+        words = None if lexicon is None else membership.codes(lexicon)
+        newcomer = Newcomer(
+            host, ties, sources, words, None, label, group, speaker_class, age, attributes or {}
+        )
+        return membership.add([newcomer], rng)[0]
+
+    def configure(self, *, network: Any = None, resize: bool = False, **settings: Any) -> None:
+        """Change the network, whose nodes are matched by label, or some settings, or both.
+
+        With `resize`, speakers whom the network lacks leave, and its new nodes get children.
+        """
+        if network is not None:
+            self.membership.change_network(network, resize=resize)
+        if "generations" in settings:
+            length = {"generations": settings.pop("generations")}
+            self.population.settings = self.settings.changed(length)
+            self.running = self.generation < self.settings.generations and not self.died_out
+            self.datacollector.reschedule()
+        if settings:
+            self.population.change_settings(settings, None)
+
+    def apply(self, action: str | Callable[..., Any], **details: Any) -> None:
         """Make an event happen now.
 
         >>> model.apply("set", settings={"encounter_selection": 0})
         >>> model.apply("borrow", count=100)
         """
+        for key in sorted(details.keys() & Event.model_fields.keys()):
+            raise InputError(f"apply acts once and at once, so it takes no {key}. Use events.")
         described = {"generation": self.generation, "action": action, **details}
-        events = validate(Settings, {"events": [described]}).events
-        self._check_events(events)
-        self._happen(events[0], int(self.fresh_key()))
-
-    def _check_events(self, events: Iterable[Event]) -> None:
-        settings = self.settings
-        for event in sorted(events, key=operator.attrgetter("generation")):
-            try:
-                event.check(self)
-                if isinstance(event, Set):
-                    settings = event.applied_to(settings)
-                    Contacts(self.network, settings.pairing, settings.prestige)
-                    Transmission(self, settings, self._frequencies(settings))
-            except InputError as error:
-                raise InputError(f"The event at generation {event.generation}: {error}") from None
-
-    def _run_events(self) -> None:
-        for number, event in enumerate(self.settings.events):
-            if event.generation == self.generation:
-                self._happen(event, number)
-
-    def _happen(self, event: Event, number: int) -> None:
-        event.happen(self, generator(self.seed, "event", self.generation, number))
-        self.population.words_changed()
-
-    def configure(
-        self, *, settings: Settings | None = None, network: Network | None = None
-    ) -> None:
-        """Work out everything that follows from the settings and the network, or from new ones."""
-        settings, network = settings or self.settings, network or self.network
-        if network.size != self.population.size:
-            raise InputError(f"The network must keep its {self.population.size:,} nodes.")
-        frequencies = self._frequencies(settings)
-        contacts = Contacts(network, settings.pairing, settings.prestige)
-        self.transmission = Transmission(self, settings, frequencies)
-        self._settings, self.network, self.contacts = settings, network, contacts
-        self.concept_frequencies = frequencies
-        self.degrees = network.degrees()
-        self.coinage = Coinage(self, settings)
-        traits = self.population.traits
-        for name in ("coinage_selection", "encounter_selection", "zealot"):
-            by_group = [getattr(school.settings, name) for school in self.transmission.schools]
-            traits[name] = np.array(by_group)[traits["group"]]
-
-    def _frequencies(self, settings: Settings) -> np.ndarray:
-        by_rank = settings.frequencies_by_rank(self.vocabulary.size)
-        return generator(self.vocabulary.seed, "ranks").permutation(by_rank)
-
-    def _speaker_classes(self, choice: SpeakerClasses) -> list[type[Speaker]]:
-        kinds: list[Any] = [choice] * self.network.size
-        if isinstance(choice, Mapping):
-            kinds = [Speaker] * self.network.size
-            for key in sorted(choice, key=lambda key: key not in self.group_names):
-                named = (
-                    self.members(str(key)) if key in self.group_names else [self.network.index(key)]
-                )
-                for index in named:
-                    kinds[index] = choice[key]
-        elif callable(choice) and not isinstance(choice, type):
-            kinds = list(map(choice, self.network.labels))
-        for kind in set(kinds):
-            if not (isinstance(kind, type) and issubclass(kind, Speaker)):
-                raise InputError(f"speaker_class needs subclasses of Speaker, not {kind!r}.")
-        return kinds
+        [event] = validate(Settings, {"events": [described]}).events
+        with event.named_in_errors():
+            event.check(self)
+        self.timetable.happen(event, int(self.population.fresh_key()))
 
     def register_agent(self, agent: mesa.Agent) -> None:
-        # Mesa 3.3 numbers agents in a global table, which would keep every model alive for ever.
-        getattr(mesa.Agent, "_ids", {}).pop(self, None)
-        agent.unique_id = self._last_agent_id = self._last_agent_id + 1
         super().register_agent(agent)
+        agent.unique_id = self.last_agent_id = self.last_agent_id + 1
+        if not isinstance(agent, Speaker):
+            self.other_agents[agent] = None
+
+    def deregister_agent(self, agent: mesa.Agent) -> None:
+        if isinstance(agent, Speaker) and agent.present:
+            self.membership.remove(agent)
+        self.other_agents.pop(agent, None)
+        super().deregister_agent(agent)
 
     def __repr__(self) -> str:
         return (
@@ -263,9 +314,27 @@ class SpeechCommunity(mesa.Model):
         )
 
 
-def step_together(models: Iterable[SpeechCommunity], threads: int = 1) -> None:
-    """Step several communities, whose learners share vector lanes. Each ends as it would alone."""
-    models = list(models)
-    teach([lesson for model in models for lesson in model.prepare_generation()], threads)
-    for model in models:
-        model.step()
+def _setting_attribute(name: str) -> property:
+    def write(model: SpeechCommunity, value: Any) -> None:
+        if "timetable" not in vars(model):
+            raise InputError(f"{name} is a setting. Pass {name}=... to super().__init__.")
+        model.configure(**{name: value})
+
+    description = Settings.model_fields[name].description
+    return property(lambda model: getattr(model.settings, name), write, doc=description)
+
+
+def _noting_events(name: str) -> Callable[..., Any]:
+    """Later versions of Mesa can schedule calls. A model that has any must be stepped alone."""
+
+    def schedule(model: SpeechCommunity, *arguments: Any, **keywords: Any) -> Any:
+        model.mesa_events.append(getattr(mesa.Model, name)(model, *arguments, **keywords))
+        return model.mesa_events[-1]
+
+    return schedule
+
+
+for _name in Settings.model_fields.keys() - vars(SpeechCommunity).keys():
+    setattr(SpeechCommunity, _name, _setting_attribute(_name))
+for _name in {"schedule_event", "schedule_recurring"} & vars(mesa.Model).keys():
+    setattr(SpeechCommunity, _name, _noting_events(_name))

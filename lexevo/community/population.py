@@ -1,87 +1,376 @@
-"""The state of every speaker, held once, in arrays."""
+"""The state of one community: its speakers' columns, their words, their network and settings."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
-from lexevo.community.census import count_classes
-from lexevo.community.words import Vocabulary
-
-TRAITS = np.dtype(
-    [
-        ("coinage_selection", np.float64),
-        ("encounter_selection", np.float64),
-        ("group", np.int32),
-        ("zealot", np.bool_),
-        ("scores_itself", np.bool_),
-    ],
-    align=True,
+from lexevo.community import columns
+from lexevo.community.block import CLASS_FACTS, FACTS, Block, Blocks, count_classes, listed
+from lexevo.community.coining_dates import FORGET_EVERY, FREE_ENTRIES, CoiningDates, date_of
+from lexevo.community.contacts import Contacts, alias_table
+from lexevo.community.groups import form_groups
+from lexevo.community.learning_methods import LearningMethods
+from lexevo.community.networks import Network
+from lexevo.community.networks.dynamics import ChangingNetwork
+from lexevo.community.settings import Settings
+from lexevo.community.speaker_settings import (
+    LEARN_FROM,
+    TEACHERS,
+    LearningSettings,
+    SpeakerSettings,
 )
+from lexevo.community.words import Vocabulary, Word
+from lexevo.errors import InputError, unknown
+from lexevo.languages.language import Language
+from lexevo.randomness import Key, generator, stream
+from lexevo.threads import in_shares
+
+LIVE_SETTINGS = (*LearningSettings.model_fields, *columns.SETTINGS)
+# The columns of a row of `word_log`.
+LOGGED = ("generation", "key", "coiner", "salt")
+# Nothing is worked out from these, so they can be written at any time.
+READ_BY_KERNELS = ("zealot", "coinage_selection", "encounter_selection")
+_UNSET_AS_ZERO = ("lifespan", "bottleneck")
+_CHOICES = {"teachers": TEACHERS, "learn_from": LEARN_FROM}
 
 
-class Minds(NamedTuple):
-    """What decides a competition. `own_scores` counts only for speakers who override `score`."""
+@dataclass(frozen=True)
+class CompiledRules:
+    """Users' compiled rules for one phase. The defaults are the built-in rules.
 
-    weights: np.ndarray
-    violations: np.ndarray
-    own_scores: np.ndarray
-    traits: np.ndarray
-    class_bits: int
+    `link` gives a kernel in which they replace the built-in ones, and `arguments` what they read.
+    """
+
+    link: Callable[[Any], Any] = lambda kernel: kernel
+    arguments: Callable[[], tuple[Any, ...]] = tuple
+    ties_concepts: bool = False
+    acts_on_agreement: bool = False
+    coins: bool = False
+    changes_grammars: bool = False
+
+
+@dataclass(frozen=True)
+class OwnRules:
+    """By rule, the agents that run it in Python, and by phase, the rules that are compiled."""
+
+    in_python: Mapping[str, list[Any]] = field(default_factory=dict)
+    compiled: Mapping[str, CompiledRules] = field(default_factory=dict)
 
 
 class Population:
-    """`words` is concepts × speakers, so that a concept's encounters stay in cache.
+    """Call `changed` after replacing an array, the network or a setting.
 
-    The other arrays have a row for each speaker. `stock` counts monomorphemes by class, and
-    `taught` holds the class shares among the compounds that the grammar was learned from.
+    `agents` has the Mesa agent at each position. Phases use it only to call users' rules.
     """
 
-    STORED = ("words", "serials", "stock", "weights", "taught")
+    _DERIVED = ("words", "block", "blocks", "contacts", "degrees", "concept_frequencies")
 
     def __init__(
-        self, vocabulary: Vocabulary, groups: np.ndarray, stock: np.ndarray, threads: int
+        self, settings: Settings, language: Language, network: Network, seed: int, threads: int
     ) -> None:
-        language, size = vocabulary.language, len(groups)
-        self.size = size
-        self.threads = threads
-        self.words = np.empty((vocabulary.size, size), np.uint32)
-        self.serials = np.zeros(vocabulary.size, np.uint32)
-        self.stock = np.tile(stock, (size, 1))
-        self.weights = np.zeros((size, len(language.table.constraints)))
-        self.taught = np.zeros(self.stock.shape)
-        self.own_scores = np.zeros(self.stock.shape)
-        self.traits = np.zeros(size, TRAITS)
-        self.traits["group"] = groups
-        self.minds = Minds(
-            self.weights,
-            language.table.violations,
-            self.own_scores,
-            self.traits,
-            vocabulary.class_bits,
+        self.settings, self.language, self.threads = settings, language, threads
+        self.vocabulary = Vocabulary(language, settings.concepts, seed)
+        self.places = ChangingNetwork(network)
+        self.group_names, groups = form_groups(settings.groups, settings.group_by, network, seed)
+        classes, constraints = language.table.violations.shape
+        lengths = {"concepts": self.vocabulary.size, "classes": classes, "constraints": constraints}
+        self.columns = columns.Columns(network.size, lengths)
+        self.coining_dates = CoiningDates(self.vocabulary.size)
+        table = language.table_for(settings.concepts, settings.monomorphemes)
+        self.learning_methods = LearningMethods(language, table)
+        self.word_log = np.empty((int(settings.word_histories), len(LOGGED)), np.int64)
+        self.facts = np.zeros(1, FACTS)
+        self.agents: list[Any] = []
+        self.rules = OwnRules()
+        self.batches: WeakSet[Any] = WeakSet()
+        self.in_phase = False
+        self.generation = self.python_draws = 0
+        self.speakers_so_far = network.size
+        self._generation_in_facts = self.facts["generation"]
+        self._words_in_use: dict[tuple[int, int], Word] = {}
+        self.reseed(seed)
+        self.facts["class_bits"] = self.vocabulary.class_bits
+        self.facts["class_mask"] = self.vocabulary.class_mask
+        self.facts["first_salt"] = self.facts["salt"]
+
+        self.columns["group"][:] = groups
+        self.columns["number"][:] = np.arange(network.size)
+        self.columns["monomorphemes"][:] = language.monomorpheme_counts(settings.monomorphemes)
+        by_group = [settings.for_group(name) for name in self.group_names]
+        lexicons = np.column_stack(
+            [self.vocabulary.starting_words(s.initial_rate) for s in by_group]
         )
-        self._compound = language.compound
-        self._once_each = np.ones(vocabulary.size, np.int32)
-        self._class_counts: np.ndarray | None = None
+        lexicons.take(groups, axis=1, out=self.edit_words(), mode="clip")
+        for name, own in zip(self.group_names, by_group, strict=True):
+            self.assign(self.members(name), own, LIVE_SETTINGS)
 
-    def words_changed(self) -> None:
-        """Call after any write to `words`."""
-        self._class_counts = None
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy works its views out afresh, or they would not be views of its own arrays."""
+        kept = {name: item for name, item in vars(self).items() if name not in self._DERIVED}
+        return kept | {"batches": None, "rules": OwnRules(), "_words_in_use": {}}
 
-    def class_counts(self, tokens: np.ndarray | None = None) -> np.ndarray:
-        """Classes × speakers: each speaker's compounds, once each or weighted by `tokens`."""
-        if tokens is not None:
-            return self._count(tokens)
-        if self._class_counts is None:
-            self._class_counts = self._count(self._once_each)
-        return self._class_counts
-
-    def _count(self, tokens: np.ndarray) -> np.ndarray:
-        return count_classes(
-            self.words, tokens, self._compound, self.minds.class_bits, self.threads
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(
+            state, batches=WeakSet(), _generation_in_facts=state["facts"]["generation"]
         )
 
-    def copy_speakers(self, sources: np.ndarray, targets: np.ndarray) -> None:
-        for row in self.words:
-            row[targets] = row[sources]
-        for array in (self.stock, self.weights, self.taught):
-            array[targets] = array[sources]
+    @property
+    def size(self) -> int:
+        return self.columns.size
+
+    @property
+    def network(self) -> Network:
+        return self.places.network
+
+    def members(self, group: str | None) -> np.ndarray:
+        """The positions of a group's members, or of everyone."""
+        if group is None:
+            return np.arange(self.size)
+        if group not in self.group_names:
+            raise unknown("group", group, self.group_names)
+        return np.flatnonzero(self.columns["group"] == self.group_names.index(group))
+
+    def changed(self) -> None:
+        """Drop everything that was worked out from the settings, the network or the arrays."""
+        for name in self._DERIVED:
+            vars(self).pop(name, None)
+        for batch in self.batches:
+            batch.changed()
+
+    def enter_generation(self, generation: int) -> None:
+        self.generation = self._generation_in_facts[0] = generation
+        # Dead words have just been forgotten, so a Word that is met again must be checked.
+        if generation % FORGET_EVERY == 1:
+            self.recheck_words()
+
+    def recheck_words(self) -> None:
+        self._words_in_use = {}
+
+    def reseed(self, seed: int) -> None:
+        self.seed = seed
+        self.facts["salt"] = int(stream(seed, "aptness")) >> 32
+        self.changed()
+
+    def fresh_key(self) -> Key:
+        """A new random stream, for a rule that is called from Python."""
+        self.python_draws += 1
+        return stream(self.seed, "called", self.generation, self.python_draws)
+
+    # Settings
+
+    def change_settings(self, changes: Mapping[str, Any], group: str | None) -> None:
+        """Change them for a group, or for the community and the groups that have not their own."""
+        settings = self.settings.changed_during_run(changes, group)
+        self.check_settings(settings)
+        for name in [group] if group else self.group_names:
+            own = settings.groups[name].differences if not group and name in settings.groups else ()
+            keys = [key for key in changes if key in LIVE_SETTINGS and key not in own]
+            if keys:
+                self.assign(self.members(name), settings.for_group(name), keys)
+        self.settings = settings
+        self.changed()
+
+    def check_settings(self, settings: Settings) -> None:
+        """Refuse settings that these speakers could not follow."""
+        self.check_contacts(self.network, settings)
+        words = self.columns["monomorphemes"].sum(axis=1).max(initial=0) + self.vocabulary.size
+        for own in map(settings.for_group, self.group_names):
+            method = self.learning_methods.make(dict(own))
+            method.learner.check_words(own.bottleneck or words)
+
+    def check_contacts(self, network: Network, settings: Settings) -> None:
+        if settings.prestige and network.size:
+            Contacts(network, settings.pairing, settings.prestige, np.empty(0))
+
+    def assign(self, speakers: np.ndarray, settings: SpeakerSettings, keys: Iterable[str]) -> None:
+        """Give some speakers these of the `settings`, or raise and change nothing."""
+        values = {key: getattr(settings, key) for key in keys}
+        if "turnover" in values:
+            values.setdefault("lifespan", settings.lifespan)
+        traits, methods = self.columns.traits[speakers], self.learning_methods
+        if learning := {key: values[key] for key in values.keys() - columns.SETTINGS.keys()}:
+            before, which = np.unique(traits["learning_method"], return_inverse=True)
+            old = [methods[number].settings if methods else {} for number in before]
+            after = np.array([methods.number_of(own | learning) for own in old], int)
+            traits["learning_method"] = after[which]
+        for key in values.keys() & columns.SETTINGS.keys():
+            value = settings.keeps_grammar if key == "frozen" else values[key]
+            traits[key] = _CHOICES[key].index(value) if key in _CHOICES else value or 0
+        if learning or "bottleneck" in values:
+            self._check_learners(traits, self.columns["monomorphemes"][speakers])
+        self.columns.traits[speakers] = traits
+        if learning and len(methods) > 2 * self.size + 100:
+            methods.keep_only(self.columns["learning_method"])
+        self.changed()
+
+    def assign_one(self, speaker: int, settings: SpeakerSettings, key: str) -> None:
+        if key in READ_BY_KERNELS:
+            self.columns.traits[key][speaker] = getattr(settings, key)
+        else:
+            self.assign(np.array([speaker]), settings, [key])
+
+    def _check_learners(self, traits: np.ndarray, monomorphemes: np.ndarray) -> None:
+        """Refuse a number of words that these speakers' learners cannot learn from."""
+        words = monomorphemes.sum(axis=1) + self.vocabulary.size
+        words = np.where(traits["bottleneck"], traits["bottleneck"], words)
+        for key in np.unique(traits["learning_method"].astype(np.int64) << 32 | words).tolist():
+            self.learning_methods[key >> 32].learner.check_words(key & 0xFFFFFFFF)
+
+    def reset_state(self, speakers: np.ndarray) -> None:
+        """Give these speakers the initial value of each column that is not inherited."""
+        for name, column in self.columns.declared.items():
+            if not column.inherited:
+                self.columns.fill(name, speakers)
+
+    def move_migrants(self, origins: np.ndarray, destinations: np.ndarray) -> None:
+        self.edit_words()
+        self.columns.move_migrants(origins, destinations)
+
+    def setting_of(self, speaker: int, key: str) -> Any:
+        traits = self.columns.traits[speaker]
+        if key not in columns.SETTINGS:
+            return self.learning_methods[traits["learning_method"]].settings[key]
+        value = traits[key].item()
+        if key in _CHOICES:
+            return _CHOICES[key][value]
+        return None if key in _UNSET_AS_ZERO and not value else value
+
+    # Words
+
+    @cached_property
+    def words(self) -> np.ndarray:
+        """Codes, as concepts × speakers. This view is read-only: write through `edit_words`."""
+        view = self.columns["words"].T
+        view.flags.writeable = False
+        return view
+
+    def edit_words(self) -> np.ndarray:
+        """`words`, for writing at once."""
+        self.facts["classes_counted"] = False
+        return self.columns["words"].T
+
+    def class_counts(self) -> np.ndarray:
+        """Classes × speakers: how many compounds of each class a speaker holds."""
+        if not self.facts["classes_counted"][0]:
+            block, cost = self.block, self.words.size * self.language.compound.sum() / 30
+            in_shares(
+                lambda *share: count_classes(block, *share),
+                self.size,
+                threads=self.threads,
+                nanoseconds=cost,
+            )
+            self.facts["classes_counted"] = True
+        return self.columns["class_counts"].T
+
+    def word(self, concept: int, code: int) -> Word:
+        """The living word with this code."""
+        try:
+            return self._words_in_use[concept, code]
+        except KeyError:
+            concept = self.vocabulary.concept(concept)
+            word = Word(self, concept, code, *date_of(self.block, concept, code))
+            return self._words_in_use.setdefault((concept, code), word)
+
+    def code_of(self, word: Word, concept: int) -> int:
+        """The code under which a word is kept here, once it is clear that it means this word."""
+        try:
+            if self._words_in_use[concept, word.code] is word:
+                return word.code
+        except (KeyError, AttributeError):
+            pass
+        if not isinstance(word, Word):
+            raise InputError(f"Give a word, such as from model.new_word, not {word!r}.")
+        self._take_in(word, concept)
+        return word.code
+
+    def _take_in(self, word: Word, concept: int) -> None:
+        """The word may have died since it was handed out, and its date may have been dropped."""
+        dates, serial = self.coining_dates, word.code >> self.vocabulary.class_bits
+        foreign = word.home.vocabulary.origin != self.vocabulary.origin
+        if foreign or serial > dates.serials[word.concept]:
+            raise InputError(f"{word} is a word of another community. Use model.new_word.")
+        if concept != word.concept:
+            raise InputError(f"{word} is a word for concept {word.concept}, not for {concept}.")
+        if word.home is self and date_of(self.block, concept, word.code)[0] != word.born:
+            self._date_again(word, serial)
+
+    def _date_again(self, word: Word, serial: int) -> None:
+        dates = self.coining_dates
+        if dates.free_entries()[word.concept] <= FREE_ENTRIES:
+            self.widen_dates()
+        dates.insert(word.concept, serial, word.born, word.salt)
+
+    def widen_dates(self) -> None:
+        dates = self.coining_dates
+        dates.dates = np.concatenate([dates.dates, np.zeros_like(dates.dates)], axis=1)
+        self.facts["dates_crowded"] = False
+        self.changed()
+
+    def make_room_in_log(self, words: int) -> None:
+        """Under `word_histories`, make sure that this many more new words can be logged."""
+        logged = self.facts["logged_words"][0] if len(self.word_log) else 0
+        if 0 < len(self.word_log) < logged + words:
+            wider = np.empty((2 * logged + words, len(LOGGED)), np.int64)
+            wider[:logged] = self.word_log[:logged]
+            self.word_log = wider
+            self.changed()
+
+    # What follows from the above
+
+    @cached_property
+    def contacts(self) -> Contacts:
+        pairing, prestige = self.settings.pairing, self.settings.prestige
+        return Contacts(self.network, pairing, prestige, self.columns["talkativeness"])
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        return self.network.degrees()
+
+    @cached_property
+    def concept_frequencies(self) -> np.ndarray:
+        """The chance that an encounter is about each concept. Ranks are dealt out at random."""
+        by_rank = self.settings.frequencies_by_rank(self.vocabulary.size)
+        return generator(self.vocabulary.seed, "ranks").permutation(by_rank)
+
+    @cached_property
+    def block(self) -> Block:
+        settings, language, facts = self.settings, self.language, self.facts[0]
+        inventiveness = self.columns["inventiveness"]
+        facts["size"] = self.size
+        facts["aptness"], facts["obsolescence"] = settings.aptness, settings.wear
+        facts["coinages"] = self.size and settings.coinages_in_all(self.size) * inventiveness.mean()
+        facts["has_meaning"] = bool(settings.aptness or settings.wear)
+        facts["grammars_hold_still"] = not (
+            self.rules.in_python.keys() & {"coin", "talk_to", "hear"}
+            or any(rules.changes_grammars for rules in self.rules.compiled.values())
+        )
+        facts["coins_from_lexicon"] = settings.coinage_source == "lexicon"
+        classes, cumulative = np.zeros(len(language.classes), CLASS_FACTS), language.chance.cumsum()
+        classes["chance"], classes["cumulative_chance"] = (
+            language.chance,
+            cumulative / cumulative[-1],
+        )
+        classes["compound"], classes["violates"] = language.compound, language.violates
+        return Block(
+            traits=self.columns.traits,
+            **{name: self.columns.arrays[name] for name in columns.ARRAYS},
+            **{name: getattr(self.coining_dates, name) for name in CoiningDates.STORED},
+            word_log=self.word_log,
+            coiners=alias_table(inventiveness),
+            violations=language.table.violations,
+            classes=classes,
+            facts=self.facts,
+        )
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        """The block alone in a list."""
+        return listed([self.block])
+
+    def generator(self, purpose: str, *names: int) -> np.random.Generator:
+        """The random stream of this generation for one purpose."""
+        return generator(self.seed, purpose, self.generation, *names)

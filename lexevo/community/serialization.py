@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any
 
@@ -10,22 +10,22 @@ import networkx as nx
 import numpy as np
 from pydantic import BaseModel
 
+from lexevo.community.groups import Group
 from lexevo.community.networks import Network
-from lexevo.community.traits import Group
 from lexevo.errors import InputError
 from lexevo.languages.language import Language
 
 PYTHON = "$python"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def check_format(record: Any, kind: str, source: object) -> None:
     if not isinstance(record, dict) or record.get("format") != f"lexevo {kind}":
         raise InputError(f"{source} is not in the format of lexevo {kind} files.")
-    if record.get("format_version") != FORMAT_VERSION:
+    if record.get("format_version") not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"{source} has format version {record.get('format_version')}, and this lexevo reads "
-            f"version {FORMAT_VERSION}. Upgrade lexevo."
+            f"up to version {FORMAT_VERSION}. Upgrade lexevo."
         )
 
 
@@ -40,7 +40,7 @@ def as_json(value: Any) -> Any:
     if isinstance(value, BaseModel):
         # A default written out in a group would read back as a difference from the community.
         only = value.model_fields_set if isinstance(value, Group) else type(value).model_fields
-        fields = {key: item for key, item in value if key in only}
+        fields = {key: item for key, item in value if key in {*only, *(value.model_extra or ())}}
         return as_json(
             fields | {k: _labels(k, fields[k]) for k in ("node", "nodes") if k in fields}
         )
@@ -90,6 +90,14 @@ def functions_in(value: Any) -> list[Any]:
     if isinstance(value, list | tuple):
         return [function for item in value for function in functions_in(item)]
     return [value] if callable(value) and not isinstance(value, Absent) else []
+
+
+def by_name(functions: Iterable[Any]) -> dict[str, Any]:
+    named: dict[str, Any] = {}
+    for function in functions:
+        if named.setdefault(name := as_json(function)[PYTHON], function) is not function:
+            raise InputError(f"A checkpoint knows functions by name, and two are called {name}.")
+    return named
 
 
 class Absent:

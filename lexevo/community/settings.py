@@ -1,19 +1,28 @@
 """Every setting of a simulation, under the one name that it has everywhere."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from lexevo.community import effects
 from lexevo.community.events import AnyEvent, Set
+from lexevo.community.groups import Group
 from lexevo.community.networks import NetworkSettings
-from lexevo.community.traits import Group, Share, SpeakerSettings
-from lexevo.errors import InputError
+from lexevo.community.speaker_settings import MAX_GENERATIONS, STARTING_SETTINGS, SpeakerSettings
+from lexevo.errors import InputError, unknown
 from lexevo.maxent.learners import MAX_WORDS
 from lexevo.validation import validate
 
 DEFAULT_COINAGES = 200
+OPTIONAL_MEASURES = ("word_age", "word_aptness", "lexicon_turnover")
+FIXED_AT_THE_START = {
+    *NetworkSettings.model_fields,
+    *STARTING_SETTINGS,
+    *("language", "concepts", "monomorphemes", "groups", "group_by", "events", "generations"),
+    *("collect_every", "collect_speakers_every", "word_histories", "measures"),
+}
 
 
 class Settings(NetworkSettings, SpeakerSettings):
@@ -43,24 +52,19 @@ class Settings(NetworkSettings, SpeakerSettings):
         1.0, ge=0, le=5, description="Under zipf, frequency falls as rank to this power."
     )
 
-    turnover: Share = Field(
-        1.0, description="The chance that a child succeeds a speaker in a generation."
+    aptness: float = Field(
+        0.0,
+        ge=0,
+        le=1e6,
+        description="How much meaning weighs in a competition. Each word has an aptness of this "
+        "times a standard Gumbel draw, which is taken off its score.",
     )
-    teachers: Literal["parent", "neighbors", "community"] = Field(
-        "parent",
-        description="Where a child's word for each concept comes from: parent, neighbors or "
-        "community.",
-    )
-    bottleneck: int | None = Field(
+    obsolescence: float | None = Field(
         None,
-        ge=1,
-        le=MAX_WORDS,
-        description="Learn the grammar from this many words, drawn with replacement.",
-    )
-    learn_from: Literal["types", "tokens"] = Field(
-        "types",
-        description="Learn from each word once (types), or from a sample in which compounds occur "
-        "as often as their concepts (tokens).",
+        ge=0,
+        le=1e6,
+        description="What a word's score rises by in each generation of its age. It is a "
+        "hundredth of aptness unless set.",
     )
 
     coinages: float | None = Field(
@@ -100,7 +104,7 @@ class Settings(NetworkSettings, SpeakerSettings):
     )
     events: tuple[AnyEvent, ...] = Field((), description="Changes at given generations.")
 
-    generations: int = Field(1000, ge=0, le=100_000_000, description="The length of a run.")
+    generations: int = Field(1000, ge=0, le=MAX_GENERATIONS, description="The length of a run.")
     collect_every: int = Field(
         1, ge=1, description="Generations between measurements. The last is always measured."
     )
@@ -113,6 +117,20 @@ class Settings(NetworkSettings, SpeakerSettings):
     word_histories: bool = Field(
         False, description="Record the birth, spread and fate of each word."
     )
+    measures: tuple[Any, ...] = Field(
+        (),
+        description=f"Further measures to take: any of {', '.join(OPTIONAL_MEASURES)}, or a "
+        "function of the model that gives a number for each speaker.",
+    )
+
+    @field_validator("measures", mode="before")
+    @classmethod
+    def _known_measures(cls, given: Any) -> Any:
+        listed = [given] if isinstance(given, str) or callable(given) else given or ()
+        for measure in listed if isinstance(listed, list | tuple) else ():
+            if not callable(measure) and measure not in OPTIONAL_MEASURES:
+                raise unknown("further measure", measure, OPTIONAL_MEASURES)
+        return listed
 
     @field_validator("groups", "events", mode="before")
     @classmethod
@@ -128,27 +146,26 @@ class Settings(NetworkSettings, SpeakerSettings):
         return self
 
     def without_effect(self) -> list[str]:
-        """Settings that do nothing here. They pass, since a sweep may vary what uses them."""
-        changes = [event.settings for event in self.events if isinstance(event, Set)]
-        changes += [group.differences for group in self.groups.values()]
-        learners = [self.learner, *(change["learner"] for change in changes if "learner" in change)]
-        zipf = "zipf" in [self.frequencies, *(change.get("frequencies") for change in changes)]
-        own_learner = all(map(callable, learners))
-        needs = {
-            "zipf_exponent": (zipf, "frequencies = zipf"),
-            "schedule": ("sga" in learners or "sga-printed" in learners, "sga or sga-printed"),
-            **dict.fromkeys(
-                ("mu", "sigma", "nonnegative"), (not own_learner, "a built-in learner")
-            ),
-        }
-        problems = [
-            f"{key} has no effect without {needed}."
-            for key, (present, needed) in needs.items()
-            if not present and getattr(self, key) != Settings.model_fields[key].default
-        ]
-        if any(event.generation > self.generations for event in self.events):
-            problems.append(f"An event comes after the last generation, {self.generations:,}.")
-        return problems
+        """A sentence on each setting that was given, and that can do nothing here."""
+        return effects.problems(self)
+
+    def unused(self, keys: Iterable[str]) -> dict[str, str]:
+        """Those of the keys that can do nothing here, each with what it would need."""
+        return effects.unused(self, keys)
+
+    def stages(self) -> list["Settings"]:
+        """These settings, and then as each `set` event leaves them."""
+        stages = [self]
+        for event in sorted(self.events, key=lambda event: event.generation):
+            if isinstance(event, Set):
+                with event.named_in_errors():
+                    stages.append(stages[-1].changed_during_run(event.settings, event.group))
+        return stages
+
+    @property
+    def wear(self) -> float:
+        """The obsolescence in force."""
+        return self.aptness / 100 if self.obsolescence is None else self.obsolescence
 
     def coinages_in_all(self, speakers: int) -> float:
         if self.coinages_per_speaker is not None:
@@ -160,14 +177,36 @@ class Settings(NetworkSettings, SpeakerSettings):
         weights = np.arange(1.0, concepts + 1) ** -exponent
         return weights / weights.sum()
 
-    def for_group(self, name: str) -> "Settings":
+    def for_group(self, name: str | None) -> "Settings":
         return (
             self.model_copy(update=self.groups[name].differences) if name in self.groups else self
         )
 
+    def given(self) -> dict[str, Any]:
+        """The settings that were given, as keywords."""
+        return {key: getattr(self, key) for key in self.model_fields_set}
+
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """These settings with some replaced, checked afresh."""
-        kept = {key: getattr(self, key) for key in self.model_fields_set}
+        kept = self.given()
         if {"coinages", "coinages_per_speaker"} & set(changes):
             kept |= {"coinages": None, "coinages_per_speaker": None}
+        if changes.get("turnover") is not None:
+            kept.pop("lifespan", None)
         return validate(Settings, kept | dict(changes))
+
+    def changed_during_run(self, changes: Mapping[str, Any], group: str | None) -> "Settings":
+        """These settings with some replaced, for everyone or for one of `groups`."""
+        for key in sorted(FIXED_AT_THE_START.intersection(changes)):
+            raise InputError(f"{key} is fixed at the start of a run, so it cannot be set later.")
+        if group is None:
+            return self.changed(changes)
+        if group not in self.groups:
+            problem = unknown("group", group, self.groups)
+            raise InputError(f"{problem} Only those under groups have settings of their own.")
+        for key in sorted(set(changes) - set(SpeakerSettings.model_fields)):
+            raise unknown("speaker setting", key, SpeakerSettings.model_fields)
+        own = self.groups[group].model_dump()
+        if "turnover" in changes:
+            own.pop("lifespan", None)
+        return self.changed({"groups": self.groups | {group: own | dict(changes)}})

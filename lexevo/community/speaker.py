@@ -1,54 +1,120 @@
 """The agent."""
 
 import html
-from collections.abc import Hashable, Iterable
+import weakref
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import mesa
 import numpy as np
 
-from lexevo.community import competition
-from lexevo.community.words import Lexicon, Word
+from lexevo.community.lexicon import Lexicon
+from lexevo.community.phases import competition
+from lexevo.community.phases.learning import teach_one
+from lexevo.community.phases.own_rules import ask_scores_of
+from lexevo.community.population import LIVE_SETTINGS
+from lexevo.community.speaker_settings import MAX_GENERATIONS, STARTING_SETTINGS, SpeakerSettings
+from lexevo.community.state import State
+from lexevo.community.words import Word
 from lexevo.errors import InputError
 from lexevo.languages.language import WordClass
 from lexevo.maxent.grammar import Grammar
+from lexevo.validation import validate
 
 if TYPE_CHECKING:
     from lexevo.community.model import SpeechCommunity
 
-RULES = ("learn", "score", "coin", "talk_to", "hear", "step")
-_VIEWS = ("lexicon", "grammar", "neighbors")
+RULES = ("learn", "score", "coin", "talk_to", "hear", "compete", "step")
+_VIEWS = ("lexicon", "grammar", "neighbors", "informants", "group", "born", "age")
+
+
+class Fallback:
+    """A read-only property that gives way to an attribute of the same name."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._function, self.__doc__ = function, function.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else self._function(instance)
+
+
+class _ModelStandIn:
+    """Mesa 3.3 keeps each model that an agent is given in a global table, and so alive for ever.
+    It is given this instead, of which the table needs only one."""
+
+    def __init__(self, model: "SpeechCommunity") -> None:
+        self._model = weakref.ref(model)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._model(), name)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ModelStandIn)
+
+    def __hash__(self) -> int:
+        return 0
+
+    def register_agent(self, agent: mesa.Agent) -> None:
+        """The speaker does this itself, once it knows its model."""
 
 
 class Speaker(mesa.Agent):
     """A live view of one place in the network. A birth renews it.
 
-    Override `learn`, `score`, `coin`, `talk_to`, `hear` or `step` to change what speakers do. The
-    model calls each override, and runs everything else as compiled code.
+    Each speaker setting, such as `zealot`, is an attribute that can be read and written. Override
+    `learn`, `score`, `coin`, `talk_to`, `hear` or `step` to change what speakers do, and mark the
+    override `@lexevo.compiled` to have it run at the speed of the built-in rules.
 
     >>> class Purist(Speaker):
+    ...     @lexevo.compiled
     ...     def hear(self, concept, word):
-    ...         return False if word.violates else super().hear(concept, word)
+    ...         return False if word.violates else self.compete(concept, word)
     """
 
     model: "SpeechCommunity"
+    class_settings: ClassVar[dict[str, Any]] = {}
+    declared_state: ClassVar[dict[str, State]] = {}
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        for name in _VIEWS:
+        for name in (*_VIEWS, *STARTING_SETTINGS):
             if getattr(cls, name) is not getattr(Speaker, name):
                 raise TypeError(
                     f"{name} is a view of the model's state, so overriding it would change "
-                    f"nothing. Override one of {', '.join(RULES)}."
+                    f"nothing. Override one of {', '.join(RULES)}, or choose another name."
                 )
+        settings, states = dict[str, Any](), dict[str, State]()
+        for base in reversed(cls.__mro__):
+            settings |= vars(base).get("class_settings", {})
+            states |= {name: item for name, item in vars(base).items() if isinstance(item, State)}
+        for name in LIVE_SETTINGS:
+            if (value := getattr(cls, name)) is not getattr(Speaker, name):
+                if isinstance(value, State | property):
+                    raise TypeError(f"{name} is a setting of every speaker. Assign it a value.")
+                settings[name] = value
+                setattr(cls, name, getattr(Speaker, name))
+        for name in states:
+            if not isinstance(value := getattr(cls, name), State):
+                states[name] = states[name].starting_at(value)
+                states[name].__set_name__(cls, name)
+                setattr(cls, name, states[name])
+            elif hasattr(Speaker, name) or name in ("model", "unique_id", "pos"):
+                raise TypeError(f"Every speaker has a {name}. Give the State another name.")
+        validate(SpeakerSettings, settings, source=cls.__name__)
+        cls.class_settings, cls.declared_state = settings, states
 
     def __init__(self, model: "SpeechCommunity") -> None:
-        self.index = len(model.speakers)
-        if self.index >= model.network.size:
-            raise InputError("Every node has its speaker. Choose their class with speaker_class.")
-        super().__init__(model)
-        model.speakers.append(self)
+        agents = model.population.agents
+        if len(agents) >= model.population.size:
+            raise InputError(
+                "Every node has its speaker. Choose their class with speaker_class, or add one "
+                "with model.add_speaker."
+            )
+        super().__init__(_ModelStandIn(model))
+        self.model, self.index = model, len(agents)
+        agents.append(self)
+        model.register_agent(self)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in RULES:
@@ -57,19 +123,56 @@ class Speaker(mesa.Agent):
             self.model.overrides.patched(self)
         object.__setattr__(self, name, value)
 
+    @Fallback
+    def index(self) -> int:
+        """The speaker's position in `model.speakers`, which may change when another leaves."""
+        raise InputError("This speaker has left the community.")
+
+    @Fallback
+    def cell(self) -> Any:
+        """The speaker's cell in `model.grid`, for Mesa's own drawing."""
+        return self.model.grid[self.index]
+
+    @property
+    def present(self) -> bool:
+        """Whether the speaker still belongs to the community."""
+        return "index" in vars(self)
+
     @property
     def node(self) -> Hashable:
         """The label of this speaker's node."""
-        return self.model.network.labels[self.index]
+        return self.model.population.places.labels[self.index]
 
     @property
     def group(self) -> str:
-        return self.model.group_names[self.model.population.traits["group"][self.index]]
+        population = self.model.population
+        return population.group_names[population.columns["group"][self.index]]
+
+    @property
+    def born(self) -> int:
+        """The generation of the speaker's birth. That of a first speaker may be negative."""
+        return int(self.model.population.columns["born"][self.index])
+
+    @born.setter
+    def born(self, generation: int) -> None:
+        whole = isinstance(generation, int | np.integer)
+        if not (whole and -MAX_GENERATIONS <= generation <= self.model.generation):
+            raise InputError("An age is a whole number of generations, zero or more.")
+        self.model.population.columns["born"][self.index] = generation
+
+    @property
+    def age(self) -> int:
+        """Generations since the speaker's birth."""
+        return self.model.generation - self.born
+
+    @age.setter
+    def age(self, generations: int) -> None:
+        self.born = self.model.generation - generations
 
     @property
     def lexicon(self) -> Lexicon:
         """The live word for each concept. `lexicon.to_frame()` lists them."""
-        return Lexicon(self.model.population, self.model.vocabulary, self.index)
+        return Lexicon(self.model.population, self)
 
     @lexicon.setter
     def lexicon(self, words: Iterable[Word]) -> None:
@@ -78,17 +181,17 @@ class Speaker(mesa.Agent):
 
     @property
     def grammar(self) -> Grammar:
-        """The live grammar: `speaker.grammar.weights["*pp"] = 0` changes this speaker's."""
+        """The grammar as it stands. `speaker.grammar.weights["*pp"] = 0` changes this speaker's."""
         population = self.model.population
-        school = self.model.transmission.schools[population.traits["group"][self.index]]
-        table, columns = school.learner.table, school.columns
-        weights = population.weights[self.index]
+        method = population.learning_methods[population.columns["learning_method"][self.index]]
+        table, columns = method.learner.table, method.columns
+        weights = population.columns["weights"][self.index]
         # A migrant, or one who outlives a change of settings, keeps the constraints it learned.
         if np.count_nonzero(weights) > np.count_nonzero(weights[columns]):
-            everything = replace(self.model.language.table, masses=table.masses)
+            everything = replace(population.language.table, masses=table.masses)
             columns = np.union1d(columns, weights.nonzero())
             table = everything.select(everything.constraints[column] for column in columns)
-        return Grammar(table, weights, columns.tolist())
+        return Grammar(table, weights, columns.tolist()).snapshot()
 
     @grammar.setter
     def grammar(self, grammar: Grammar) -> None:
@@ -110,61 +213,89 @@ class Speaker(mesa.Agent):
 
     def learn(self) -> None:
         """Learn a new grammar from the lexicon. Called at the start and at each birth."""
-        self.model.transmission.teach_one(self.index, self.model.fresh_key())
+        teach_one(self.model.batch, self.index, self.model.population.fresh_key())
 
     def score(self, word_class: WordClass) -> float:
         """h, by which words compete: the lower, the better.
 
         The model asks an override about each class of compounds once a generation, after learning.
         """
-        return self.model.overrides.grammar_score(self.index, word_class.number)
+        population = self.model.population
+        weights, violations = population.block.weights, population.language.table.violations
+        return competition.grammar_score(weights, violations, self.index, word_class.number)
 
     def coin(self, concept: int) -> Word | None:
         """Coin a compound, which competes with the word held. Gives the new word if it wins."""
-        model, population = self.model, self.model.population
-        concept = model.vocabulary.concept(concept)
-        model.overrides.ask_scores_of(self)
-        code = competition.coin(
-            population.words,
-            population.serials,
-            population.minds,
-            model.coinage.chance,
-            concept,
-            self.index,
-            model.fresh_key(),
-        )
-        if code == competition.NO_WORD:
-            return None
-        population.words_changed()
-        model.note_births(np.array([[concept, self.index, code]]))
-        return Word(model.vocabulary, concept, code)
+        population = self.model.population
+        concept = population.vocabulary.concept(concept)
+        self._update_scores()
+        population.make_room_in_log(1)
+        key = population.fresh_key()
+        code = competition.offer_coinage(population.block, self.index, concept, key)
+        return None if code == competition.NO_WORD else population.word(concept, code)
 
     def talk_to(self, hearer: "Speaker", concept: int) -> None:
         """Say this speaker's word for a concept to another."""
-        hearer.hear(concept, self.lexicon[self.model.vocabulary.concept(concept)])
+        population = self.model.population
+        hearer.hear(concept, population.word(concept, population.words.item(concept, self.index)))
 
     def hear(self, concept: int, word: Word) -> bool:
-        """Let a word compete with the one held. True if it replaces it."""
-        model, population = self.model, self.model.population
-        concept, code = model.vocabulary.concept(concept), word.code_in(model.vocabulary, concept)
+        """Hear a word, even one that is already held. By default it competes with the one held."""
+        return self.compete(concept, word)
+
+    def compete(self, concept: int, word: Word) -> bool:
+        """The built-in rule: let a word compete with the one held. True if it replaces it."""
+        population = self.model.population
+        code = population.code_of(word, concept)
         if code == population.words.item(concept, self.index):
             return False
-        model.overrides.ask_scores_of(self)
-        population.words_changed()
-        key = model.fresh_key()
-        return competition.hear(population.words, population.minds, concept, self.index, code, key)
+        self._update_scores()
+        key = population.fresh_key()
+        return competition.compete(population.block, self.index, word.concept, code, key)
+
+    def _update_scores(self) -> None:
+        self.model.overrides.refresh()
+        self.model.population.facts["scores_tabulated"] = False
+        if self.model.population.columns["own_score"][self.index]:
+            ask_scores_of(self.model.population, [self])
 
     def step(self) -> None:
         """Nothing. An override is called once a generation, after the encounters."""
 
     def remove(self) -> None:
-        raise InputError("A speaker stands for a place in the network, and cannot be removed.")
+        """Leave the community, and take this node and its ties out of the network."""
+        if self.present:
+            super().remove()
 
     def __repr__(self) -> str:
+        if not self.present:
+            return f"<{type(self).__name__} who has left>"
         return f"<{type(self).__name__} at {self.node!r}, {self.violation_rate:.1%} violating>"
 
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(repr(self)[1:-1])}</p>{self.grammar._repr_html_()}"
 
+
+def _setting_attribute(name: str) -> property:
+    def read(speaker: Speaker) -> Any:
+        population = speaker.model.population
+        if name in STARTING_SETTINGS:
+            return getattr(population.settings.for_group(speaker.group), name)
+        return population.setting_of(speaker.index, name)
+
+    def write(speaker: Speaker, value: Any) -> None:
+        if name in STARTING_SETTINGS:
+            instead = "grammar.weights" if name == "weights" else "lexicon"
+            raise InputError(f"{name} only says how a speaker starts. Change its {instead}.")
+        if name == "frozen" and value is None:
+            value = speaker.weights is not None
+        settings = validate(SpeakerSettings, {name: value})
+        speaker.model.population.assign_one(speaker.index, settings, name)
+
+    return property(read, write, doc=SpeakerSettings.model_fields[name].description)
+
+
+for _name in SpeakerSettings.model_fields:
+    setattr(Speaker, _name, _setting_attribute(_name))
 
 BUILT_IN_RULES = {name: getattr(Speaker, name) for name in RULES}

@@ -1,28 +1,19 @@
-"""Words with identities, and a speaker's live view of its own.
-
-A word is stored in 32 bits: a serial number among its concept's words, then its class. Serial 0
-is a word of the starting lexicon. Nothing else is kept about a word, so memory does not grow.
-"""
+"""Concepts, and words with identities."""
 
 import operator
-from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, Protocol
 
 import numpy as np
 
+from lexevo.community.coining_dates import gumbel
 from lexevo.errors import InputError
 from lexevo.languages.language import Language, WordClass
 from lexevo.randomness import generator, stream
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from lexevo.community.population import Population
-
 
 class Vocabulary:
-    """The concepts of one run, and what the stored codes of their words mean."""
+    """The concepts of one run, and the classes and spellings of their words' codes."""
 
     def __init__(self, language: Language, concepts: int | None, seed: int) -> None:
         self.language = language
@@ -73,37 +64,52 @@ class Vocabulary:
         )
 
 
+class Home(Protocol):
+    """What a word needs to know of its community."""
+
+    vocabulary: Vocabulary
+    settings: Any
+    generation: int
+
+
 class Word:
     """One compound for one concept. Two words of the same class are still different words.
 
-    It has a `concept`, a `word_class` and `violates`, and `str(word)` spells it.
+    It has a `concept`, a `word_class`, `violates`, an `aptness`, the generation in which it was
+    `born`, and an `age`. `str(word)` spells it.
     """
 
-    __slots__ = ("_vocabulary", "code", "concept")
+    __slots__ = ("born", "code", "concept", "home", "key", "salt")
 
-    def __init__(self, vocabulary: Vocabulary, concept: int, code: int) -> None:
-        self._vocabulary = vocabulary
+    def __init__(self, home: Home, concept: int, code: int, born: int, salt: int) -> None:
+        self.home = home
         self.concept = concept
         self.code = code
+        self.key = concept << 32 | code
+        self.born = born
+        self.salt = salt
 
     @property
     def word_class(self) -> WordClass:
-        return self._vocabulary.language.classes[self.code & self._vocabulary.class_mask]
+        vocabulary = self.home.vocabulary
+        return vocabulary.language.classes[self.code & vocabulary.class_mask]
 
     @property
     def violates(self) -> bool:
         return self.word_class.violates
 
-    def code_in(self, vocabulary: Vocabulary, concept: int) -> int:
-        """The code, once it is clear that it would mean this word."""
-        if vocabulary is not self._vocabulary and vocabulary.origin != self._vocabulary.origin:
-            raise InputError(f"{self} is a word of another community. Use model.new_word.")
-        if concept != self.concept:
-            raise InputError(f"{self} is a word for concept {self.concept}, not for {concept}.")
-        return self.code
+    @property
+    def aptness(self) -> float:
+        """How well the word suits its meaning, which all speakers judge alike."""
+        return self.home.settings.aptness * gumbel(self.concept, self.code, self.salt) + 0.0
+
+    @property
+    def age(self) -> int:
+        """Generations since it was coined. The starting words were born in generation 0."""
+        return self.home.generation - self.born
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Word) and (self.concept, self.code) == (other.concept, other.code)
+        return isinstance(other, Word) and self.key == other.key
 
     def __hash__(self) -> int:
         return hash((self.concept, self.code))
@@ -112,68 +118,7 @@ class Word:
         return self
 
     def __str__(self) -> str:
-        return self._vocabulary.text(self.concept, self.code)
+        return self.home.vocabulary.text(self.concept, self.code)
 
     def __repr__(self) -> str:
         return f"<Word {self}>"
-
-
-class Lexicon(Sequence[Word]):
-    """A speaker's compound for each concept. Reads and writes go through to the model.
-
-    >>> speaker.lexicon[7] = model.new_word(7, "p+p")
-    """
-
-    def __init__(self, population: "Population", vocabulary: Vocabulary, speaker: int) -> None:
-        self._population = population
-        self._vocabulary = vocabulary
-        self._speaker = speaker
-
-    def __len__(self) -> int:
-        return self._vocabulary.size
-
-    @overload
-    def __getitem__(self, concept: int) -> Word: ...
-    @overload
-    def __getitem__(self, concept: slice) -> list[Word]: ...
-    def __getitem__(self, concept: int | slice) -> Word | list[Word]:
-        if isinstance(concept, slice):
-            return [self[number] for number in range(len(self))[concept]]
-        code = self._population.words.item(concept, self._speaker)
-        return Word(self._vocabulary, int(concept) % self._vocabulary.size, code)
-
-    def __setitem__(self, concept: int, word: Word) -> None:
-        if not isinstance(word, Word):
-            raise InputError(f"A lexicon holds words, such as from model.new_word, not {word!r}.")
-        self._population.words[concept, self._speaker] = word.code_in(
-            self._vocabulary, self[concept].concept
-        )
-        self._population.words_changed()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Iterable) and list(self) == list(other)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> list[Word]:
-        """Mesa copies what a reporter returns, and would otherwise copy the whole population."""
-        return list(self)
-
-    @property
-    def classes(self) -> np.ndarray:
-        """The number of each word's class, as a copy."""
-        return self._population.words[:, self._speaker] & self._vocabulary.class_mask
-
-    @property
-    def violation_rate(self) -> float:
-        return float(self._vocabulary.language.violates[self.classes].mean())
-
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        rows = [(word.concept, str(word), word.word_class.name, word.violates) for word in self]
-        return pd.DataFrame(rows, columns=["concept", "word", "word_class", "violates"])
-
-    def __repr__(self) -> str:
-        return f"<Lexicon of {len(self):,} compounds, {self.violation_rate:.1%} violating>"
-
-    def _repr_html_(self) -> str:
-        return self.to_frame().to_html(index=False, max_rows=10)

@@ -262,6 +262,7 @@ def _check(
     points: Sequence[Point], replicates: int, simulator: Simulator, options: Options
 ) -> None:
     checks.check_names(points[0])
+    checks.check_varied_settings(points)
     if options.out is None:
         checks.check_room_for_tables(points, replicates)
     if options.client is not None:

@@ -102,7 +102,7 @@ def test_one_group_can_borrow():
         (at(900, "migrate", count=18), "room for 17"),
         (at(900, "borrow", count=1, word_class="p+p"), "possible monomorpheme"),
         (at(900, "borrow", cuont=1), "Did you mean 'count'"),
-        (at(900, "flood"), "'set', 'rewire'"),
+        (at(900, "flood"), "Unknown action 'flood'.* set, rewire"),
     ],
 )
 def test_a_wrong_event_is_refused_before_the_run(event, message):
@@ -112,7 +112,7 @@ def test_a_wrong_event_is_refused_before_the_run(event, message):
 
 def test_migration_anywhere_only_moves_speakers_around():
     model = SpeechCommunity(**DIALECTS, rng=1)
-    before = model.population.weights.copy()
+    before = model.population.columns["weights"].copy()
     model.apply("migrate", count=17)
-    assert (model.population.weights != before).any(axis=1).all()
-    assert (np.sort(model.population.weights, axis=0) == np.sort(before, axis=0)).all()
+    assert (model.population.columns["weights"] != before).any(axis=1).all()
+    assert (np.sort(model.population.columns["weights"], axis=0) == np.sort(before, axis=0)).all()

@@ -115,7 +115,7 @@ def test_word_histories_tell_what_happened():
         model.step()
         states.append(model.population.words.copy())
     words, spread = model.history.words(), model.history.spread()
-    assert len(words) == 6 + model.population.serials.sum()
+    assert len(words) == 6 + model.population.coining_dates.serials.sum()
     assert words["fixed"].notna().sum() > 6
     for word in words.astype(object).fillna(-1).itertuples():
         holders = (np.array(states)[:, word.concept] == word.word_id).sum(axis=1)

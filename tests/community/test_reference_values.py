@@ -8,7 +8,16 @@ from scipy.special import expit, softmax
 import lexevo
 from benchmarks.plain_mesa import PlainCommunity
 from lexevo.maxent.optimum import optimal_weights
-from tests.sampling import assert_mean, assert_same_mean, measured, replicates, trajectories
+from tests.sampling import (
+    Z,
+    assert_mean,
+    assert_same_mean,
+    assert_share,
+    measured,
+    replicates,
+    standard_error,
+    trajectories,
+)
 
 
 def assert_like(sample, mean, runs, rounding):
@@ -29,11 +38,14 @@ def test_one_speaker_without_blind_constraints_stays_at_chance():
 
 def test_geminates_usually_die_out_when_coinages_follow_the_lexicon():
     # The start lies just under an unstable point, so drift carries some runs up to 1 instead.
-    rates = trajectories(replicates(64, coinage_source="lexicon", generations=500))
+    runs = 160
+    rates = trajectories(replicates(runs, coinage_source="lexicon", generations=600))
     assert set(rates[:, -1]) == {0, 1}
     died = rates[:, -1] == 0
-    assert died.mean() > 0.5
-    assert_like((rates[died] > 0).sum(axis=1), 160, 3, 5)
+    # Four runs in five, at a median generation of 151. Both were measured on 400 runs.
+    assert_share(died.mean(), 0.8, 1 / (1 / runs + 1 / 400))
+    early = (rates[died] > 0).sum(axis=1) <= 151
+    assert_share(early.mean(), 0.5, 1 / (1 / died.sum() + 1 / 325))
 
 
 @pytest.mark.slow
@@ -68,9 +80,17 @@ def test_the_village_loses_its_geminates(runs):
     assert_like(trajectories(models, "agreement")[:, -1], 0.955, 48, 5e-4)
 
 
-def test_a_village_that_starts_high_rises():
-    models = replicates(2, network="karate", initial_rate=0.7, generations=300, collect_every=300)
-    assert (trajectories(models)[:, -1] > 0.99).all()
+@pytest.mark.parametrize(("start", "direction"), [(0.7, 1), (0.3, -1)])
+def test_a_village_moves_away_from_the_unstable_point(start, direction):
+    models = replicates(12, network="karate", initial_rate=start, generations=30, collect_every=30)
+    change = direction * (trajectories(models)[:, -1] - start)
+    assert change.mean() > Z * standard_error(change)
+
+
+@pytest.mark.slow
+def test_a_village_that_starts_high_ends_with_only_geminates():
+    models = replicates(24, network="karate", initial_rate=0.7, generations=300, collect_every=300)
+    assert (trajectories(models)[:, -1] > 0.98).all()
 
 
 @pytest.mark.slow

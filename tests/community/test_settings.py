@@ -1,5 +1,6 @@
 """What each setting does to the outcome."""
 
+import warnings
 from math import log
 
 import networkx as nx
@@ -59,7 +60,7 @@ def test_number_of_coinages(settings, each_generation):
     model = finished(network="star", speakers=4, encounters=0, generations=200, **settings)
     # Half of all coinages win, and only those get a serial number.
     expected = each_generation * 200 / 2
-    assert abs(model.population.serials.sum() - expected) < 4 * np.sqrt(expected)
+    assert abs(model.population.coining_dates.serials.sum() - expected) < 4 * np.sqrt(expected)
 
 
 @pytest.mark.parametrize("turnover", [0, 0.25, 1])
@@ -150,7 +151,7 @@ def test_groups_learn_in_their_own_ways():
         "still": {"size": 1, "frozen": True},
     }
     model = SpeechCommunity(network="ring", speakers=9, groups=groups, **QUIET, rng=1)
-    before = model.population.weights[:, 2].copy()
+    before = model.population.columns["weights"][:, 2].copy()
     model.step()
     table = (
         model.datacollector.get_group_vars_dataframe().query("generation == 1").set_index("group")
@@ -263,6 +264,8 @@ def test_extreme_settings_give_numbers(settings):
         ({"groups": {"a": {"size": 1, "zelot": True}}}, "Did you mean 'zealot'"),
         ({"groups": {"a": {"zealot": True}}}, "groups.a: Say who belongs"),
         ({"groups": {"a": {"size": 2}}}, "Group 'a': It needs 2 speakers"),
+        ({"network": "karate", "groups": {"a": {"share": 0.01}}}, "rounds to nobody"),
+        ({"measures": ["word_aeg"]}, "Did you mean 'word_age'"),
         ({"rng": -1}, "A seed must be"),
         ({"speaker_class": int}, "subclasses of Speaker"),
         (
@@ -276,18 +279,48 @@ def test_a_wrong_setting_is_refused_by_name(settings, message):
         SpeechCommunity(**settings)
 
 
+GIVEN = {"weights": {"*p+p": 1}}
+LOANS = {"events": [{"generation": 2, "action": "borrow", "count": 500}]}
+
+
 @pytest.mark.parametrize(
-    "settings",
+    ("idle", "cure"),
     [
-        {"zipf_exponent": 2},
-        {"learner": "optimum", "schedule": [(0.1, 0.1)]},
-        {"sigma": 1, "learner": lambda table, counts, rng: {}},
-        {"events": [{"generation": 1001, "action": "rewire"}]},
+        ({"zipf_exponent": 2}, {"frequencies": "zipf"}),
+        (
+            {"learner": "optimum", "schedule": [(0.1, 0.1)]},
+            {"groups": {"a": {"size": 1, "learner": "sga"}}},
+        ),
+        ({"sigma": 1, "learner": lambda table, counts, rng: {}}, {"learner": "optimum"}),
+        ({"events": [{"generation": 1001, "action": "rewire"}]}, {"generations": 1001}),
+        (GIVEN | {"sigma": 0.1}, {"frozen": False}),
+        (
+            GIVEN | {"bottleneck": 20},
+            {"events": [{"generation": 5, "action": "set", "settings": {"frozen": False}}]},
+        ),
+        (GIVEN | LOANS, {"weights": None}),
+        ({"turnover": 0, "teachers": "community"}, {"turnover": 0.1}),
+        ({"lifespan": 3, "turnover": 0.5}, {"lifespan": None}),
+        ({"degree": 8}, {"network": "ring"}),
+        ({"mixing": 0.5}, {"network": "communities"}),
+        ({"share_network": True}, {"rewired": True}),
+        (
+            {"groups": {"a": {"size": 5, "lowest": True}}},
+            {"groups": {"a": {"size": 5, "lowest": True, "by": "degree"}}},
+        ),
+        ({"groups": {"a": {"size": 5, "sigma": 2, **GIVEN}}}, {"frozen": False}),
+        (
+            {"network": "single", "encounter_selection": 2},
+            {"events": [{"generation": 1, "action": "grow", "count": 1}]},
+        ),
+        ({"coinages": 0, "coinage_source": "lexicon"}, {"coinages": 1}),
     ],
 )
-def test_a_setting_without_effect_is_pointed_out(settings):
+def test_a_setting_without_effect_is_pointed_out(idle, cure):
     with pytest.warns(UserWarning, match="no effect|after the last"):
-        SpeechCommunity(**settings)
+        SpeechCommunity(**{"network": "karate"} | idle)
+    with warnings.catch_warnings(action="error"):
+        SpeechCommunity(**{"network": "karate"} | idle | cure)
 
 
 @pytest.mark.parametrize(("frozen", "kept"), [(None, True), (False, False)])

@@ -164,11 +164,10 @@ def test_what_cannot_be_honoured_is_refused():
     for wrong, message in [
         (lambda: speaker.hear(3, speaker.lexicon[4]), "for concept 4"),
         (lambda: speaker.hear(0, SpeechCommunity(rng=2).new_word(0, "p+p")), "another community"),
-        (lambda: model.mint(np.array([2000]), "p+p", -1), "0 to 1999"),
+        (lambda: model.new_word(2000, "p+p"), "0 to 1999"),
         (lambda: speaker.coin(2000), "0 to 1999"),
         (lambda: model.new_word(0, "pp"), "possible compounds"),
         (lambda: Speaker(model), "Every node has its speaker"),
-        (speaker.remove, "cannot be removed"),
     ]:
         with pytest.raises(InputError, match=message):
             wrong()
@@ -176,7 +175,7 @@ def test_what_cannot_be_honoured_is_refused():
 
 def test_word_identities_cannot_overflow_unnoticed():
     model = SpeechCommunity(concepts=1, rng=1)
-    model.population.serials[0] = 2**30 - 5
+    model.population.coining_dates.serials[0] = 2**30 - 5
     with pytest.raises(InputError, match="used up its word identities"):
         model.step()
 

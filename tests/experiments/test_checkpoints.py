@@ -1,15 +1,17 @@
 import zipfile
 from collections import Counter, defaultdict, deque
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import lexevo
 from lexevo import SpeechCommunity, load_checkpoint, save_checkpoint
+from lexevo.community.checkpoints.files import RunningCheckpoint
 
 SMALL = {"concepts": 40, "monomorphemes": 40, "encounters": 40, "generations": 8}
 EVENTFUL = SMALL | {
@@ -89,6 +91,127 @@ def test_a_resumed_run_equals_the_uninterrupted_one(tmp_path_factory, steps, own
     assert_same(whole, resumed)
 
 
+class Collector(lexevo.Speaker):
+    heard = lexevo.State(0, per_concept=True)
+    liked = lexevo.State([], capacity=8, inherited=True)
+
+    def step(self):
+        self.heard[self.model.generation] += 1
+        self.liked.append(self.lexicon[0])
+        self.encounter_selection = len(set(self.liked))
+
+
+def calm(model, rng):
+    model.random.choice(model.speakers).sigma = rng.uniform(0.5, 2)
+
+
+ACTIONS = [
+    {"action": "split"},
+    {"action": "join"},
+    {"action": "rewire"},
+    {"action": "reconnect", "share": 0.3, "follow_agreement": True, "every": 2},
+    {"action": "migrate", "count": 1},
+    {"action": "borrow", "count": 3, "group": "a"},
+    {"action": "introduce", "group": "a", "word_class": "p+p", "concept": "all"},
+    {"action": "grow", "share": 0.2, "attach": "preferential", "every": 3},
+    {"action": "immigrate", "count": 2, "words": "new", "group": "a"},
+    {"action": "decline", "count": 1, "by": "age"},
+    {"action": "set", "settings": {"aptness": 2, "teachers": "community"}},
+    {"action": "set", "settings": {"lifespan": 2, "bottleneck": 9}, "group": "a"},
+    {"action": calm, "every": 1},
+]
+ANY_SETTINGS = st.fixed_dictionaries(
+    {
+        "network": st.sampled_from(["small-world", "complete", "star"]),
+        "events": st.lists(
+            st.builds(
+                lambda g, event: {"generation": g} | event,
+                st.integers(0, 6),
+                st.sampled_from(ACTIONS),
+            ),
+            max_size=5,
+        ),
+    },
+    optional={
+        "turnover": st.just(0.5),
+        "aptness": st.just(1),
+        "word_histories": st.just(True),
+        "collect_every": st.just(3),
+        "measures": st.just(["word_age", "lexicon_turnover"]),
+        "speaker_class": st.sampled_from([Collector, {"a": Collector}]),
+    },
+)
+
+
+@settings(max_examples=100)
+@given(ANY_SETTINGS, st.integers(0, 7))
+@example(
+    {
+        "network": "ring",
+        "events": [{"generation": 0, "action": "split"}, {"generation": 2, "action": "join"}],
+    },
+    5,
+)
+@pytest.mark.filterwarnings("ignore:.*no effect")
+def test_any_run_goes_on_exactly_from_any_generation(tmp_path_factory, drawn, steps):
+    options = SMALL | {"speakers": 10, "groups": {"a": {"share": 0.4}}} | drawn
+    whole, path = stored(tmp_path_factory.mktemp("c"), steps, **options)
+    code = {key: drawn[key] for key in drawn.keys() & {"speaker_class"}}
+    resumed = load_checkpoint(path, functions=[calm], **code)
+    assert resumed.network.digest() == whole.network.digest()
+    whole.run_model()
+    resumed.run_model()
+    assert_same(whole, resumed)
+    assert resumed.agents.get("node") == whole.agents.get("node")
+
+
+def test_a_list_of_networks_goes_on_from_a_checkpoint(tmp_path):
+    graphs = [nx.path_graph(range(start, start + 4)) for start in range(7)]
+    whole, path = stored(tmp_path, network=graphs, **SMALL)
+    resumed = load_checkpoint(path)
+    whole.run_model()
+    resumed.run_model()
+    assert_same(whole, resumed)
+
+
+def test_checkpoints_of_format_1_go_on_as_they_would_have():
+    folder = Path(__file__).with_name("format_1")
+    old, new = (
+        load_checkpoint(folder / "eventful.npz", **CODE),
+        SpeechCommunity(rng=1, **EVENTFUL, **CODE),
+    )
+    old.run_model()
+    new.run_model()
+    for table in ("model", "group", "agent"):
+        frames = (getattr(m.datacollector, f"get_{table}_vars_dataframe")() for m in (old, new))
+        assert_frame_equal(*(frame.drop(columns="age") for frame in frames))
+    assert_frame_equal(old.history.words(), new.history.words())
+    assert old.datacollector.model_vars["violation_rate"][-1] == 0.60625
+    assert load_checkpoint(folder / "rejoined.npz").network.edge_count == 78
+
+
+def test_renewing_a_checkpoint_costs_the_same_early_and_late(tmp_path):
+    model = SpeechCommunity(
+        rng=1, **SMALL | {"generations": 61}, network="karate", word_histories=True
+    )
+    checkpoint, sizes = RunningCheckpoint(model, tmp_path / "run.npz"), []
+    for _ in range(60):
+        model.step()
+        checkpoint.save()
+        sizes.append([(tmp_path / f"run.{kind}").stat().st_size for kind in ("npz", "records")])
+    renewed, appended = np.array(sizes)[:, 0], np.diff(np.array(sizes)[:, 1])
+    assert renewed[-1] < 2 * renewed[10]
+    assert appended[-10:].sum() < 2 * appended[:10].sum()
+    with (tmp_path / "run.records").open("ab") as file:
+        file.write(b"what a kill left half written")
+    resumed = load_checkpoint(tmp_path / "run.npz")
+    for one in (model, resumed):
+        one.step()
+    assert_same(model, resumed)
+    checkpoint.save()
+    assert [path.name for path in tmp_path.iterdir()] == ["run.npz"]
+
+
 def test_changes_made_by_hand_and_graph_objects_survive(tmp_path):
     options = {"network": nx.grid_2d_graph(2, 3), "groups": {"corner": {"nodes": [(0, 0)]}}}
     model = SpeechCommunity(rng=1, **SMALL, **options)
@@ -165,7 +288,7 @@ def test_a_file_holds_no_pickle_and_damage_is_noticed(tmp_path):
         assert not any(arrays[name].dtype.hasobject for name in arrays)
     content = path.read_bytes()
     with zipfile.ZipFile(path) as archive:
-        inside = archive.getinfo("words.npy").header_offset + 400
+        inside = archive.getinfo("column.words.npy").header_offset + 400
     flipped = content[:inside] + bytes([content[inside] ^ 1]) + content[inside + 1 :]
     for damaged in (content[:-30], flipped, b"", b"text"):
         path.write_bytes(damaged)
@@ -178,9 +301,9 @@ def test_a_stopped_run_resumes_from_its_checkpoint(tmp_path, monkeypatch):
     expected, stepped, step, stop = lexevo.run(**options), [], SpeechCommunity.step, {5}
 
     def noting(model):
-        if model.generation in stop:
+        if model.generation + 1 in stop:
             raise KeyboardInterrupt
-        stepped.append(model.generation)
+        stepped.append(model.generation + 1)
         step(model)
 
     monkeypatch.setattr(SpeechCommunity, "step", noting)
@@ -188,7 +311,7 @@ def test_a_stopped_run_resumes_from_its_checkpoint(tmp_path, monkeypatch):
         lexevo.run(**options, checkpoint_every=3, out=tmp_path)
     stop.clear(), stepped.clear()
     resumed = lexevo.run(**options, checkpoint_every=3, out=tmp_path)
-    assert min(stepped) == 4
+    assert stepped.count(2) == 1  # One of the two is replayed, as a check.
     for name in ("model", "speakers", "words", "runs"):
         assert_frame_equal(resumed[name], expected[name], check_exact=True)
 

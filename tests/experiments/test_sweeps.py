@@ -45,7 +45,7 @@ def assert_same(one, other):
 
 
 def test_memory_folder_and_processes_agree(tmp_path, in_processes):
-    full = GRID | {"word_histories": True, "groups": {"few": {"share": 0.4}}, "report": False}
+    full = GRID | {"word_histories": True, "groups": {"few": {"share": 0.5}}, "report": False}
     alone = lexevo.sweep(**full, threads=1)
     lexevo.sweep(**full, out=tmp_path)
     assert_same(alone, lexevo.load(tmp_path))
@@ -267,10 +267,36 @@ def test_languages_with_different_constraints_share_a_table():
 
 
 def test_a_setting_without_effect_is_noted_once_and_only_if_no_point_uses_it(recwarn):
-    lexevo.sweep(**SMALL, zipf_exponent=2, vary={"frequencies": ["uniform", "zipf"]})
+    lexevo.sweep(
+        **SMALL, network="karate", zipf_exponent=2, vary={"frequencies": ["uniform", "zipf"]}
+    )
     assert not recwarn
-    lexevo.run(**SMALL, zipf_exponent=2, replicates=3)
+    lexevo.run(**SMALL, network="karate", zipf_exponent=2, replicates=3)
     assert ["zipf_exponent" in str(warning.message) for warning in recwarn] == [True]
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        {"network": "karate", "vary": {"degree": [4, 8]}},
+        {"weights": {}, "points": [{"sigma.*pp": 1}, {"sigma.*pp": 2}]},
+        {
+            "network": "karate",
+            "groups": {"a": {"size": 3}},
+            "vary": {"groups.a.lowest": [False, True]},
+        },
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*no effect")
+def test_a_sweep_over_a_setting_that_has_no_effect_at_any_point_is_refused(design):
+    with pytest.raises(lexevo.InputError, match=r"is varied, but has no effect"):
+        lexevo.sweep(**SMALL, **design)
+
+
+def test_a_varied_setting_needs_an_effect_at_only_some_points():
+    assert (
+        len(lexevo.sweep(**SMALL, vary={"degree": [2, 4], "network": ["karate", "ring"]}).runs) == 4
+    )
 
 
 class Counting(lexevo.SpeechCommunity):

@@ -80,3 +80,23 @@ def test_the_prediction_matches_a_small_complete_graph_with_rare_coinage():
 )
 def test_it_says_when_a_scenario_is_outside_its_assumptions(settings, reason):
     assert any(reason in sentence for sentence in predict(learner="optimum", **settings).outside)
+
+
+def test_meaning_keeps_a_villages_mild_bias():
+    prediction = predict(network="karate", aptness=1)
+    # An independent simulation gave 0.427 over eight runs or more, with an s.d. of 0.029.
+    assert prediction.expected_rate == pytest.approx(0.427, abs=Z * 0.029 / 8**0.5)
+    assert prediction.likely_range[0] < 0.427 < prediction.likely_range[1]
+    assert not prediction.outside
+
+
+@pytest.mark.parametrize(
+    ("settings", "reason"),
+    [
+        ({"aptness": 0.9}, "tipping point"),
+        ({"aptness": 0.8, "obsolescence": 0.03}, "spread at once"),
+        ({"aptness": 1, "obsolescence": 0}, "never wear out"),
+    ],
+)
+def test_it_says_where_meaning_is_beyond_it(settings, reason):
+    assert any(reason in sentence for sentence in predict(network="karate", **settings).outside)

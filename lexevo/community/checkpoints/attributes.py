@@ -3,17 +3,15 @@
 import random
 from collections import Counter, defaultdict, deque
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from lexevo.community.model import SpeechCommunity
 from lexevo.community.speaker import Speaker
 from lexevo.community.words import Word
 from lexevo.errors import InputError
 from lexevo.languages.language import WordClass
-
-if TYPE_CHECKING:
-    from lexevo.community.model import SpeechCommunity
 
 _FACTORIES = {kind.__name__: kind for kind in (int, float, list, set, dict, Counter)}
 _GENERATORS = {kind.__name__: kind for kind in (np.random.PCG64, np.random.PCG64DXSM)}
@@ -63,7 +61,11 @@ class Packer:
         if kind is random.Random:
             return ["Random", value.getstate(), None]
         if isinstance(value, Word):
-            return ["Word", int(value.concept), int(value.code)]
+            return ["Word", int(value.concept), value.born, value.salt, int(value.code)]
+        if kind is range:
+            return ["range", value.start, value.step, value.stop]
+        if isinstance(value, Speaker) and not value.present:
+            raise InputError(f"A checkpoint cannot store {owner}, which holds a speaker who left.")
         if isinstance(value, WordClass | Speaker):
             return (
                 ["Speaker", value.index] if isinstance(value, Speaker) else ["class", value.number]
@@ -77,7 +79,7 @@ class Packer:
 class Unpacker:
     """Takes values in the order in which they were packed."""
 
-    def __init__(self, arrays: Mapping[str, np.ndarray], model: "SpeechCommunity") -> None:
+    def __init__(self, arrays: Mapping[str, np.ndarray], model: SpeechCommunity) -> None:
         self._arrays, self._model = arrays, model
         self._met: list[Any] = []
 
@@ -93,7 +95,11 @@ class Unpacker:
             case "scalar":
                 return np.dtype(second).type(first)
             case "Word":
-                return Word(self._model.vocabulary, first, second)
+                if len(packed) == 3:  # Format 1 did not date words.
+                    return self._model.population.word(first, second)
+                return Word(self._model.population, first, second, *packed[2:4])
+            case "range":
+                return range(first, second, packed[2])
             case "Speaker":
                 return self._model.speakers[first]
             case "class":

@@ -16,7 +16,13 @@ import numpy as np
 
 from lexevo.community.checkpoints.files import Checkpoint
 from lexevo.community.model import SpeechCommunity
-from lexevo.community.networks import FAMILIES, Network, build_network, network_size
+from lexevo.community.networks import (
+    READING_KEYS,
+    is_generated,
+    network_sequence,
+    network_size,
+    sequence_digest,
+)
 from lexevo.community.serialization import (
     PYTHON,
     as_json,
@@ -46,7 +52,6 @@ _RECORDING = (
 )
 CLASSES = {"speaker_class": Speaker, "model_class": SpeechCommunity}
 REPORTERS = ("model_reporters", "agent_reporters")
-READING_KEYS = ("direction", "weight_column", "header", "network_layout", "node_attributes")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -162,7 +167,7 @@ class _PointMaker:
             header = Checkpoint(scenario.start).header
             origin = [header["seed"], header["generation"]]
             self._start = {"start": origin, "start_file": file_hash(scenario.start)}
-        self._networks: dict[Any, tuple[Network, str]] = {}
+        self._networks: dict[Any, tuple[Any, str]] = {}
         self._fingerprints: dict[tuple[int, ...], tuple[Fingerprint, list[Any]]] = {}
         self._languages: dict[Any, tuple[Language, dict[str, str]]] = {}
 
@@ -231,7 +236,7 @@ class _PointMaker:
         if not (isinstance(settings.language, str) and settings.language in LANGUAGES):
             portable["language"], hashes = self._language(settings.language)
             hashes = dict(hashes)
-        if not (isinstance(settings.network, str) and settings.network in FAMILIES):
+        if not is_generated(settings):
             portable["network"], hashes["network"] = self._network(settings)
             portable |= dict.fromkeys(READING_KEYS)
         elif settings.node_attributes:
@@ -255,15 +260,18 @@ class _PointMaker:
             self._languages[key] = language, hashes
         return self._languages[key]
 
-    def _network(self, settings: Settings) -> tuple[Network, str]:
-        source = settings.network if isinstance(settings.network, str) else id(settings.network)
+    def _network(self, settings: Settings) -> tuple[Any, str]:
+        items = settings.network if isinstance(settings.network, tuple) else [settings.network]
+        source = tuple(item if isinstance(item, str) else id(item) for item in items)
         key = (source, settings.speakers, *(getattr(settings, name) for name in READING_KEYS))
         if key not in self._networks:
-            network = build_network(settings.model_copy(update={"rewired": False}), 0)
-            if source in FAMILIES:
-                self._networks[key] = network, digest(as_json(network.attributes))
+            as_given = {"rewired": False, "connected": False}
+            networks = network_sequence(settings.model_copy(update=as_given), 0)
+            if is_generated(settings):
+                self._networks[key] = networks[0], digest(as_json(networks[0].attributes))
             else:
-                self._networks[key] = network, network.digest()[:16]
+                portable = networks if len(networks) > 1 else networks[0]
+                self._networks[key] = portable, sequence_digest(networks)[:16]
         return self._networks[key]
 
 

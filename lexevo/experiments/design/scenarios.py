@@ -179,6 +179,8 @@ def _beside(scenario: Path, name: str) -> Path:
 
 def _located(scenario: Path, key: str, value: Any) -> Any:
     """A path in a scenario file is relative to that file."""
+    if key == "network" and isinstance(value, list):
+        return [_located(scenario, key, item) for item in value]
     if key not in Settings.FILE_KEYS or not isinstance(value, str):
         return value
     names = {"network": [*FAMILIES], "language": [*LANGUAGES]}.get(key, [])

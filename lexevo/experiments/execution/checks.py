@@ -49,6 +49,22 @@ def tables_expected(points: Sequence[Point]) -> set[str]:
     return names
 
 
+def check_varied_settings(points: Sequence[Point]) -> None:
+    """Noise would pass for the effect of a setting that has none. Users' classes may read any."""
+    if any(point.code.keys() & {"speaker_class", "model_class"} for point in points):
+        return
+    for varied in points[0].values:
+        parts = str(varied).split(".")
+        key = ".".join(parts[: 3 if parts[0] == "groups" else 1])
+        if len({str(point.values[varied]) for point in points}) > 1 and all(
+            key in point.settings.unused([key]) for point in points
+        ):
+            raise InputError(
+                f"{varied} is varied, but has no effect at any point of the sweep, so its runs "
+                f"would differ only by chance. It needs {points[0].settings.unused([key])[key]}."
+            )
+
+
 def check_room_for_runs(points: Sequence[Point], threads: int) -> None:
     for settings in (point.settings for point in points):
         require_room(settings, load_language(settings.language), threads)

@@ -6,11 +6,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from lexevo.community.measures.histories import words_by_age
 from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import Network, network_statistics
 from lexevo.errors import InputError
 from lexevo.experiments.storage.tables import column
 
+_BUILT_IN_TABLES = (
+    *("model", "final", "groups", "speakers", "words", "spread", "word_ages", "runs", "failures"),
+)
 _STATISTICS_KEPT = 64
 _statistics: dict[str, dict[str, float]] = {}
 
@@ -32,10 +36,18 @@ def tables_of(
         tables["speakers"] = _speakers(model)
     if model.history:
         tables |= {"words": model.history.words(), "spread": model.history.spread()}
+    settings = model.settings
+    if settings.aptness or settings.wear or model.history or "word_age" in settings.measures:
+        tables["word_ages"] = words_by_age(model.population)
+    for name in collector.tables:
+        if str(name).casefold() in _BUILT_IN_TABLES:
+            raise InputError(f"{name!r} is the name of a built-in table. Choose another for yours.")
+        if collector.tables[name]:
+            tables[str(name)] = collector.get_table_dataframe(name)
     made = {}
     for name, table in tables.items():
         columns = {str(key): column(values) for key, values in table.items()}
-        for key in columns.keys() & {"run", *varied}:
+        for key in columns.keys() & {"run", "replicate", *varied}:
             raise InputError(f"{key!r} is a column of the {name} table. Choose another name.")
         rows = len(next(iter(columns.values())))
         made[name] = pa.table({"run": np.full(rows, run), **columns})
@@ -43,29 +55,25 @@ def tables_of(
 
 
 def _speakers(model: SpeechCommunity) -> dict[str, Any]:
-    collector = model.datacollector
-    measures = collector.series["speaker"].columns()
-    places = np.arange(len(measures["generation"])) % model.network.size
-    labels = model.network.labels
-    numbered = isinstance(labels, range) or all(type(label) is int for label in labels)
-    columns = {
-        "generation": measures.pop("generation"),
-        "node": column(labels if numbered else list(map(str, labels))).take(places),
-        "group": column(model.group_names).take(model.population.traits["group"][places]),
-        **measures,
+    labels, rows, columns = model.datacollector.speaker_columns()
+    numbered = all(type(label) is int for label in labels)
+    del columns["AgentID"]
+    return {
+        "generation": columns.pop("generation"),
+        "node": column(labels if numbered else list(map(str, labels))).take(rows),
+        "group": column(model.group_names).take(columns.pop("group")),
+        **columns,
     }
-    if collector.agent_reporters:
-        columns |= collector.get_agent_vars_dataframe()[list(collector.agent_reporters)].items()
-    return columns
 
 
 def _summary(model: SpeechCommunity, seeds: Mapping[str, int]) -> dict[str, list[Any]]:
-    _, generation, censored = model.datacollector.time_to_consensus().to_numpy()[0]
+    generation, censored = model.datacollector.community_consensus()
     row = {
         **seeds,
         **_network_statistics(model.first_network),
         "time_to_consensus": generation,
         "consensus_censored": censored,
+        "died_out": model.died_out,
     }
     return {name: [value] for name, value in row.items()}
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lexevo.community.model import SpeechCommunity, step_together
+from lexevo.community.model import SpeechCommunity
+from lexevo.community.together import Together
 from lexevo.experiments.replication.claims import Claim, below, judged, same_value
 from lexevo.experiments.statistics.uncertainty import share_interval
 from lexevo.randomness import stream
@@ -30,8 +31,9 @@ def simulate(seed: int, generations: int, runs: int = RUNS, **settings: Any) -> 
         )
         for run in range(runs)
     ]
+    together = Together(models, 1, clocks=False)
     for _ in range(generations):
-        step_together(models)
+        together.step()
     return np.array([m.datacollector.community_columns()["violation_rate"] for m in models])
 
 

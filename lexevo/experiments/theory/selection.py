@@ -33,6 +33,8 @@ class Selection:
             settings.encounters * speakers / concepts,
             settings.coinage_selection,
             settings.encounter_selection,
+            settings.aptness,
+            settings.wear,
         )
 
     @property

@@ -21,6 +21,7 @@ def view(
     scenario: FilePath | Scenario | None = None,
     *,
     speaker_class: SpeakerClasses = Speaker,
+    model_class: type[SpeechCommunity] = SpeechCommunity,
     seed: int | None = None,
     port: int | None = None,
     browser: bool = True,
@@ -34,7 +35,9 @@ def view(
 
     >>> lexevo.view(network="small-world", speakers=200, speaker_class=Purist)
     """
-    return launch(scenario, settings, speaker_class, seed, port, browser=browser)
+    return launch(
+        scenario, settings, speaker_class, seed, port, browser=browser, model_class=model_class
+    )
 
 
 def launch(
@@ -45,6 +48,7 @@ def launch(
     port: int | None = None,
     *,
     browser: bool,
+    model_class: type[SpeechCommunity] = SpeechCommunity,
 ) -> Any:
     if not all(map(find_spec, _EXTRA)):
         raise InputError(
@@ -56,7 +60,7 @@ def launch(
         source = "village"
     scenario = load_scenario(source, settings)
     seed = resolve_seed(scenario.seed if seed is None else seed)
-    recipe = Recipe(scenario.name, scenario.settings, seed, speaker_class)
+    recipe = Recipe(scenario.name, scenario.settings, seed, speaker_class, model_class)
     # Wrong input is refused here, and the kernels are compiled before the page waits for them.
     with on_compiling(Progress(shown=True).compiling):
         recipe.build()

@@ -101,7 +101,7 @@ class LiveRun:
         with self.lock:
             words = np.sort(population.words[:, look.spaced(population.size, _SAMPLED_SPEAKERS)])
         dissenters = (words != words[:, [words.shape[1] // 2]]).sum(axis=1)
-        return int(np.lexsort((population.serials, dissenters))[-1])
+        return int(np.lexsort((population.coining_dates.serials, dissenters))[-1])
 
     def theory(self) -> Prediction | None:
         """None for a user's learner, which the theory would call many thousands of times."""

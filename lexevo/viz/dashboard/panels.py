@@ -76,7 +76,9 @@ class Panels:
         original = model.population.words[:, index] >> model.vocabulary.class_bits == 0
         concepts = np.argsort(original, kind="stable")[(page - 1) * _WORDS_SHOWN :][:_WORDS_SHOWN]
         name = str(speaker.node)
-        facts = [f"{type(speaker).__name__} with {counted(model.degrees[index], 'link')}"]
+        facts = [
+            f"{type(speaker).__name__} with {counted(model.population.degrees[index], 'link')}"
+        ]
         facts += [f"in the group {speaker.group}"] * (len(model.group_names) > 1)
         picker = Entry("speaker", name, self._typed("speaker", model.network.index))
         return _arrange(
@@ -107,7 +109,7 @@ class Panels:
         words = run.watch(concept)
         held = words.holders[-1]
         chips = [
-            _chip(Word(run.model.vocabulary, concept, code))
+            _chip(run.model.population.word(concept, code))
             | {"color": words.color(code), "note": counted(count, "speaker")}
             for code, count in itertools.islice(held.items(), _WORDS_SHOWN)
         ]

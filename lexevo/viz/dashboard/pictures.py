@@ -67,11 +67,11 @@ def weights(run: LiveRun, speaker: int | None = None) -> str:
 
 def mean_weights(run: LiveRun) -> dict[str, float]:
     population, names = run.model.population, run.model.language.table.constraints
-    schools = run.model.transmission.schools
     owners = np.zeros(len(names))
-    for school, size in zip(schools, np.bincount(population.traits["group"]), strict=False):
-        owners[school.columns] += size
-    totals = population.weights.sum(axis=0)
+    sizes = np.bincount(population.columns["learning_method"])
+    for method, size in zip(population.learning_methods, sizes, strict=False):
+        owners[method.columns] += size
+    totals = population.columns["weights"].sum(axis=0)
     return {names[column]: totals[column] / owners[column] for column in np.flatnonzero(owners)}
 
 

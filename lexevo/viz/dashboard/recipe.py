@@ -5,14 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lexevo.community.model import SpeakerClasses, SpeechCommunity
-from lexevo.community.networks import NetworkSettings
+from lexevo.community.networks import READING_KEYS, NetworkSettings
 from lexevo.community.networks.families import FAMILIES
 from lexevo.community.settings import Settings
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
 
-_OF_ONE_NETWORK = ("direction", "weight_column", "node_attributes", "header", "network_layout")
-_OF_ANY_NETWORK = ("network", "rewired", "share_network")
+_OF_ANY_NETWORK = ("network", "rewired", "share_network", "connected")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +22,7 @@ class Recipe:
     scenario: Settings
     first_seed: int
     speaker_class: SpeakerClasses = Speaker
+    model_class: type[SpeechCommunity] = SpeechCommunity
     changes: Mapping[str, Any] = field(default_factory=dict)
 
     def __getitem__(self, key: str) -> Any:
@@ -38,7 +38,7 @@ class Recipe:
         family = FAMILIES.get(network) if isinstance(network, str) else None
         if key in _OF_ANY_NETWORK or key not in NetworkSettings.model_fields:
             return True
-        if key in _OF_ONE_NETWORK:
+        if key in READING_KEYS:
             return network is self.scenario.network or network == self.scenario.network
         if family is None or family.size:
             return False
@@ -53,4 +53,4 @@ class Recipe:
         seed = str(self["seed"])
         if not (seed.isdecimal() and len(seed) < 100):
             raise InputError(f"The seed must be a whole number, 0 or more, not {self['seed']!r}.")
-        return SpeechCommunity(rng=int(seed), speaker_class=self.speaker_class, **given)
+        return self.model_class(rng=int(seed), speaker_class=self.speaker_class, **given)

@@ -21,7 +21,8 @@ def weights(data: Any, *, most: int = 24, ax: Axes | None = None) -> Axes:
 
     >>> weights(model.speaker_at(0).grammar)
     """
-    data = getattr(data, "weights", data) if not isinstance(data, pd.DataFrame) else data
+    if not isinstance(data, pd.DataFrame) and not hasattr(data, "datacollector"):
+        data = getattr(data, "weights", data)
     if hasattr(data, "items") and not isinstance(data, pd.DataFrame):
         values = pd.Series(dict(data.items()), dtype=float)
     else:

@@ -87,7 +87,7 @@ def _trajectories(study: Study, summary: pd.Series, prediction: Any) -> Section:
         if prediction.outside:
             text += " This scenario is outside its assumptions, so that is only a guide. "
         else:
-            likely = span(*prediction.likely_range, ".0%")
+            likely = span(prediction.likely_range[0], prediction.likely_range[1], ".0%")
             text += f" Allowing for its error, many long runs should average {likely}."
         blocks.append(text + " ".join(prediction.outside))
     if len(study.ends) > 1 and not study.ends["censored"].all():

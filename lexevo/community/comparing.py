@@ -1,61 +1,24 @@
-"""Counts over everyone's words. All are whole numbers, so threads cannot change a result."""
+"""Compare everyone's words. All counts are whole numbers, so threads cannot change a result."""
 
 import numpy as np
 
+from lexevo.community.block import Block
+from lexevo.community.networks import Network
 from lexevo.compiling import compiled, compiled_inner, signed
 from lexevo.threads import in_shares
 
-_BLOCK = 32
+_TURNED_AT_ONCE = 32
 
 
-def count_classes(
-    words: np.ndarray, tokens: np.ndarray, compound: np.ndarray, class_bits: int, threads: int
-) -> np.ndarray:
-    """Classes × speakers: the summed `tokens` of the concepts for which a speaker holds a class."""
-    counts = np.zeros((len(compound), words.shape[1]), np.int32)
-
-    def work(start: int, stop: int) -> None:
-        _count_classes(words, tokens, compound, 2**class_bits - 1, start, stop, counts)
-
-    in_shares(work, words.shape[1], threads=threads, nanoseconds=words.size * len(compound) / 24)
-    return counts
-
-
-@compiled_inner
-def _count_classes(
-    words: np.ndarray,
-    tokens: np.ndarray,
-    compound: np.ndarray,
-    class_mask: int,
-    start: int,
-    stop: int,
-    counts: np.ndarray,
-) -> None:
-    mask = np.uint32(class_mask)
-    if stop - start < 16:
-        for speaker in range(start, stop):
-            for concept in range(len(words)):
-                counts[words[concept, np.uint64(speaker)] & mask, np.uint64(speaker)] += tokens[
-                    concept
-                ]
-        return
-    for concept in range(len(words)):
-        row, weight = words[concept, start:stop], tokens[concept]
-        for number in range(len(compound)):
-            if compound[number]:
-                total, wanted = counts[number, start:stop], np.uint32(number)
-                for i in range(len(row)):
-                    total[i] += weight if np.uint32(row[i] & mask) == wanted else np.int32(0)
-
-
-def disputed_concepts(words: np.ndarray, threads: int) -> np.ndarray:
+def disputed_concepts(block: Block, threads: int) -> np.ndarray:
     """The concepts for which more than one word is in use."""
-    disputed = np.zeros(len(words), np.bool_)
+    words, size = block.words, block.facts["size"].item()
+    disputed = np.empty(len(words), np.bool_)
 
     def work(start: int, stop: int) -> None:
-        _mark_disputed(words[start:stop], disputed[start:stop])
+        _mark_disputed(words, size, start, stop, disputed)
 
-    in_shares(work, len(words), threads=threads, nanoseconds=words.size / 20)
+    in_shares(work, len(words), threads=threads, nanoseconds=len(words) * size / 20)
     return disputed.nonzero()[0]
 
 
@@ -68,14 +31,15 @@ def _differs(row: np.ndarray, start: int, length: int, word: np.uint32) -> bool:
 
 
 @compiled_inner
-def _mark_disputed(words: np.ndarray, disputed: np.ndarray) -> None:
-    size = words.shape[1]
-    for concept in range(len(words)):
-        row = words[concept]
-        for start in range(0, size, 256):
-            if _differs(row, start, min(256, size - start), row[0]):
-                disputed[concept] = True
-                break
+def _mark_disputed(
+    words: np.ndarray, size: int, first: int, last: int, disputed: np.ndarray
+) -> None:
+    for concept in range(first, last):
+        row, start, differs = words[concept], 0, False
+        while start < size and not differs:
+            differs = _differs(row, start, min(256, size - start), row[0])
+            start += 256
+        disputed[concept] = differs
 
 
 def count_sharers(
@@ -125,7 +89,7 @@ def _count_sharers(
     conformists, all_conformists = np.empty(len(sizes), np.int64), np.zeros(len(sizes), np.int64)
     largest_faction = np.empty(len(sizes), np.int64)
     for concept in concepts:
-        row = words[concept]
+        row = words[concept, : len(groups)]
         found = _find_dissenters(row, dissenters)
         for group in range(len(sizes)):
             conformists[group], largest_faction[group] = sizes[group], 0
@@ -157,14 +121,14 @@ def _count_sharers(
 
 
 def count_disagreements(
-    words: np.ndarray, disputed: np.ndarray, sources: np.ndarray, targets: np.ndarray, threads: int
+    words: np.ndarray, disputed: np.ndarray, network: Network, threads: int
 ) -> np.ndarray:
     """For each speaker, summed over its edges, the concepts on which the two ends differ."""
-    size = words.shape[1]
+    size, sources, targets = network.size, network.sources, network.targets
 
     def work(start: int, stop: int) -> np.ndarray:
-        sums, block = np.zeros(size, np.int64), np.empty((size, _BLOCK), np.uint32)
-        _count_disagreements(words, disputed[start:stop], sources, targets, block, sums)
+        sums, turned = np.zeros(size, np.int64), np.empty((size, _TURNED_AT_ONCE), np.uint32)
+        _count_disagreements(words, disputed[start:stop], sources, targets, turned, sums)
         return sums
 
     cost = len(disputed) * (size / 3 + len(sources) / 12)
@@ -177,21 +141,21 @@ def _count_disagreements(
     concepts: np.ndarray,
     sources: np.ndarray,
     targets: np.ndarray,
-    block: np.ndarray,
+    turned: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    # Turning a block of concepts on its side lets one edge compare them all in a few instructions.
-    size = words.shape[1]
-    for first in range(0, len(concepts), _BLOCK):
+    # Turning some concepts on their side lets one edge compare them all in a few instructions.
+    size = len(sums)
+    for first in range(0, len(concepts), _TURNED_AT_ONCE):
         for start in range(0, size, 128):
-            for column in range(_BLOCK):
+            for column in range(_TURNED_AT_ONCE):
                 present = first + column < len(concepts)
                 row = words[concepts[first + column if present else first]]
                 for i in range(np.uint64(start), np.uint64(min(start + 128, size))):
-                    block[np.uint64(i), column] = row[np.uint64(i)] if present else np.uint32(0)
+                    turned[np.uint64(i), column] = row[np.uint64(i)] if present else np.uint32(0)
         for edge in range(len(sources)):
             one, other, differing = np.uint32(sources[edge]), np.uint32(targets[edge]), np.int32(0)
-            for column in range(block.shape[1]):
-                differing = np.int32(differing + (block[one, column] != block[other, column]))
+            for column in range(turned.shape[1]):
+                differing = np.int32(differing + (turned[one, column] != turned[other, column]))
             sums[one] += differing
             sums[other] += differing

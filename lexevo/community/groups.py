@@ -1,53 +1,18 @@
-"""The settings of a speaker, and the groups that give some speakers their own."""
+"""Groups: named sets of places, whose speakers are measured apart and may have own settings."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_serializer, model_validator
 
 from lexevo.community.networks import Network
+from lexevo.community.speaker_settings import Share, SpeakerSettings
 from lexevo.errors import InputError, unknown
-from lexevo.languages.language import CONSTRAINT_SETS
-from lexevo.maxent.learners import LearnerSettings, Mean
 from lexevo.randomness import generator
 
 OTHERS = "others"
 MAX_GROUPS = 1000
-
-Share = Annotated[float, Field(ge=0, le=1)]
-Selection = Annotated[float, Field(ge=-1e12, le=1e12)]
-
-
-class SpeakerSettings(LearnerSettings):
-    constraints: Literal[CONSTRAINT_SETS] | tuple[str, ...] = Field(  # type: ignore[valid-type]
-        "all",
-        description="The constraints that a learner has: all, sensitive, blind or a list of names.",
-    )
-    weights: dict[str, Mean] | None = Field(
-        None, description="A first grammar, given instead of learned. Unnamed weights are zero."
-    )
-    frozen: bool | None = Field(
-        None, description="Keep the first grammar for ever. Unless set, a given one is kept."
-    )
-    zealot: bool = Field(
-        False, description="Never take a word from a coinage, an encounter or a teacher."
-    )
-    initial_rate: Share | Literal["chance"] | None = Field(
-        None,
-        description="The share of compounds that violate the pattern at the start: the language's "
-        "own unless set. chance gives an unbiased lexicon.",
-    )
-    coinage_selection: Selection = Field(
-        1.0, description="How strongly the grammar decides between a coinage and the word held."
-    )
-    encounter_selection: Selection = Field(
-        1.0, description="How strongly the grammar decides between a word heard and the word held."
-    )
-
-    @property
-    def keeps_grammar(self) -> bool:
-        return self.weights is not None if self.frozen is None else self.frozen
 
 
 class Group(SpeakerSettings):
@@ -86,7 +51,9 @@ class Group(SpeakerSettings):
     @property
     def differences(self) -> dict[str, Any]:
         keys = self.model_fields_set.intersection(SpeakerSettings.model_fields)
-        return {key: getattr(self, key) for key in keys}
+        # A group's own turnover holds even where the community has a lifespan.
+        implied: dict[str, Any] = {"lifespan": None} if "turnover" in keys else {}
+        return implied | {key: getattr(self, key) for key in sorted(keys)}
 
 
 def form_groups(
@@ -113,6 +80,32 @@ def form_groups(
     return tuple(names), membership
 
 
+def group_of_node(
+    groups: Mapping[str, Group],
+    group_by: str | None,
+    names: tuple[str, ...],
+    network: Network,
+    node: int,
+) -> str | None:
+    """The group that a new node's attributes put it in, or None if they do not say."""
+
+    def value(attribute: str) -> str:
+        return _written(network.attribute(attribute)[node : node + 1].tolist()[0])
+
+    if not network.attributes:
+        return None
+    for name, group in groups.items():
+        by_value_alone = (group.nodes, group.size, group.share) == (None, None, None)
+        if group.attribute and by_value_alone and value(group.attribute) == _written(group.value):
+            return name
+    if group_by and value(group_by) not in names:
+        raise InputError(
+            f"Node {network.labels[node]!r} has {group_by} = {value(group_by)!r}, which no node "
+            "had at the start. Name that group under groups, with size = 0."
+        )
+    return value(group_by) if group_by else None
+
+
 def _members(
     group: Group, free: np.ndarray, network: Network, rng: np.random.Generator
 ) -> np.ndarray:
@@ -130,6 +123,11 @@ def _members(
     size = group.size if group.share is None else int(group.share * network.size + 0.5)
     if size is None:
         return candidates
+    if group.share and not size:
+        raise InputError(
+            f"A share of {group.share:g} of {network.size:,} speakers rounds to nobody. Raise the "
+            "share, or give a size."
+        )
     if size > len(candidates):
         raise InputError(f"It needs {size:,} speakers, and only {len(candidates):,} are left.")
     candidates = rng.permutation(candidates)

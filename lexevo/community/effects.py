@@ -1,0 +1,169 @@
+"""Which settings can have no effect, given the others."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from lexevo.community.events import Borrow, Grow, Immigrate, OwnEvent
+from lexevo.community.networks import FAMILIES, is_generated, network_size
+
+_ALWAYS_THE_SAME = ("single", "karate", "complete", "star", "ring", "lattice")
+
+
+class _Situation:
+    """One group's settings at one stage of a run."""
+
+    def __init__(self, settings: Any, first: bool) -> None:
+        self.settings, self._first = settings, first
+
+    @cached_property
+    def arrivals(self) -> bool:
+        sequence = isinstance(self.settings.network, tuple)
+        kinds = Grow | Immigrate | OwnEvent
+        return sequence or any(isinstance(event, kinds) for event in self.settings.events)
+
+    @cached_property
+    def company(self) -> bool:
+        return self.arrivals or network_size(self.settings) > 1
+
+    @property
+    def births(self) -> bool:
+        return bool(self.settings.lifespan or self.settings.turnover)
+
+    @property
+    def relearns(self) -> bool:
+        return self.births and not self.settings.keeps_grammar
+
+    @property
+    def learns(self) -> bool:
+        return self.relearns or (self.settings.weights is None and (self._first or self.arrivals))
+
+    @property
+    def talks(self) -> bool:
+        return self.settings.encounters > 0 and self.company
+
+    @property
+    def coins(self) -> bool:
+        return self.settings.coinages_in_all(1) > 0 and not self.settings.zealot
+
+    @property
+    def built_in_learner(self) -> bool:
+        return self.learns and not callable(self.settings.learner)
+
+    @property
+    def uses_frequencies(self) -> bool:
+        return self.talks or (self.learns and self.settings.learn_from == "tokens")
+
+    def family_is(self, *names: str) -> bool:
+        """A family of the user's is given every key."""
+        network = self.settings.network
+        return is_generated(self.settings) and (callable(network) or network in names)
+
+    def drawn_at_random(self) -> bool:
+        return self.settings.rewired or self.family_is(*FAMILIES.keys() - _ALWAYS_THE_SAME)
+
+
+_LEARNING = "a grammar that is learned, and not given or frozen"
+_TALK = "encounters among two speakers or more"
+_COINAGE = "coinages by speakers who are not zealots"
+# For each key: what it needs, and whether a situation has that.
+_NEEDS: dict[str, tuple[str, Callable[[_Situation], Any]]] = {
+    **dict.fromkeys(
+        ("learner", "bottleneck", "learn_from", "monomorphemes"), (_LEARNING, lambda s: s.learns)
+    ),
+    **dict.fromkeys(
+        ("mu", "sigma", "nonnegative"),
+        (f"a built-in learner and {_LEARNING}", lambda s: s.built_in_learner),
+    ),
+    "schedule": (
+        f"sga or sga-printed, and {_LEARNING}",
+        lambda s: s.built_in_learner and s.settings.learner != "optimum",
+    ),
+    "frozen": ("births", lambda s: s.births),
+    "turnover": ("leaving lifespan unset", lambda s: not s.settings.lifespan),
+    "teachers": (
+        "births among two speakers or more who are not zealots",
+        lambda s: s.births and not s.settings.zealot and s.company,
+    ),
+    **dict.fromkeys(("pairing", "talkativeness"), (_TALK, lambda s: s.talks)),
+    "encounters": ("two speakers or more", lambda s: s.company),
+    "encounter_selection": (
+        f"{_TALK} who are not zealots",
+        lambda s: s.talks and not s.settings.zealot,
+    ),
+    "prestige": (
+        f"{_TALK}, or teachers other than the parent",
+        lambda s: s.talks or (s.births and s.settings.teachers != "parent" and s.company),
+    ),
+    **dict.fromkeys(
+        ("coinage_selection", "coinage_source", "inventiveness"), (_COINAGE, lambda s: s.coins)
+    ),
+    "frequencies": (f"{_TALK}, or learning from tokens", lambda s: s.uses_frequencies),
+    "zipf_exponent": (
+        f"frequencies = zipf, and {_TALK} or learning from tokens",
+        lambda s: s.settings.frequencies == "zipf" and s.uses_frequencies,
+    ),
+    "degree": (
+        "a generated network whose degree can be chosen",
+        lambda s: s.family_is(*(name for name, family in FAMILIES.items() if family.check)),
+    ),
+    "shortcuts": ("network = small-world", lambda s: s.family_is("small-world")),
+    **dict.fromkeys(
+        ("communities", "mixing"), ("network = communities", lambda s: s.family_is("communities"))
+    ),
+    **dict.fromkeys(
+        ("share_network", "connected"),
+        ("a network that is drawn at random", _Situation.drawn_at_random),
+    ),
+}
+
+
+def _situations(settings: Any, group: str | None, key: str) -> Iterator[_Situation]:
+    """Wherever the community's value of a key, or one group's own, is in force."""
+    for number, stage in enumerate(settings.stages()):
+        heirs = [name for name, own in stage.groups.items() if key not in own.differences]
+        for name in [group] if group else [None, *heirs]:
+            yield _Situation(stage.for_group(name), first=number == 0)
+
+
+def unused(settings: Any, keys: Iterable[str]) -> dict[str, str]:
+    """Those of the keys that can do nothing, each with what it needs. A group's key is dotted."""
+    found = {}
+    for dotted in keys:
+        group, _, key = dotted.removeprefix("groups.").rpartition(".")
+        if group and group not in settings.groups:
+            continue
+        if key == "lowest" and group and settings.groups[group].by == "random":
+            found[dotted] = "a centrality in by"
+        elif key in _NEEDS and not any(map(_NEEDS[key][1], _situations(settings, group, key))):
+            found[dotted] = _NEEDS[key][0]
+    return found
+
+
+def _given(settings: Any) -> Iterator[str]:
+    defaults = type(settings).model_fields
+    for stage in settings.stages():
+        for key in sorted(stage.model_fields_set & _NEEDS.keys()):
+            if getattr(stage, key) != defaults[key].default:
+                yield key
+        for name, group in stage.groups.items():
+            yield from [f"groups.{name}.lowest"] * group.lowest
+            for key, value in group.differences.items():
+                yield from [f"groups.{name}.{key}"] * bool(value != getattr(stage, key))
+
+
+def problems(settings: Any) -> list[str]:
+    needs: Mapping[str, str] = unused(settings, dict.fromkeys(_given(settings)))
+    found = [f"{key} has no effect without {needed}." for key, needed in needs.items()]
+    for event in settings.events:
+        if event.generation > settings.generations:
+            found.append(f"An event comes after the last generation, {settings.generations:,}.")
+        elif isinstance(event, Borrow):
+            group = event.group if event.group in settings.groups else None
+            heard = (
+                s.learns if event.generation == 0 or s.arrivals else s.relearns
+                for s in _situations(settings, group, "")
+            )
+            if not any(heard):
+                found.append("Loans have no effect without speakers who learn after they come.")
+    return list(dict.fromkeys(found))

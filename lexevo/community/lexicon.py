@@ -1,0 +1,79 @@
+"""A speaker's live view of its own words."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from lexevo.community.population import Population
+from lexevo.community.words import Word
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Lexicon(Sequence[Word]):
+    """A speaker's compound for each concept. Reads and writes go through to the model.
+
+    `list(lexicon)` keeps the words of this moment.
+
+    >>> speaker.lexicon[7] = model.new_word(7, "p+p")
+    """
+
+    __slots__ = ("_speaker", "population")
+
+    def __init__(self, population: Population, speaker: Any) -> None:
+        self.population = population
+        self._speaker = speaker
+
+    def __len__(self) -> int:
+        return self.population.vocabulary.size
+
+    @overload
+    def __getitem__(self, concept: int) -> Word: ...
+    @overload
+    def __getitem__(self, concept: slice) -> list[Word]: ...
+    def __getitem__(self, concept: int | slice) -> Word | list[Word]:
+        if isinstance(concept, slice):
+            return [self[number] for number in range(len(self))[concept]]
+        population = self.population
+        code = population.words.item(concept, self._speaker.index)
+        return population.word(int(concept) % population.vocabulary.size, code)
+
+    def __setitem__(self, concept: int, word: Word) -> None:
+        code = self.population.code_of(word, range(len(self))[concept])
+        self.population.edit_words()[concept, self._speaker.index] = code
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Iterable) and list(self) == list(other)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> list[Word]:
+        """Mesa copies what a reporter returns, and would otherwise copy the whole population."""
+        return list(self)
+
+    @property
+    def codes(self) -> np.ndarray:
+        """The uint32 code of each word, as a copy."""
+        return self.population.words[:, self._speaker.index].copy()
+
+    @property
+    def classes(self) -> np.ndarray:
+        """The number of each word's class, as a copy."""
+        return self.codes & self.population.vocabulary.class_mask
+
+    @property
+    def violation_rate(self) -> float:
+        return float(self.population.language.violates[self.classes].mean())
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns = ["concept", "word", "word_class", "violates", "aptness", "age"]
+        rows = [(w.concept, str(w), w.word_class.name, w.violates, w.aptness, w.age) for w in self]
+        return pd.DataFrame(rows, columns=columns)
+
+    def __repr__(self) -> str:
+        return f"<Lexicon of {len(self):,} compounds, {self.violation_rate:.1%} violating>"
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(index=False, max_rows=10)

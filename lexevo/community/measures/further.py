@@ -1,0 +1,50 @@
+"""Measures that are taken only when they are asked for. Each gives a number for each
+speaker, and a group or the community reports the mean."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lexevo.community.block import Block
+from lexevo.community.coining_dates import date_of, gumbel
+from lexevo.community.columns import Column
+from lexevo.community.population import Population
+from lexevo.compiling import compiled, signed
+
+EARLIER_WORDS = Column(np.uint32, before=("concepts",), travels=True)
+
+
+def word_age(population: Population) -> np.ndarray:
+    """The mean age of a speaker's compounds, in generations since each was coined."""
+    return population.generation - _mean_over_words(population.block, False)
+
+
+def word_aptness(population: Population) -> np.ndarray:
+    """The mean aptness of a speaker's compounds."""
+    return population.settings.aptness * _mean_over_words(population.block, True)
+
+
+def lexicon_turnover(population: Population) -> np.ndarray:
+    """The share of a speaker's compounds that differ from those held at its place a generation
+    earlier. Its inverse is about the number of generations for which a word is held."""
+    return (population.columns["earlier_words"] != population.columns["words"]).mean(axis=1)
+
+
+FURTHER_MEASURES: dict[str, Callable[[Population], np.ndarray]] = {
+    function.__name__: function for function in (word_age, word_aptness, lexicon_turnover)
+}
+
+
+@compiled
+def _mean_over_words(block: Block, of_gumbel: bool) -> np.ndarray:
+    """Each speaker's mean of its words' Gumbel draws, or else of their generations of birth."""
+    totals = np.zeros(block.facts[0].size)
+    for concept in range(len(block.words)):
+        row, code, value = block.words[concept], signed(-1), 0.0
+        for speaker in range(len(totals)):
+            if row[speaker] != code:
+                code = signed(row[speaker])
+                born, salt = date_of(block, concept, code)
+                value = gumbel(concept, code, salt) if of_gumbel else float(born)
+            totals[speaker] += value
+    return totals / len(block.words)

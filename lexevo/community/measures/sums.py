@@ -1,0 +1,95 @@
+"""The raw sums from which the measures are worked out.
+
+A row of sums covers a community, a group or one speaker. Taking them is a few compiled passes.
+The measures are derived later, for all generations at once.
+"""
+
+import math
+
+import numpy as np
+
+from lexevo.community import comparing
+from lexevo.community.block import Blocks, count_classes
+from lexevo.community.phases.competition import score
+from lexevo.community.population import Population
+from lexevo.compiling import compiled
+from lexevo.languages.language import Language
+
+# The first columns of a row. Class counts and then weights follow them.
+SPEAKERS, PENALTY, LEAK, EDGE_ENDS, DISAGREEMENT, SAMENESS, GROUP_SAMENESS, CONSENSUS = range(8)
+AGE, FIXED_COLUMNS = 8, 9
+BY_COMMUNITY, BY_GROUP, BY_SPEAKER = range(3)
+
+
+def row_width(language: Language) -> int:
+    return FIXED_COLUMNS + sum(language.table.violations.shape)
+
+
+def compare_speakers(population: Population) -> tuple[float, np.ndarray]:
+    """Fill in the traits that compare each speaker's words with the others'.
+
+    Gives the share of concepts on which everyone agrees, and the same for each group.
+    """
+    network, words, threads = population.network, population.block.words, population.threads
+    traits, concepts, size = population.columns.traits[: population.size], len(words), network.size
+    disputed = comparing.disputed_concepts(population.block, threads)
+    sharers, agreed = comparing.count_sharers(
+        words, disputed, np.zeros(size, np.int32), np.array([size]), threads
+    )
+    if network.complete:
+        disagreements = concepts * size - sharers
+    else:
+        disagreements = comparing.count_disagreements(words, disputed, network, threads)
+    traits["edge_ends"], traits["disagreement"] = population.degrees, disagreements / concepts
+    traits["sameness"] = traits["group_sameness"] = sharers / (concepts * size)
+    if len(population.group_names) > 1:
+        groups = np.ascontiguousarray(traits["group"])
+        sizes = np.bincount(groups, minlength=len(population.group_names))
+        sharers, agreed = comparing.count_sharers(words, disputed, groups, sizes, threads)
+        traits["group_sameness"] = sharers / (concepts * sizes[groups])
+    return 1 - len(disputed) / concepts, agreed / concepts
+
+
+@compiled
+def add_up(blocks: Blocks, due: np.ndarray, by: int, sums: np.ndarray) -> None:
+    """Add each speaker of the blocks that are `due` to the row of its block, group or position."""
+    for index in range(len(blocks)):
+        if not due[index]:
+            continue
+        block = blocks[index]
+        classes, size, chance_rate = block.classes, block.facts[0].size, 0.0
+        if not block.facts[0].classes_counted:
+            count_classes(block, size * 0, size)
+            block.facts[0].classes_counted = True
+        for number in range(len(classes)):
+            chance_rate += classes[number].chance * classes[number].violates
+        scores = np.empty(len(classes))
+        for speaker in range(size):
+            traits, best = block.traits[speaker], math.inf
+            row = sums[index if by == BY_COMMUNITY else traits.group if by == BY_GROUP else speaker]
+            for number in range(len(classes)):
+                if classes[number].chance:
+                    scores[number] = score(block, speaker, number)
+                    best = min(best, scores[number])
+            odds = violating_odds = 0.0
+            for number in range(len(classes)):
+                row[FIXED_COLUMNS + number] += block.class_counts[number, speaker]
+                chance, violates = classes[number].chance, classes[number].violates
+                if chance:
+                    own_odds = chance * math.exp(best - scores[number])
+                    odds += own_odds
+                    violating_odds += own_odds * violates
+                    side = chance_rate if violates else chance_rate - 1
+                    row[PENALTY] += scores[number] * chance / side
+            row[SPEAKERS] += 1
+            row[AGE] += block.facts[0].generation - traits.born
+            row[LEAK] += traits.taught_rate - violating_odds / odds
+            if size == 1:
+                row[SAMENESS] = row[GROUP_SAMENESS] = row[CONSENSUS] = 1
+            else:
+                row[EDGE_ENDS] += traits.edge_ends
+                row[DISAGREEMENT] += traits.disagreement
+                row[SAMENESS] += traits.sameness
+                row[GROUP_SAMENESS] += traits.group_sameness
+            for column in range(block.weights.shape[1]):
+                row[FIXED_COLUMNS + len(classes) + column] += block.weights[speaker, column]

@@ -1,0 +1,209 @@
+"""Speakers arrive and leave."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from lexevo.community.groups import group_of_node
+from lexevo.community.lexicon import Lexicon
+from lexevo.community.networks import Network, NetworkSettings, build_network
+from lexevo.community.networks.dynamics import ChangingNetwork, in_order_of, positions_in
+from lexevo.community.networks.network import check_size
+from lexevo.community.newcomers import Newcomer
+from lexevo.community.phases.learning import give_first_grammars
+from lexevo.community.phases.own_rules import ask_scores
+from lexevo.community.phases.transmission import spread_ages
+from lexevo.community.population import LIVE_SETTINGS, Population
+from lexevo.community.speaker import Speaker
+from lexevo.community.words import Word
+from lexevo.errors import InputError
+from lexevo.memory import require_memory
+
+SpeakerClasses = (
+    type[Speaker] | Mapping[Hashable, type[Speaker]] | Callable[[Hashable], type[Speaker]]
+)
+
+
+class Membership:
+    """Keeps agents, state and network in step. `next_label` is tried first for a newcomer."""
+
+    def __init__(self, model: Any, population: Population, speaker_class: SpeakerClasses) -> None:
+        self._model, self._population = model, population
+        self.speaker_class = speaker_class
+        self.next_label = population.size
+
+    def found(self) -> None:
+        """Make the first speakers."""
+        population, choice = self._population, self.speaker_class
+        classes: list[Any] = [choice] * population.size
+        if isinstance(choice, Mapping):
+            classes = [Speaker] * population.size
+            for key in sorted(choice, key=lambda key: key not in population.group_names):
+                for index in self._chosen_by(key):
+                    classes[index] = choice[key]
+        elif callable(choice) and not isinstance(choice, type):
+            classes = list(map(choice, population.network.labels))
+        self._model.overrides.enrol(classes, np.arange(population.size))
+        spread_ages(population)
+        for kind in classes:
+            kind(self._model)
+
+    def _chosen_by(self, key: Hashable) -> Iterable[int]:
+        population = self._population
+        if key in population.group_names:
+            return population.members(str(key))
+        return [population.network.index(key)]
+
+    def _class_for(self, label: Hashable, group: str) -> Any:
+        choice = self.speaker_class
+        if isinstance(choice, Mapping):
+            return choice.get(label, choice.get(group, Speaker))
+        return choice if isinstance(choice, type) else choice(label)
+
+    def _require_pause(self) -> None:
+        if self._population.in_phase:
+            raise InputError(
+                "Speakers arrive and leave between generations, in an event or in step, and not "
+                "while others are learning, coining or talking."
+            )
+
+    def require_room(self, count: int) -> None:
+        state = self._population.columns
+        check_size(state.size + count, 0)
+        if state.size + count > len(state.traits):
+            each = sum(array.nbytes for array in state.arrays.values()) / len(state.traits) + 800
+            require_memory(
+                1.1 * each * (state.size + count), f"Growing to {state.size + count:,} speakers"
+            )
+
+    def position(self, speaker: Speaker | Hashable) -> int:
+        """That of a speaker, or of the speaker with this label."""
+        if isinstance(speaker, Speaker) and speaker.model is not self._model:
+            raise InputError(f"{speaker!r} belongs to another community.")
+        return (
+            speaker.index
+            if isinstance(speaker, Speaker)
+            else self._population.places.index(speaker)
+        )
+
+    def codes(self, words: Iterable[Word]) -> np.ndarray:
+        population = self._population
+        if isinstance(words, Lexicon) and words.population is population:
+            return words.codes
+        listed = sorted(words, key=lambda word: getattr(word, "concept", 0))
+        if len(listed) != population.vocabulary.size:
+            raise InputError(
+                f"A lexicon needs one word for each of the {population.vocabulary.size:,} concepts."
+            )
+        return np.array([population.code_of(word, n) for n, word in enumerate(listed)], np.uint32)
+
+    def add(self, newcomers: Sequence[Newcomer], rng: np.random.Generator) -> list[Speaker]:
+        self._require_pause()
+        model, population, state = self._model, self._population, self._population.columns
+        self.require_room(len(newcomers))
+        newcomers = [self._completed(newcomer) for newcomer in newcomers]
+        present, concepts = population.size, np.arange(population.vocabulary.size)
+        positions = state.add_speakers(len(newcomers))
+        words = population.edit_words()
+        for position, one in zip(positions.tolist(), newcomers, strict=True):
+            population.places.add_node(one.label, one.neighbors, one.host, one.attributes)
+            if one.words is None:
+                draws = rng.integers(len(one.teachers or ()) or present, size=len(concepts))
+                words[:, position] = words[
+                    concepts, np.take(one.teachers, draws) if one.teachers else draws
+                ]
+            else:
+                words[:, position] = one.words
+            stock = state["monomorphemes"]
+            stock[position] = stock[one.host] if one.monomorphemes is None else one.monomorphemes
+        if "earlier_words" in state.declared:
+            state["earlier_words"][positions] = state["words"][positions]
+        groups = np.array([population.group_names.index(str(one.group)) for one in newcomers])
+        state["group"][positions] = groups
+        state["born"][positions] = [population.generation - one.age for one in newcomers]
+        state["arrived"][positions] = population.generation
+        state["number"][positions] = population.speakers_so_far + np.arange(len(positions))
+        population.speakers_so_far += len(positions)
+        for group in set(groups.tolist()):
+            settings = population.settings.for_group(population.group_names[group])
+            population.assign(positions[groups == group], settings, LIVE_SETTINGS)
+        if model.history:
+            model.history.note_speakers(one.label for one in newcomers)
+        model.overrides.enrol([one.speaker_class for one in newcomers], positions)
+        speakers = [one.speaker_class(model) for one in newcomers]
+        self._roster_changed()
+        model.overrides.refresh()
+        give_first_grammars(model.batch, positions, population.fresh_key())
+        ask_scores(population)
+        return speakers
+
+    def _completed(self, one: Newcomer) -> Newcomer:
+        """With all that was left open filled in, and checked before anything changes."""
+        population, label = self._population, one.label
+        while one.label is None and (label is None or population.places.has(label)):
+            label, self.next_label = self.next_label, self.next_label + 1
+        if one.label is not None and population.places.has(label):
+            raise InputError(f"There is already a speaker at {label!r}.")
+        group = one.group or population.group_names[population.columns["group"][one.host]]
+        if group not in population.group_names:
+            population.members(group)
+        population.places.check_attributes(one.attributes)
+        kind = one.speaker_class or self._class_for(label, group)
+        if not (isinstance(kind, type) and issubclass(kind, Speaker)):
+            raise InputError(f"speaker_class needs subclasses of Speaker, not {kind!r}.")
+        return one._replace(label=label, group=group, speaker_class=kind)
+
+    def remove(self, speaker: Speaker) -> None:
+        self._require_pause()
+        population, position = self._population, speaker.index
+        population.columns.remove_speaker(position)
+        population.places.remove_node(position)
+        last = population.agents.pop()
+        if last is not speaker:
+            population.agents[position], last.index = last, position
+        del speaker.index
+        self._roster_changed()
+
+    def _roster_changed(self) -> None:
+        self._population.changed()
+        self._model.overrides.roster_changed()
+        self._model.datacollector.roster_changed()
+
+    def change_network(self, given: Any, *, resize: bool) -> None:
+        """Match a new network's nodes by label. With `resize`, its nodes say who is present."""
+        population = self._population
+        if not isinstance(given, Network):
+            if not isinstance(given, nx.Graph):
+                raise InputError(
+                    "During a run, network takes a networkx graph or a lexevo.Network."
+                )
+            given = build_network(NetworkSettings(network=given), 0)
+        if resize and given.labels is not population.places.labels:
+            self._follow_nodes(given)
+        network = in_order_of(population.network, given)
+        population.check_contacts(network, population.settings)
+        population.places = ChangingNetwork(network)
+        population.changed()
+
+    def _follow_nodes(self, network: Network) -> None:
+        population = self._population
+        if tuple(network.labels) == tuple(population.network.labels):
+            return
+        places = positions_in(population.network, network.labels)
+        leaving = [population.agents[i] for i in np.setdiff1d(range(population.size), places)]
+        rng, newcomers = np.random.default_rng(int(population.fresh_key())), []
+        for node in np.flatnonzero(places < 0).tolist():
+            teachers = [int(p) for p in places[network.informants(node)] if p >= 0]
+            host = teachers[0] if teachers else int(rng.integers(population.size))
+            ties: list[int] | None = None if population.places.complete else []
+            settings, names = population.settings, population.group_names
+            group = group_of_node(settings.groups, settings.group_by, names, network, node)
+            newcomers.append(
+                Newcomer(host, ties, teachers, label=network.labels[node], group=group)
+            )
+        if newcomers:
+            self.add(newcomers, rng)
+        for speaker in leaving:
+            speaker.remove()

@@ -1,0 +1,1 @@
+"""The phases of a generation, each a function of the state of some communities."""

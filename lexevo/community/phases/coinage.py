@@ -1,0 +1,68 @@
+"""The second phase of a generation: speakers coin compounds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lexevo.community.block import Blocks
+from lexevo.community.contacts import pick
+from lexevo.community.phases.batch import Batch
+from lexevo.community.phases.competition import coin, tabulate_scores
+from lexevo.community.population import CompiledRules, Population
+from lexevo.compiling import compiled, signed
+from lexevo.randomness import below, draw, rounded_at_random
+
+# Ctrl-C is noticed only between calls of compiled code.
+MOST_IN_ONE_CALL = 1_000_000
+_DONE, _UNFINISHED = -1, -2
+_BUILT_IN = CompiledRules()
+
+
+def coin_words(batch: Batch) -> None:
+    keys = batch.keys("coinage")
+    if not batch.needs.own_rules:
+        _coin_words(batch, batch.needs.logging, keys, _BUILT_IN)
+        return
+    for number, population in enumerate(batch.populations):
+        rules = population.rules.compiled.get("coinage", _BUILT_IN)
+        _coin_words(population, [population], keys[number : number + 1], rules)
+
+
+def _coin_words(
+    state: Batch | Population, logging: Sequence[Population], keys: np.ndarray, rules: CompiledRules
+) -> None:
+    kernel, resuming, coiner = rules.link(_run_coinages), False, _UNFINISHED
+    while coiner != _DONE:
+        for population in logging:
+            coinages = int(min(population.block.facts["coinages"][0] + 1, MOST_IN_ONE_CALL))
+            population.make_room_in_log(coinages * (4 if rules.coins else 1))
+        coiner, concept = kernel(state.blocks, rules.arguments(), keys, resuming)
+        resuming = True
+        if coiner >= 0 and isinstance(state, Population):
+            state.agents[coiner].coin(concept)
+
+
+@compiled
+def _run_coinages(blocks: Blocks, own: Any, keys: np.ndarray, resuming: bool) -> tuple[int, int]:
+    """Stops at a coinage by a speaker with a Python rule, and gives that speaker and concept."""
+    outcome = _DONE
+    for index in range(len(blocks)):
+        block, key = blocks[index], keys[index]
+        facts = block.facts[0]
+        start, total = facts.coinages_done * resuming, rounded_at_random(facts.coinages, key)
+        if not resuming:
+            tabulate_scores(block)
+        stop = min(total, start + MOST_IN_ONE_CALL)
+        for number in range(start, stop):
+            own_key = draw(key, number)
+            concept = signed(below(draw(own_key, signed(0)), len(block.words)))
+            coiner = signed(pick(block.coiners, signed(0), facts.size, draw(own_key, signed(1))))
+            if block.traits[coiner].own_coin:
+                facts.coinages_done = number + 1
+                return coiner, concept
+            coin(block, own, coiner, concept, own_key)
+        facts.coinages_done = stop
+        if stop < total:
+            outcome = _UNFINISHED
+    return outcome, 0

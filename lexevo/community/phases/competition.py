@@ -1,0 +1,157 @@
+"""The rules by which synonyms compete. A speaker's methods and the population's loops both call
+these. Users' compiled rules take the place of those that take `own`, which holds what they read."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lexevo.community.block import Block, class_of, put_word
+from lexevo.community.coining_dates import date_of, merit, note_date
+from lexevo.compiling import compiled, compiled_inner, signed
+from lexevo.errors import InputError
+from lexevo.randomness import Key, below, draw, uniform
+
+NO_WORD = -1
+
+
+@compiled_inner
+def grammar_score(weights: np.ndarray, violations: np.ndarray, speaker: int, number: int) -> float:
+    """h: the weighted sum of a class's violations."""
+    total = 0.0
+    for constraint in range(weights.shape[1]):
+        total += weights[speaker, constraint] * violations[number, constraint]
+    return total
+
+
+@compiled_inner
+def score(block: Block, speaker: int, number: int) -> float:
+    if block.traits[speaker].own_score:
+        return block.scores[speaker, number]
+    return grammar_score(block.weights, block.violations, speaker, number)
+
+
+@compiled_inner
+def tabulate_scores(block: Block) -> None:
+    facts = block.facts[0]
+    facts.scores_tabulated = facts.grammars_hold_still
+    for speaker in range(facts.size * facts.scores_tabulated):
+        for number in range(len(block.classes)):
+            if block.classes[number].compound:
+                block.scores[speaker, number] = score(block, speaker, number)
+
+
+@compiled_inner
+def wins(handicap: float, bits: Key) -> bool:
+    """True with chance 1 / (1 + e^handicap)."""
+    chance, size = uniform(bits), abs(handicap)
+    # That curve is within |handicap|³ / 48 of this line, which mostly spares the exponential.
+    above_line = chance - (0.5 - handicap / 4)
+    if abs(above_line) > size * size * size * (1 / 48) + 1e-12:
+        return above_line < 0
+    return chance * (1 + math.exp(handicap)) < 1
+
+
+@compiled_inner
+def living_merit(block: Block, concept: int, code: int) -> float:
+    born, salt = date_of(block, concept, code)
+    return merit(block, concept, code, born, salt)
+
+
+@compiled_inner
+def adopts(
+    block: Block, speaker: int, new: int, held: int, advantage: float, selection: float, bits: Key
+) -> bool:
+    """Whether the newcomer wins, with chance 1 / (1 + e^(s·(h(new) − h(held) − advantage)))."""
+    new_class, held_class = class_of(block, new), class_of(block, held)
+    if block.facts[0].scores_tabulated:
+        handicap = block.scores[speaker, new_class] - block.scores[speaker, held_class]
+    else:
+        handicap = score(block, speaker, new_class) - score(block, speaker, held_class)
+    return wins(selection * (handicap - advantage), bits) & (not block.traits[speaker].zealot)
+
+
+@compiled_inner
+def compete(block: Block, hearer: int, concept: int, word: int, bits: Key) -> bool:
+    """Let a word that was heard compete with the hearer's own. True if it replaces it."""
+    held, advantage = signed(block.words[concept, hearer]), 0.0
+    if word == held:
+        return False
+    if block.facts[0].has_meaning:
+        advantage = living_merit(block, concept, word) - living_merit(block, concept, held)
+    selection = block.traits[hearer].encounter_selection
+    adopted = adopts(block, hearer, word, held, advantage, selection, bits)
+    # Arithmetic, because a branch on a coin toss is mispredicted half the time.
+    put_word(block, hearer, concept, held + adopted * (word - held))
+    return adopted
+
+
+@compiled_inner
+def _next_code(block: Block, concept: int, number: int) -> int:
+    serial, class_bits = signed(block.latest[concept].serial) + 1, block.facts[0].class_bits
+    if serial >= 1 << (32 - class_bits):
+        raise InputError(
+            "A concept has used up its word identities. Use more concepts or fewer coinages."
+        )
+    return serial << class_bits | number
+
+
+@compiled_inner
+def new_word(block: Block, concept: int, number: int, coiner: int, kept: Any) -> int:
+    """The code of a word that has never been used for this concept. A coiner of −1 is nobody."""
+    code, facts = _next_code(block, concept, number), block.facts[0]
+    # Aptness goes with the serial number, so the next word must not have that of one not kept.
+    block.latest[concept].serial += kept | block.facts[0].has_meaning
+    note_date(block, concept, kept)
+    if len(block.word_log) and kept:
+        if facts.logged_words == len(block.word_log):
+            raise InputError("A compiled rule makes more words than word_histories can record.")
+        row = block.word_log[facts.logged_words]
+        row[0], row[1], row[3] = facts.generation, concept << 32 | code, facts.salt
+        row[2] = block.traits[coiner].number if coiner >= 0 else -1
+        facts.logged_words += 1
+    return code
+
+
+@compiled
+def new_words(block: Block, concepts: np.ndarray, numbers: np.ndarray, coiner: int) -> np.ndarray:
+    codes = np.empty(len(concepts), np.uint32)
+    for i in range(len(concepts)):
+        codes[i] = new_word(block, concepts[i], numbers[i], coiner, np.bool_(True))
+    return codes
+
+
+@compiled_inner
+def offer_coinage(block: Block, coiner: int, concept: int, key: Key) -> int:
+    """Coin a word and let it compete with the coiner's own. Gives its code if it wins."""
+    bits, number, facts = draw(key, signed(2)), signed(0), block.facts[0]
+    if facts.coins_from_lexicon:
+        number = class_of(block, signed(block.words[below(bits, len(block.words)), coiner]))
+    else:
+        for other in range(len(block.classes)):
+            number += uniform(bits) >= block.classes[other].cumulative_chance
+    held, advantage = signed(block.words[concept, coiner]), 0.0
+    if block.facts[0].has_meaning:
+        code = _next_code(block, concept, number)
+        advantage = merit(block, concept, code, facts.generation, signed(facts.salt))
+        advantage -= living_merit(block, concept, held)
+    selection = block.traits[coiner].coinage_selection
+    adopted = adopts(block, coiner, number, held, advantage, selection, draw(key, signed(3)))
+    code = new_word(block, concept, number, coiner, adopted)
+    put_word(block, coiner, concept, held + adopted * (code - held))
+    return code if adopted else NO_WORD
+
+
+@compiled_inner
+def coin(block: Block, own: Any, coiner: int, concept: int, key: Key) -> None:
+    offer_coinage(block, coiner, concept, key)
+
+
+@compiled_inner
+def hear(block: Block, own: Any, hearer: int, concept: int, word: int, bits: Key) -> None:
+    compete(block, hearer, concept, word, bits)
+
+
+@compiled_inner
+def talk_to(block: Block, own: Any, speaker: int, hearer: int, concept: int, bits: Key) -> None:
+    hear(block, own, hearer, concept, signed(block.words[concept, speaker]), bits)

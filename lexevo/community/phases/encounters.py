@@ -1,0 +1,147 @@
+"""The third phase of a generation: speakers say words to their neighbours."""
+
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from lexevo.community.block import Block
+from lexevo.community.comparing import disputed_concepts
+from lexevo.community.contacts import Pairs, alias_table, draw_pairs, pick
+from lexevo.community.phases.batch import Batch
+from lexevo.community.phases.competition import talk_to
+from lexevo.community.population import CompiledRules, Population
+from lexevo.compiling import compiled_inner, prefetch, signed
+from lexevo.randomness import Key, draw, rounded_at_random, stream
+from lexevo.threads import in_shares
+
+_DRAWN_AT_ONCE = 512
+_LISTED_AT_ONCE = 65_536
+_FETCHED_AHEAD = 24
+_BUILT_IN = CompiledRules()
+# A constant of the kernel, which is true in the copy for rules that act on an agreed word.
+ACTS_ON_AGREEMENT = False
+
+
+def hold_encounters(batch: Batch) -> None:
+    for population in batch.needs.encounters:
+        if (pairs := population.contacts.pairs) is None:
+            continue
+        amount = population.settings.encounters * population.size * pairs.talk
+        total = int(amount)
+        if total != amount:
+            key = stream(population.seed, "number of encounters", population.generation)
+            total = rounded_at_random(amount, key)
+        in_python = population.rules.in_python.keys() & {"talk_to", "hear"}
+        rules = population.rules.compiled.get("encounters", _BUILT_IN)
+        if in_python or rules.ties_concepts:
+            _in_random_order(population, pairs, total, rules, bool(in_python))
+        elif total:
+            _concept_by_concept(population, pairs, total, rules)
+
+
+def _concept_by_concept(
+    population: Population, pairs: Pairs, total: int, rules: CompiledRules
+) -> None:
+    """Concepts are independent here, and under the built-in rules an agreed one cannot change."""
+    threads = population.threads
+    if rules.acts_on_agreement:
+        concepts = np.arange(len(population.words))
+    else:
+        concepts = disputed_concepts(population.block, threads)
+    chances = np.empty(len(concepts) + 1)
+    chances[-1] = max(1 - population.concept_frequencies.take(concepts, out=chances[:-1]).sum(), 0)
+    counts = population.generator("topics").multinomial(total, chances)
+    encounters = total - int(counts[-1])
+    if rules.coins and population.settings.word_histories:
+        population.make_room_in_log(2 * encounters)
+        threads = 1
+    key = stream(population.seed, "encounters", population.generation)
+    kernel, block, own = rules.link(_run_by_concept), population.block, rules.arguments()
+
+    def work(start: int, stop: int) -> None:
+        scratch = np.empty((2, _DRAWN_AT_ONCE), np.uint32)
+        kernel(block, own, pairs, concepts, counts, start, stop, key, scratch)
+
+    in_shares(work, encounters, threads=threads, nanoseconds=2 * encounters)
+
+
+@compiled_inner
+def _run_by_concept(
+    block: Block,
+    own: Any,
+    pairs: Pairs,
+    concepts: np.ndarray,
+    counts: np.ndarray,
+    start: int,
+    stop: int,
+    key: Key,
+    scratch: np.ndarray,
+) -> None:
+    """Run `counts` encounters on each of the concepts whose first falls from `start` to `stop`."""
+    speakers, hearers, before = scratch[0], scratch[1], 0
+    for index in range(len(concepts)):
+        concept, count = concepts[index], counts[index] * (start <= before < stop)
+        before += counts[index]
+        row = block.words[concept]
+        pair_key, choice_key = draw(key, 2 * concept), draw(key, 2 * concept + 1)
+        for first in range(0, count, len(speakers)):
+            drawn = min(len(speakers), count - first)
+            draw_pairs(pairs, pair_key, first, speakers[:drawn], hearers[:drawn])
+            for i in range(drawn):
+                if ACTS_ON_AGREEMENT or row[speakers[i]] != row[hearers[i]]:
+                    bits = draw(choice_key, first + i)
+                    talk_to(block, own, signed(speakers[i]), signed(hearers[i]), concept, bits)
+
+
+def _in_random_order(
+    population: Population, pairs: Pairs, total: int, rules: CompiledRules, any_python: bool
+) -> None:
+    """Users' rules may tie concepts together, so each encounter takes place in its turn."""
+    seed, generation, agents = population.seed, population.generation, population.agents
+    frequencies, rng = population.concept_frequencies, population.generator("topics")
+    topics, topic_key = alias_table(frequencies), stream(seed, "topics", generation)
+    pair_key = stream(seed, "encounters", generation)
+    kernel, own = rules.link(_run_listed), rules.arguments()
+    for first in range(0, total, _LISTED_AT_ONCE):
+        size = min(_LISTED_AT_ONCE, total - first)
+        listed = np.empty((3, size), np.uint32)
+        draw_pairs(pairs, pair_key, first, listed[1], listed[2])
+        in_python: Iterable[tuple[int, ...]] = ()
+        if any_python:
+            listed[0] = rng.choice(len(frequencies), size, p=frequencies)
+            state = population.columns
+            rows = np.flatnonzero(state["own_talk_to"][listed[1]] | state["own_hear"][listed[2]])
+            in_python = zip(rows.tolist(), *listed[:, rows].tolist(), strict=True)
+        else:
+            _draw_topics(topics, len(frequencies), topic_key, first, listed[0])
+        key, done = stream(seed, "choices", generation, first), 0
+        for position, concept, speaker, hearer in chain(in_python, [(size, 0, 0, 0)]):
+            if done < position:
+                if rules.coins:
+                    population.make_room_in_log(2 * (position - done))
+                kernel(population.block, own, listed, done, position, key)
+            if position < size:
+                agents[speaker].talk_to(agents[hearer], concept)
+            done = position + 1
+
+
+@compiled_inner
+def _draw_topics(topics: np.ndarray, concepts: int, key: Key, first: int, out: np.ndarray) -> None:
+    for i in range(len(out)):
+        out[i] = pick(topics, signed(0), concepts, draw(key, first + i))
+
+
+@compiled_inner
+def _run_listed(
+    block: Block, own: Any, listed: np.ndarray, start: int, stop: int, key: Key
+) -> None:
+    """Run some of the encounters whose concepts, speakers and hearers are the rows of `listed`."""
+    concepts, speakers, hearers = listed[0], listed[1], listed[2]
+    for i in range(np.uint64(start), np.uint64(stop)):
+        ahead = min(i + np.uint64(_FETCHED_AHEAD), np.uint64(stop - 1))
+        prefetch(block.words, concepts[ahead], speakers[ahead])  # type: ignore[call-arg]
+        prefetch(block.words, concepts[ahead], hearers[ahead])  # type: ignore[call-arg]
+        bits = draw(key, signed(i))
+        talk_to(block, own, signed(speakers[i]), signed(hearers[i]), signed(concepts[i]), bits)

@@ -1,0 +1,172 @@
+"""Speakers learn grammars from their words. Those who learn alike share vector lanes."""
+
+import numpy as np
+
+from lexevo.community.block import Blocks, count_classes
+from lexevo.community.phases.batch import Batch
+from lexevo.community.population import Population
+from lexevo.compiling import compiled
+from lexevo.maxent.grammar import Grammar
+from lexevo.randomness import Key, draw, generator
+
+# Values of the trait `must_learn`. One who only listens has the words that it heard noted.
+LEARN, ONLY_LISTEN = 1, 2
+BLOCK, SPEAKER, METHOD = range(3)
+_EVERYONE = (0, 2**62)
+# Concept frequencies count in whole numbers, on the largest scale whose sum fits in 32 bits.
+_TOKENS = 2**30
+
+
+def learn_grammars(batch: Batch, keys: np.ndarray, among: tuple[int, int] = _EVERYONE) -> None:
+    """Teach all who `must_learn`, between two positions. `keys` has a stream for each community."""
+    for population in batch.needs.large if among is _EVERYONE else ():
+        population.class_counts()
+    methods, numbers, starts = batch.learning_methods
+    counts, own_keys, pupils, alike = _lessons(batch.blocks, keys, numbers, starts, *among)
+    if batch.needs.samples:
+        for number, population in enumerate(batch.populations):
+            rows = slice(*pupils[:, BLOCK].searchsorted((number, number + 1)))
+            _sample(population, pupils[rows], counts[rows], own_keys[rows])
+    for number in [alike] if alike >= 0 else set(pupils[:, METHOD].tolist()) - {-1}:
+        taking: slice | np.ndarray = slice(None) if alike >= 0 else pupils[:, METHOD] == number
+        _, learner, columns = methods[number]
+        heard = counts[taking]
+        if heard.shape[1] > len(learner.table.classes):
+            heard = np.ascontiguousarray(heard[:, : len(learner.table.classes)])
+        learned = learner.learn(heard, own_keys[taking], batch.threads)
+        _store_weights(batch.blocks, pupils[taking], columns, learned)
+
+
+def learn_in_own_way(population: Population, speakers: np.ndarray) -> None:
+    """Call `learn` on those of these speakers who override it."""
+    for speaker in speakers[population.columns["own_learn"][speakers]].tolist():
+        population.agents[speaker].learn()
+
+
+def give_first_grammars(batch: Batch, speakers: np.ndarray, key: Key) -> None:
+    """Speakers who are new to a lone community learn, unless their group's weights are given."""
+    if not len(speakers):
+        return
+    [population] = batch.populations
+    state, learners = population.columns, np.ones(len(speakers), np.bool_)
+    groups = state["group"][speakers]
+    for group in np.unique(groups).tolist():
+        given = population.settings.for_group(population.group_names[group]).weights
+        if given is not None:
+            members = speakers[groups == group]
+            _, learner, columns = population.learning_methods[state["learning_method"][members[0]]]
+            weights = np.zeros(state["weights"].shape[1])
+            Grammar(learner.table, weights, columns.tolist()).weights = given
+            state["weights"][members] = weights
+            learners[groups == group] = False
+    built_in = learners & ~state["own_learn"][speakers]
+    state["must_learn"][speakers] = np.where(built_in, LEARN, ONLY_LISTEN)
+    among = _EVERYONE if len(speakers) == population.size else (speakers.min(), speakers.max() + 1)
+    learn_grammars(batch, _alone(key), among)
+    learn_in_own_way(population, speakers[learners])
+
+
+def teach_one(batch: Batch, speaker: int, key: Key) -> None:
+    batch.populations[0].columns.traits["must_learn"][speaker] = LEARN
+    learn_grammars(batch, _alone(key), (speaker, speaker + 1))
+
+
+def _alone(key: Key) -> np.ndarray:
+    """Read-only, as a batch's keys are, so that one compiled kernel serves both."""
+    return np.frombuffer(key.tobytes(), np.uint64)
+
+
+def _sample(
+    population: Population, pupils: np.ndarray, counts: np.ndarray, keys: np.ndarray
+) -> None:
+    """Replace the counts of those who hear a sample of their words."""
+    state, language, speakers = population.columns, population.language, pupils[:, SPEAKER]
+    bottlenecks, by_tokens = state["bottleneck"][speakers], state["learn_from"][speakers] > 0
+    sampling = (by_tokens | (bottlenecks > 0)) & (pupils[:, METHOD] >= 0)
+    stock, concepts = state["monomorphemes"][speakers], population.vocabulary.size
+    counts = counts[:, : stock.shape[1]]
+    shares = (counts - stock) / concepts
+    if by_tokens.any():
+        tokens = np.round(population.concept_frequencies * _TOKENS).astype(np.int32)
+        listeners, words = speakers[by_tokens], population.block.words
+        heard = np.zeros((stock.shape[1], len(listeners)), np.int32)
+        _count_tokens(words, tokens, population.vocabulary.class_mask, listeners, heard)
+        shares[by_tokens] = heard.T / tokens.sum()
+        state["taught_rate"][listeners] = shares[by_tokens] @ language.violates
+    groups = state["group"][speakers]
+    for group in np.unique(groups[sampling]):
+        rows = np.flatnonzero(sampling & (groups == group))
+        words = stock[rows] + shares[rows] * concepts
+        totals = words.sum(axis=1)
+        sizes = np.where(bottlenecks[rows], bottlenecks[rows], totals.round().astype(int))
+        rng = generator("sample", int(keys[rows[0]]))
+        counts[rows] = rng.multinomial(sizes, words / totals[:, None])
+
+
+@compiled
+def _count_tokens(
+    words: np.ndarray, tokens: np.ndarray, class_mask: int, speakers: np.ndarray, heard: np.ndarray
+) -> None:
+    mask, classes = np.uint32(class_mask), np.empty(len(speakers), np.uint32)
+    for concept in range(len(words)):
+        row, weight = words[concept], tokens[concept]
+        for i in range(len(speakers)):
+            classes[i] = row[np.uint64(speakers[i])] & mask
+        for number in range(len(heard)):
+            total, wanted = heard[number], np.uint32(number)
+            for i in range(len(classes)):
+                total[i] += weight if classes[i] == wanted else np.int32(0)
+
+
+@compiled
+def _lessons(
+    blocks: Blocks, keys: np.ndarray, numbers: np.ndarray, starts: np.ndarray, start: int, stop: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """Each pupil's class counts and random stream, its block, position and method (−1 if it only
+    listens), and the method if all have the same one. Also notes the rate that each is taught."""
+    count = classes = 0
+    for index in range(len(blocks)):
+        block = blocks[index]
+        classes = max(classes, len(block.classes))
+        for speaker in range(start, min(stop, block.facts[0].size)):
+            count += block.traits[speaker].must_learn != 0
+    counts, own_keys = np.empty((count, classes), np.int64), np.empty(count, np.uint64)
+    pupils, row, alike = np.empty((count, 3), np.int64), 0, -1
+    for index in range(len(blocks)):
+        block = blocks[index]
+        end = min(stop, block.facts[0].size)
+        if not block.facts[0].classes_counted:
+            count_classes(block, start, end)
+        for speaker in range(start, end):
+            traits = block.traits[speaker]
+            if not traits.must_learn:
+                continue
+            traits.taught_rate = 0
+            for number in range(len(block.classes)):
+                compounds = block.class_counts[number, speaker]
+                counts[row, number] = block.monomorphemes[speaker, number] + compounds
+                traits.taught_rate += compounds / len(block.words) * block.classes[number].violates
+            method = numbers[starts[index] + traits.learning_method]
+            method = method if traits.must_learn == LEARN else -1
+            alike = method if row == 0 or method == alike else -1
+            pupils[row, BLOCK], pupils[row, SPEAKER], pupils[row, METHOD] = index, speaker, method
+            own_keys[row] = draw(keys[index], speaker)
+            traits.must_learn = 0
+            row += 1
+    return counts, own_keys, pupils, alike
+
+
+@compiled
+def _store_weights(
+    blocks: Blocks, pupils: np.ndarray, columns: np.ndarray, learned: np.ndarray
+) -> None:
+    row = 0
+    while row < len(pupils):
+        index = pupils[row, BLOCK]
+        weights = blocks[index].weights
+        while row < len(pupils) and pupils[row, BLOCK] == index:
+            for column in range(weights.shape[1]):
+                weights[pupils[row, SPEAKER], column] = 0
+            for j in range(len(columns)):
+                weights[pupils[row, SPEAKER], columns[j]] = learned[row, j]
+            row += 1

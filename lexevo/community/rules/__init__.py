@@ -1,0 +1,1 @@
+"""Rules that users give their speakers, in Python or compiled."""

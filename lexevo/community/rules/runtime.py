@@ -1,0 +1,259 @@
+"""What translated rules call. A speaker is its position, a word is its key (concept << 32 | code),
+a word class is its number, and None is −1. A list of words is an array that ends in −1s."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.core.errors import TypingError
+from numba.extending import intrinsic
+
+from lexevo.community.block import Block, class_of, put_word
+from lexevo.community.coining_dates import date_of, gumbel
+from lexevo.community.phases import competition
+from lexevo.compiling import compiled_inner, signed
+from lexevo.errors import InputError
+from lexevo.randomness import Key, below, draw, uniform
+
+NOT_WHOLE = "a whole number is needed here, and this may be a fraction"
+_CODE = 0xFFFFFFFF
+
+
+@intrinsic
+def new_stream(typing, bits):  # type: ignore[no-untyped-def]
+    """A random stream that lives on the stack, and so usually in a register."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return cgutils.alloca_once_value(builder, values[0])
+
+    return types.CPointer(types.uint64)(types.uint64), emit
+
+
+@intrinsic
+def integer(typing, value):  # type: ignore[no-untyped-def]
+    """The value as an int64. As in Python, a float is refused where a whole number is needed."""
+    if not isinstance(value, types.Integer | types.Boolean):
+        raise TypingError(NOT_WHOLE)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.cast(builder, values[0], signature.args[0], types.int64)
+
+    return types.int64(value), emit
+
+
+@compiled_inner
+def next_bits(stream: Any) -> Key:
+    stream[0] = draw(stream[0], signed(0))
+    return stream[0]
+
+
+@compiled_inner
+def random(stream: Any) -> float:
+    return uniform(next_bits(stream))
+
+
+@compiled_inner
+def random_between(stream: Any, low: float, high: float) -> float:
+    return low + (high - low) * random(stream)
+
+
+@compiled_inner
+def random_integer(stream: Any, low: int, high: int) -> int:
+    if not 0 < high - low <= _CODE:
+        raise InputError("A compiled rule drew from an empty range or list, or one of over 2³².")
+    return low + signed(below(next_bits(stream), high - low))
+
+
+@compiled_inner
+def random_exponential(stream: Any, scale: float) -> float:
+    return -scale * math.log(1 - random(stream))
+
+
+@compiled_inner
+def random_normal(stream: Any, mean: float, spread: float) -> float:
+    radius = math.sqrt(random_exponential(stream, 2.0))
+    return mean + spread * radius * math.cos(2 * math.pi * random(stream))
+
+
+@compiled_inner
+def second(first: Any, value: Any) -> Any:
+    """Run the first expression for its effect."""
+    return value
+
+
+@compiled_inner
+def present(value: int) -> int:
+    if value < 0:
+        raise InputError("A compiled rule used None as a word or a speaker.")
+    return value
+
+
+@compiled_inner
+def position(index: int, length: int) -> int:
+    if not -length <= index < length:
+        raise IndexError("A compiled rule used an index that is out of range.")
+    return signed(index + length if index < 0 else index)
+
+
+@compiled_inner
+def concept_number(block: Block, concept: int) -> int:
+    if not 0 <= concept < len(block.words):
+        raise InputError("A compiled rule used a concept that does not exist.")
+    return signed(concept)
+
+
+@compiled_inner
+def whole(value: Any) -> int:
+    if value != signed(value):
+        raise InputError(
+            "A compiled rule put a fraction in a State of whole numbers. Declare it as State(0.0)."
+        )
+    return signed(value)
+
+
+@compiled_inner
+def truth_value(value: Any) -> bool:
+    if value != 0 and value != 1:
+        raise InputError("A compiled rule put a number where only True or False can go.")
+    return value != 0
+
+
+@compiled_inner
+def finite(value: Any) -> float:
+    if not math.isfinite(value):
+        raise InputError("A score, a weight or a setting must be a finite number.")
+    return float(value)
+
+
+@compiled_inner
+def word_of(block: Block, speaker: int, concept: int) -> int:
+    return concept << 32 | signed(block.words[np.uint64(concept), np.uint64(speaker)])
+
+
+@compiled_inner
+def code_for(word: int, concept: int) -> int:
+    if word >> 32 != concept:
+        raise InputError("A compiled rule gave None, or a word for another concept.")
+    return word & _CODE
+
+
+@compiled_inner
+def set_word(block: Block, speaker: int, concept: int, word: int) -> None:
+    put_word(block, speaker, concept, code_for(word, concept))
+
+
+@compiled_inner
+def born(block: Block, word: int) -> int:
+    return date_of(block, word >> 32, word & _CODE)[0]
+
+
+@compiled_inner
+def aptness(block: Block, word: int) -> float:
+    salt = date_of(block, word >> 32, word & _CODE)[1]
+    return block.facts[0].aptness * gumbel(word >> 32, word & _CODE, salt)
+
+
+@compiled_inner
+def violation_rate(block: Block, speaker: int) -> float:
+    count = 0
+    for concept in range(len(block.words)):
+        count += block.classes[class_of(block, signed(block.words[concept, speaker]))].violates
+    return count / len(block.words)
+
+
+@compiled_inner
+def compete(block: Block, stream: Any, speaker: int, concept: int, word: int) -> bool:
+    code = code_for(word, concept)
+    return competition.compete(block, speaker, concept, code, next_bits(stream))
+
+
+@compiled_inner
+def coin(block: Block, stream: Any, speaker: int, concept: int) -> int:
+    code = competition.offer_coinage(block, speaker, concept, next_bits(stream))
+    return code if code == competition.NO_WORD else concept << 32 | code
+
+
+@compiled_inner
+def new_word(block: Block, concept: int, number: int) -> int:
+    if not block.classes[number].chance:
+        raise InputError("A compiled rule asked for a word of a class that no compound can have.")
+    return concept << 32 | competition.new_word(block, concept, number, signed(-1), np.bool_(True))
+
+
+@compiled_inner
+def tie_count(block: Block, starts: np.ndarray, speaker: int) -> int:
+    """`starts` is empty in a complete network."""
+    return starts[speaker + 1] - starts[speaker] if len(starts) else block.facts[0].size - 1
+
+
+@compiled_inner
+def tie(starts: np.ndarray, others: np.ndarray, speaker: int, index: int) -> int:
+    return signed(others[starts[speaker] + index]) if len(starts) else index + (index >= speaker)
+
+
+@compiled_inner
+def list_length(words: np.ndarray) -> int:
+    length = 0
+    while length < len(words) and words[length] >= 0:
+        length += 1
+    return length
+
+
+@compiled_inner
+def list_append(words: np.ndarray, word: int) -> int:
+    length = list_length(words)
+    if length == len(words):
+        raise InputError("A list of words is full. Raise the capacity of its State.")
+    words[length] = present(word)
+    return -1
+
+
+@compiled_inner
+def list_clear(words: np.ndarray) -> int:
+    for index in range(list_length(words)):
+        words[index] = -1
+    return -1
+
+
+@compiled_inner
+def list_pop(words: np.ndarray, index: int) -> int:
+    length = list_length(words)
+    index = position(index, length)
+    word = words[index]
+    for later in range(index + 1, length):
+        words[later - 1] = words[later]
+    words[length - 1] = -1
+    return word
+
+
+@compiled_inner
+def list_index(words: np.ndarray, word: int) -> int:
+    for index in range(list_length(words)):
+        if words[index] == word:
+            return index
+    raise ValueError("A compiled rule looked for a word that is not in the list.")
+
+
+@compiled_inner
+def list_remove(words: np.ndarray, word: int) -> int:
+    list_pop(words, list_index(words, word))
+    return -1
+
+
+@compiled_inner
+def list_count(words: np.ndarray, word: int) -> int:
+    count = 0
+    for index in range(list_length(words)):
+        count += words[index] == word
+    return count
+
+
+@compiled_inner
+def list_copy(words: np.ndarray, source: np.ndarray) -> None:
+    length = list_length(source)
+    if length > len(words):
+        raise InputError("A list of words is full. Raise the capacity of its State.")
+    for index in range(max(length, list_length(words))):
+        words[index] = source[index] if index < length else -1

@@ -1,0 +1,51 @@
+"""What is due to happen at the start of a generation: the next network, and events."""
+
+from typing import Any
+
+from lexevo.community.events import Event
+from lexevo.community.population import Population
+from lexevo.errors import InputError
+
+
+class Timetable:
+    def __init__(self, model: Any, population: Population) -> None:
+        self._model, self._population = model, population
+        self.networks = len(model.networks)
+
+    def check(self) -> None:
+        """Refuse events that cannot work, as far as that can be known before they happen."""
+        model, population = self._model, self._population
+        now = population.generation
+        events = sorted(population.settings.events, key=lambda event: event.generation)
+        same_speakers = self.networks == 1
+        for event in events:
+            if event.generation > now or now == 0:
+                with event.named_in_errors():
+                    event.check(model)
+                    if same_speakers:
+                        event.check_speakers(model)
+                    self._check_against_networks(event)
+            same_speakers &= not event.changes_size
+        population.check_contacts(population.network, population.settings)
+        for stage in population.settings.stages()[1:]:
+            population.check_settings(stage)
+
+    def _check_against_networks(self, event: Event) -> None:
+        if event.changes_network and event.generation + 1 < self.networks and event.every != 1:
+            raise InputError(
+                "The next network of the list or log would undo it. Put the change into those "
+                "networks, or let it happen in every generation."
+            )
+
+    def run(self) -> None:
+        model, population = self._model, self._population
+        if 0 < population.generation < self.networks and population.size:
+            model.configure(network=model.networks[population.generation], resize=True)
+        for number, event in enumerate(population.settings.events):
+            if event.is_due(population.generation) and population.size:
+                self.happen(event, number)
+
+    def happen(self, event: Event, number: int) -> None:
+        with event.named_in_errors():
+            event.check_speakers(self._model)
+            event.happen(self._model, self._population.generator("event", number))

@@ -1,0 +1,52 @@
+"""Step several communities as one batch."""
+
+from collections.abc import Iterable, Sequence
+
+from lexevo.community.generation import run_generation
+from lexevo.community.model import SpeechCommunity
+from lexevo.community.phases.batch import Batch
+from lexevo.community.speaker import Speaker
+from lexevo.errors import InputError
+
+_BUILT_IN_STEP = SpeechCommunity.step
+
+
+class Together:
+    """Communities that are stepped as one batch, as far as their classes allow.
+
+    Unless `clocks` is true, Mesa's clock is kept only where users' code could read it.
+    """
+
+    def __init__(self, models: Sequence[SpeechCommunity], threads: int, *, clocks: bool) -> None:
+        if len(set(models)) < len(models):
+            raise InputError("A community can be stepped together only with others.")
+        self._alone = [m for m in models if type(m).step is not _BUILT_IN_STEP or m.mesa_events]
+        self._batched = [model for model in models if model not in self._alone]
+        self._clocked = [model for model in self._batched if clocks or _has_users_code(model)]
+        self._batch = Batch([model.population for model in self._batched], threads)
+
+    def step(self) -> None:
+        for model in self._alone:
+            model.step()
+        for model in self._clocked:
+            model.count_steps()
+        if self._batched:
+            run_generation(self._batched, self._batch)
+
+
+def _has_users_code(model: SpeechCommunity) -> bool:
+    collector = model.datacollector
+    return bool(
+        type(model) is not SpeechCommunity
+        or model.overrides.classes != [Speaker]
+        or model.population.rules.in_python
+        or collector.model_reporters
+        or collector.agent_reporters
+        or collector.further
+        or model.settings.events
+    )
+
+
+def step_together(models: Iterable[SpeechCommunity], threads: int = 1) -> None:
+    """Step several communities as one batch, which is faster. Each ends as it would alone."""
+    Together(list(models), threads, clocks=True).step()
