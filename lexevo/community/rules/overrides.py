@@ -1,5 +1,6 @@
 """Which speakers have rules of their own, and whether each runs in Python or compiled."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -65,7 +66,9 @@ class Overrides:
         for name, state in kind.declared_state.items():
             if name not in self.states:
                 cells = population.size * (population.vocabulary.size if state.per_concept else 1)
-                needed = cells * np.prod(state.column.after) * state.column.dtype().itemsize
+                needed = (
+                    cells * math.prod(map(int, state.column.after)) * state.column.dtype().itemsize
+                )
                 require_memory(needed, f"The State {name}")
                 population.columns.declare(state.key, state.column)
                 if state.is_list or not state.holds_words:

@@ -22,6 +22,7 @@ from lexevo.validation import Checked, validate
 SCENARIOS: dict[str, dict[str, Any]] = {
     "martin2011": {},
     "village": {"network": "karate", "generations": 300},
+    "village-with-meaning": {"network": "karate", "aptness": 1, "generations": 3000},
 }
 _RIVALS = {"coinages": "coinages_per_speaker", "coinages_per_speaker": "coinages"}
 

@@ -8,6 +8,7 @@ from lexevo.viz.plots.grammars import weight_trajectories, weights
 from lexevo.viz.plots.histories import trajectories
 from lexevo.viz.plots.layout import Layout, network_layout
 from lexevo.viz.plots.networks import network
+from lexevo.viz.plots.scores import gains, ratings
 from lexevo.viz.plots.shuffles import chance_intervals, null_histogram
 from lexevo.viz.plots.sweeps import fates, outcome, phase_diagram
 
@@ -15,11 +16,13 @@ __all__ = [
     "Layout",
     "chance_intervals",
     "fates",
+    "gains",
     "network",
     "network_layout",
     "null_histogram",
     "outcome",
     "phase_diagram",
+    "ratings",
     "trajectories",
     "weight_trajectories",
     "weights",
