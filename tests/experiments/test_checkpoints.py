@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 
 import lexevo
 from lexevo import SpeechCommunity, load_checkpoint, save_checkpoint
-from lexevo.community.checkpoints.files import RunningCheckpoint
+from lexevo.community.checkpoints.files import Checkpoint, RunningCheckpoint
 
 SMALL = {"concepts": 40, "monomorphemes": 40, "encounters": 40, "generations": 8}
 EVENTFUL = SMALL | {
@@ -205,9 +205,11 @@ def test_renewing_a_checkpoint_costs_the_same_early_and_late(tmp_path):
     with (tmp_path / "run.records").open("ab") as file:
         file.write(b"what a kill left half written")
     resumed = load_checkpoint(tmp_path / "run.npz")
-    for one in (model, resumed):
+    copied = Checkpoint("elsewhere.npz", Checkpoint(tmp_path / "run.npz").whole()).restore()
+    for one in (model, resumed, copied):
         one.step()
     assert_same(model, resumed)
+    assert_same(model, copied)
     checkpoint.save()
     assert [path.name for path in tmp_path.iterdir()] == ["run.npz"]
 

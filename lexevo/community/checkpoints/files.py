@@ -139,6 +139,8 @@ class Checkpoint:
             raise InputError(f"{self.path} is damaged, or is not a checkpoint.") from None
 
     def _read_records(self) -> list[bytes]:
+        if self.header["records"] is None:
+            return [segment.tobytes() for segment in self._read("segment").values()]
         (start, end), segments = self.header["records"], []
         if not (path := self.path.with_suffix(".records")).is_file() or path.stat().st_size < end:
             raise InputError(
@@ -149,6 +151,16 @@ class Checkpoint:
             while file.tell() < end:
                 segments.append(file.read(min(int.from_bytes(file.read(8), "little"), end)) or b"?")
         return segments
+
+    def whole(self) -> bytes:
+        """The content of a file that holds this checkpoint and needs no other beside it."""
+        if not self.header.get("records"):
+            return self.path.read_bytes() if self._content is None else self._content
+        arrays = self._read() | {"header": json_array(self.header | {"records": None})}
+        for number, segment in enumerate(self._records or ()):
+            arrays[f"segment{number}"] = np.frombuffer(segment, np.uint8)
+        np.savez(content := io.BytesIO(), allow_pickle=False, **arrays)
+        return content.getvalue()
 
     def _segments(self) -> Iterable[Arrays]:
         if self._records is None:
