@@ -114,6 +114,13 @@ def test_every_natural_class_is_found_under_a_shortest_description(features):
     assert all(found[members] <= size for members, size in shortest.items())
 
 
+def test_each_segment_is_a_class_even_where_there_are_too_many_to_list(features, monkeypatch):
+    monkeypatch.setattr("lexevo.phonotactics.induction.natural_classes.MOST_CONJUNCTIONS", 10)
+    members = natural_classes(Inventory.load(features)).members
+    assert members[members.sum(axis=1) == 1].any(axis=0).all()
+    assert len(members) < 10 + 10 + 17
+
+
 def test_the_known_gain_on_english_onsets(shared_data):
     folder = shared_data / "maxent" / "induction" / "daland"
     words = encode_words(

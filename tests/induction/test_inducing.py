@@ -9,7 +9,7 @@ import pytest
 import lexevo
 from analysis import invented_languages as invented
 from lexevo import Constraint, InputError
-from lexevo.phonotactics.induction import natural_classes, selection
+from lexevo.phonotactics.induction import selection
 from lexevo.phonotactics.induction.inducing import induce
 from lexevo.phonotactics.scoring import score
 
@@ -162,13 +162,10 @@ def test_wrong_options(features, options, message):
         induce(["p a t"], features=features, **options)
 
 
-def test_jobs_past_the_limits_are_refused(features, tmp_path, monkeypatch):
+def test_jobs_past_the_limits_are_refused(tmp_path):
     (tmp_path / "many.txt").write_text("\tf\n" + "".join(f"s{n}\t+\n" for n in range(151)))
     with pytest.raises(InputError, match="up to 150 segments"):
         induce(["s1 s2"], features=tmp_path / "many.txt")
-    monkeypatch.setattr(natural_classes, "MAX_NATURAL_CLASSES", 20)
-    with pytest.raises(InputError, match="over 20 natural classes"):
-        induce(["p a t"], features=features)
 
 
 @pytest.mark.parametrize("words", [["a"], ["a"] * 500, ["p a"] * 500, ["p a " * 50] * 40])

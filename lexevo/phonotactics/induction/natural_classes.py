@@ -1,14 +1,14 @@
-"""Every natural class of an inventory, each under its shortest description."""
+"""The natural classes of an inventory, each under its shortest description."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lexevo.errors import InputError
 from lexevo.phonology.notation import Inventory
 
-MAX_NATURAL_CLASSES = 50_000
+# The full IPA features give tens of thousands, most of them too intricate to pay for their names.
+MOST_CONJUNCTIONS = 3_000
 ANY_SEGMENT, EDGE = "[-wb]", "[+wb]"
 _LONGEST_COMPLEMENT = 2
 _LENGTH_OF_A_LIST = 3  # A listed segment counts as this many features.
@@ -41,9 +41,9 @@ class NaturalClasses:
 
 
 def natural_classes(inventory: Inventory) -> NaturalClasses:
-    """The edge, all conjunctions of feature values, and the complements of the simplest.
+    """The edge, the shortest conjunctions of feature values, and the simplest ones' complements.
 
-    A segment that no features pick out is a class too.
+    A segment that none of these picks out is a class too.
     """
     size, table = len(inventory.symbols), inventory.feature_table[:-1]
     everything = (1 << size) - 1
@@ -53,19 +53,12 @@ def natural_classes(inventory: Inventory) -> NaturalClasses:
         for name, column in zip(inventory.feature_names, table.T, strict=True)
     }
     found: dict[int, tuple[str, ...]] = {everything: (), 0: ()}
-    latest = [everything]
-    while latest:
-        parents, latest = latest, []
-        for parent in parents:
-            for value, holders in values.items():
-                if (members := parent & holders) not in found:
-                    found[members] = (*found[parent], value)
-                    latest.append(members)
-            if len(found) > MAX_NATURAL_CLASSES:
-                raise InputError(
-                    f"The features make over {MAX_NATURAL_CLASSES:,} natural classes, the limit. "
-                    "Give a table with fewer features, or with 0 where a feature is predictable."
-                )
+    parents = [everything]
+    for parent in parents:
+        for value, holders in values.items():
+            if (members := parent & holders) not in found and len(found) < MOST_CONJUNCTIONS:
+                found[members] = (*found[parent], value)
+                parents.append(members)
     classes = {bits: (len(named), f"[{','.join(named)}]") for bits, named in found.items()}
     classes |= {everything: (0, ANY_SEGMENT), 1 << size: (0, EDGE)}
     for bits, named in found.items():
