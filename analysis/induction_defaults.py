@@ -7,7 +7,7 @@ No test words or ratings are read. Each setting is varied alone, from the defaul
 
 import sys
 import tempfile
-import time
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,26 +15,36 @@ import numpy as np
 import pandas as pd
 
 from analysis import invented_languages as invented
+from lexevo.maxent.fitting.fit import Fit
+from lexevo.maxent.prior import make_prior
 from lexevo.phonotactics.induction.inducing import induce
 from lexevo.phonotactics.words import encode_words
 
 CHANGES = [
     {},
-    *({"sigma": sigma} for sigma in (1, 10)),
     *({"min_gain": gain} for gain in (1, 20)),
-    *({"max_constraints": most} for most in (60, 200)),
-    {"exceptionless": True},
+    *({"max_constraints": most} for most in (60, 120)),
     {"tiers": "none"},
 ]
+SIGMAS = (1, 2, 3, 5, 10, 20)
 
 
 def held_out(words, features, change):
-    """The mean log-likelihood of a fifth of the words, and the CPU time for the other four."""
+    """The mean log-likelihood of a fifth of the words, under a grammar of the other four.
+
+    The default grammar is also reweighted under each sigma. Inducing afresh would add the noise of
+    another search, which is larger than the effect of sigma.
+    """
     listed = encode_words(words, features, counted=True)
     held = np.random.default_rng(1).binomial(listed.frequencies.astype(int), 0.2)
-    training, start = replace(listed, frequencies=listed.frequencies - held), time.process_time()
-    fit = induce(training, **change)
-    return held @ fit.data.log_probabilities(fit.runs[0]) / held.sum(), time.process_time() - start
+    fits = {str(change): induce(replace(listed, frequencies=listed.frequencies - held), **change)}
+    for sigma in () if change else SIGMAS:
+        prior = make_prior(fits["{}"].constraints, sigma=sigma)
+        fits[f"sigma {sigma}"] = Fit.of(fits["{}"].data, prior)
+    return {
+        name: held @ fit.data.log_probabilities(fit.runs[0]) / held.sum()
+        for name, fit in fits.items()
+    }
 
 
 def on_invented_languages(features, change, seeds=range(3)):
@@ -52,13 +62,11 @@ def on_invented_languages(features, change, seeds=range(3)):
 
 
 if __name__ == "__main__":
-    rows = {}
+    rows = defaultdict(dict)
     with tempfile.TemporaryDirectory() as folder:
         for change in CHANGES:
-            row = on_invented_languages(invented.write_features(folder), change) | {"seconds": 0}
             for words, features in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
-                row[Path(words).parent.name or words], seconds = held_out(words, features, change)
-                row["seconds"] += seconds
-            rows[str(change or "defaults")] = row
-            print(change, row, file=sys.stderr)
-    print(pd.DataFrame.from_dict(rows, orient="index").to_string(float_format="{:.4f}".format))
+                for name, mean in held_out(words, features, change).items():
+                    rows[name][Path(words).parent.name or words] = round(float(mean), 4)
+            rows[str(change)] |= on_invented_languages(invented.write_features(folder), change)
+            print(pd.DataFrame.from_dict(rows, orient="index").to_string(), end="\n\n", flush=True)

@@ -48,6 +48,15 @@ PLANTED = {
         },
         2.6,
     ),
+    "harmony in strict syllables": (
+        {
+            Constraint("*[+high][-high]", "[+syl]"): 4,
+            Constraint("*[-high][+high]", "[+syl]"): 4,
+            "*[+syl][+syl]": 6,
+            "*[-syl][-syl]": 6,
+        },
+        1.6,
+    ),
 }
 
 

@@ -20,7 +20,7 @@ def induce(
     ] = "auto",
     start: Annotated[str | None, Option(help="A file of constraints to start from.")] = None,
     max_constraints: Annotated[
-        int | None, Option(help="The most constraints to have.", show_default="120")
+        int | None, Option(help="The most constraints to have.", show_default="200")
     ] = None,
     min_gain: Annotated[
         float | None,

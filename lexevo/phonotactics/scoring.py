@@ -119,7 +119,7 @@ def score(
     cells = _column(listed, ratings)
     cells = cells[~cells.str.casefold().isin(_MISSING)]
     scores = table["score"][cells.index].to_numpy()
-    if good is None and all(map(is_number, cells)) and set(cells) != {"0", "1"}:
+    if good is None and 2 * sum(map(is_number, cells)) >= len(cells) and set(cells) != {"0", "1"}:
         sheet, positions = listed.source.origin.table.sheet, listed.source.origin.table.positions
         values = [sheet.number(positions[row], cell) for row, cell in cells.items()]
         numbers = pd.Series(values, cells.index, name=cells.name)

@@ -65,6 +65,8 @@ def test_ratings_give_correlations_and_other_columns_are_kept(saved):
         -np.corrcoef([2, 4, 5.5, 9, 6.5], [5, 4.5, 2, 1, 3])[0, 1]
     )
     assert "left out of these: 1" in scores.summary()[-1]
+    with pytest.raises(InputError, match="line 3: '4 or 5' is not a number"):
+        score(GRAMMAR, saved("v", rows.replace("4,5", "4 or 5")), features="ipa", ratings="rating")
 
 
 def test_the_best_temperature_is_the_one_that_made_the_ratings():

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lexevo.compiling import compiled
 from lexevo.maxent.grammar import Floats
-from lexevo.phonology.notation import Constraint
+from lexevo.phonology.notation import EVERYTHING, Constraint
 from lexevo.phonotactics.induction.natural_classes import ANY_SEGMENT, NaturalClasses
 from lexevo.phonotactics.induction.trigrams import expected_trigrams, observed_trigrams
 from lexevo.phonotactics.sums import Sums
@@ -35,6 +35,14 @@ class Candidate(NamedTuple):
     def banned(self) -> Floats:
         """1 for each n-gram of its tier that it matches."""
         return reduce(np.multiply.outer, self.cells)
+
+    @property
+    def mimics_a_tier(self) -> bool:
+        """Whether it is a pair of segments with a broad class between them."""
+        if len(self.cells) < 3 or self.constraint.tier != EVERYTHING:
+            return False
+        first, middle, last = self.cells
+        return not (first[-1] or last[-1]) and middle[:-1].mean() >= 0.5
 
 
 class Ranking(NamedTuple):

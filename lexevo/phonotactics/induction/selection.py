@@ -158,8 +158,11 @@ class Selection:
         for tier in self._tiers:
             tier.count(self.draft.sums)
             pools[tier] = self._pool(tier, lengths, ranking)
-        rival = max((self._estimate(c) for pool in pools.values() for c in pool), default=0.0)
-        pools |= self._best_prospect(ranking, rival)
+        # Where a trigram and a pair on a tier say the same of the words, the pair is the simpler.
+        rivals = {tier: [c for c in pool if not c.mimics_a_tier] for tier, pool in pools.items()}
+        rival = max((self._estimate(c) for pool in rivals.values() for c in pool), default=0.0)
+        if prospect := self._best_prospect(ranking, rival):
+            pools = rivals | prospect
         floor = self._settings.min_gain
         for _ in range(min(1 + self._steps() // _STEPS_OF_A_SMALL_SUM, _LARGEST_BATCH)):
             if self.full or self._interrupted() or not (choice := self._choose(pools, floor)):

@@ -9,7 +9,7 @@ from lexevo.validation import Checked
 class InductionSettings(Checked):
     """`tiers` has the classes of the tiers to use, or is None for up to `max_tiers` to be found."""
 
-    max_constraints: int = Field(120, ge=1, le=1000)
+    max_constraints: int = Field(200, ge=1, le=1000)
     min_gain: float = Field(5.0, ge=0)
     sigma: float = Field(3.0, ge=1e-3, le=100)
     exceptionless: bool = False

@@ -46,7 +46,8 @@ def ratings(scores: Scores, *, ax: Axes | None = None) -> Axes:
     measure, value, low, high, _ = scores.agreement.iloc[0]
     ax.set_title(
         f"{_TITLES[measure]} {value:.3f} (95%: {low:.3f} to {high:.3f})",
-        loc="left", pad=6 if scores.good is None else 26,
+        loc="left",
+        pad=6 if scores.good is None else 26,
         **look.literal(10),
     )
     return ax
