@@ -95,13 +95,19 @@ class ClassTable:
 
 
 class Weights(Mapping[str, float]):
-    """Weights by constraint name, read from `values`. Assignments also go through to `store`."""
+    """Weights by constraint name, in `values`. Assignments also go through to any `original`."""
+
+    _original: Floats | None = None
 
     def __init__(
-        self, constraints: tuple[str, ...], values: Floats, columns: list[int], store: Floats
+        self,
+        constraints: tuple[str, ...],
+        values: Floats,
+        columns: list[int],
+        original: Floats | None,
     ) -> None:
         self._constraints, self._columns = constraints, columns
-        self._values, self._store = values, store
+        self._values, self._original = values, original
 
     def _position(self, name: str) -> int:
         if name not in self._constraints:
@@ -114,7 +120,9 @@ class Weights(Mapping[str, float]):
     def __setitem__(self, name: str, weight: float) -> None:
         if not np.isfinite(weight):
             raise InputError(f"The weight of {name} must be finite, not {weight}.")
-        self._values[self._position(name)] = self._store[self._position(name)] = weight
+        self._values[self._position(name)] = weight
+        if self._original is not None:
+            self._original[self._position(name)] = weight
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._constraints)
@@ -139,6 +147,9 @@ class Grammar:
     >>> grammar.probabilities["pp"]
     """
 
+    prior: Prior | None = None
+    _original: Floats | None = None
+
     def __init__(
         self,
         table: ClassTable,
@@ -150,22 +161,22 @@ class Grammar:
         count = len(table.constraints)
         self._store = np.zeros(count) if weights is None else np.asarray(weights, np.float64)
         self._columns = list(range(count)) if columns is None else columns
-        self._values = self._store
 
     def snapshot(self) -> Self:
-        """A grammar that keeps the present values. Weights assigned to it still reach this one."""
+        """A grammar that keeps the present values. Weights assigned to it still reach the original."""
         kept = copy(self)
-        kept._values = self._values.copy()
+        kept._original = self._store if self._original is None else self._original
+        kept._store = self._store.copy()
         return kept
 
     @property
     def _weights(self) -> Floats:
-        return self._values[self._columns]
+        return self._store[self._columns]
 
     @property
     def weights(self) -> Weights:
         """The weights. Assign a mapping to change some, or a sequence to change all."""
-        return Weights(self.table.constraints, self._values, self._columns, self._store)
+        return Weights(self.table.constraints, self._store, self._columns, self._original)
 
     @weights.setter
     def weights(self, new: Mapping[str, float] | ArrayLike) -> None:
