@@ -33,7 +33,7 @@ def induce(
         bool, Option("--exceptionless", help="Take sequences that are never violated first.")
     ] = False,
     sigma: Annotated[
-        float | None, Option(help="The prior's standard deviation.", show_default="3")
+        float | None, Option(help="The prior's standard deviation.", show_default="10")
     ] = None,
     max_length: MaxLength = None,
     orthography: Orthography = None,

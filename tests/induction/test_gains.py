@@ -89,7 +89,7 @@ def test_the_first_constraint_has_the_greatest_gain_of_all_classes(table):
     )
     words, first = dict(zip(STRINGS, frequencies, strict=True)), []
     induce(words, features=table, progress=lambda *found: first.append(found))
-    length = lexevo.learn(words, features=table, constraints=["*[-wb]"], sigma=3)
+    length = lexevo.learn(words, features=table, constraints=["*[-wb]"], sigma=10)
     logs = length.predictions["log_probability"].to_numpy()
     classes = natural_classes(Inventory.load(table)).descriptions
     gains = [enumerated_gain(logs, each, frequencies) for each in counts_of(classes, table).T]

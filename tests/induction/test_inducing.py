@@ -141,7 +141,7 @@ def test_the_table_shows_segments_counts_and_exceptions(features):
     row = induce(words, features=features).to_frame().set_index("constraint").loc["*[+voice][+wb]"]
     final = [word for word in words if word[-1] in "bdg"]
     assert (row["segments"], row["observed"]) == ("(b d g)(#)", len(final))
-    assert row["expected"] == pytest.approx(len(final) + row["weight"] / 3**2, abs=1e-3)
+    assert row["expected"] == pytest.approx(len(final) + row["weight"] / 10**2, abs=1e-3)
     assert len(set(row["exceptions"].split(", ")) & set(final)) == 3
 
 

@@ -11,7 +11,7 @@ class InductionSettings(Checked):
 
     max_constraints: int = Field(200, ge=1, le=1000)
     min_gain: float = Field(5.0, ge=0)
-    sigma: float = Field(3.0, ge=1e-3, le=100)
+    sigma: float = Field(10.0, ge=1e-3, le=100)
     exceptionless: bool = False
     max_tiers: int = Field(3, ge=0, le=8)
     tiers: tuple[str, ...] | None = Field(None, max_length=20)
