@@ -163,7 +163,7 @@ class Grammar:
         self._columns = list(range(count)) if columns is None else columns
 
     def snapshot(self) -> Self:
-        """A grammar that keeps the present values. Weights assigned to it still reach the original."""
+        """A grammar that keeps the present values. Assigned weights still reach the original."""
         kept = copy(self)
         kept._original = self._store if self._original is None else self._original
         kept._store = self._store.copy()

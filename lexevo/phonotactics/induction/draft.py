@@ -95,7 +95,9 @@ class Draft:
 
     def finished(self) -> tuple["Draft", bool]:
         """With the best weights, and whether they were reached."""
-        weights, converged = self._search(1e-9, None).maximise(self.weights, nonnegative=True)
+        # An exact curvature costs as much as thirty steps, so it is left for the last.
+        near = self.refitted(1e-8, exact_curvature=False).weights
+        weights, converged = self._search(1e-6, None).maximise(near, nonnegative=True)
         return replace(self, weights=weights), converged
 
     def _search(self, tolerance: float, information: Floats | None) -> Search:
