@@ -1,6 +1,7 @@
 """`lexevo run`, `lexevo sweep` and `lexevo report`."""
 
 import gc
+import json
 import sys
 import warnings
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from lexevo.cli.grammars import Json, records
 from lexevo.cli.interrupts import ending_on_ctrl_c
 from lexevo.errors import InputError
 
@@ -49,6 +51,7 @@ def run(
     csv: Csv = False,
     overwrite: Overwrite = False,
     quiet: Quiet = False,
+    as_json: Json = False,
 ) -> None:
     """Run a scenario, and write its tables and report."""
     _conduct(**locals())
@@ -84,6 +87,7 @@ def sweep(
     csv: Csv = False,
     overwrite: Overwrite = False,
     quiet: Quiet = False,
+    as_json: Json = False,
 ) -> None:
     """Run a scenario over a grid or a list of settings. The same command resumes it."""
     _conduct(**locals(), must_vary=True)
@@ -95,6 +99,17 @@ def report(folder: Annotated[Path, Argument(help="A results folder.")]) -> None:
     from lexevo.viz.report import write_report
 
     print(write_report(load(folder)))
+
+
+def _described(results: Any) -> dict[str, Any]:
+    return {
+        "folder": str(results.folder),
+        **{key: results.info[key] for key in ("status", "seed", "replicates", "varied", "command")},
+        "runs": len(results.info["runs"]),
+        "points": records(results.overview()),
+        "died_out": results.died_out,
+        "failures": results.info["failures"],
+    }
 
 
 def _conduct(**given: Any) -> None:
@@ -140,9 +155,13 @@ def _conduct(**given: Any) -> None:
             results = engine.conduct(design, options, {}, afterwards)
     except engine.RunFailed as error:
         sys.exit(f"lexevo: {error}")
-    print(*map(printable, str(results).splitlines()), sep="\n")
-    if given["report"]:
-        print("\nReport:", printable(str(Path(str(results.folder), "report.html"))))
+    page = str(Path(str(results.folder), "report.html")) if given["report"] else None
+    if given["as_json"]:
+        print(json.dumps(_described(results) | {"report": page}))
+    else:
+        print(*map(printable, str(results).splitlines()), sep="\n")
+        if page:
+            print("\nReport:", printable(page))
     if failed := len(results.info["failures"]):
         for position in range(min(failed, _FAILURES_SHOWN)):
             print(printable(engine.failure_line(results.info, position)), file=sys.stderr)

@@ -116,7 +116,7 @@ def command_for(scenario: Scenario, points: Sequence[Point], seed: int) -> str:
     if (
         any(point.code for point in points)
         or any(isinstance(values, Mapping) for values in scenario.vary.values())
-        or holds_objects([given, base.get("learner")])
+        or holds_objects([given, base | {"network": None}])
     ):
         return f"# This took Python objects. To repeat it, run its script with seed={seed}."
     for key, value in changed.items():

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from lexevo.community.checkpoints.files import Checkpoint
-from lexevo.community.networks import Network
 from lexevo.community.networks.network import counted
+from lexevo.community.networks.windows import Windows
 from lexevo.community.serialization import holds_objects
 from lexevo.errors import InputError
 from lexevo.experiments.design.points import Point, described, make_points
@@ -39,6 +39,7 @@ from lexevo.randomness import resolve_seed
 from lexevo.threads import resolve_threads
 
 _GENERATIONS_OF_A_TRIAL = 2
+_RUNS_NAMED = 10
 _SPEAKER_ROWS_A_RUN = 100_000
 _SPEAKER_ROWS_A_SWEEP = 250_000
 _LARGEST_TRIED_FOR_A_CLUSTER = 10_000
@@ -50,6 +51,10 @@ class RunFailed(RuntimeError):
 
 class FailedRunsWarning(UserWarning):
     """Some runs failed, and the rest finished."""
+
+
+class DiedOutWarning(UserWarning):
+    """Some runs ended early, because every speaker had left."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +131,13 @@ def conduct(
     if failed := info["failures"]:
         text = f"{len(failed):,} of {count:,} runs failed: see `failures`. {failure_line(info, 0)}"
         warnings.warn(text, FailedRunsWarning, stacklevel=3)
+    if dead := results.died_out:
+        listed = ", ".join(map(str, dead[:_RUNS_NAMED])) + ", …" * (len(dead) > _RUNS_NAMED)
+        text = (
+            f"The population died out in {len(dead):,} of {counted(count, 'run')} (run {listed}). "
+            "Such a run ends with a row of empty measures, and has died_out in the runs table."
+        )
+        warnings.warn(text, DiedOutWarning, stacklevel=3)
     return results
 
 
@@ -218,7 +230,7 @@ class _Sweep:
     def _plan(self, earlier: Info | None, info: Info) -> tuple[list[Run], dict[str, bytes]]:
         """The numbered runs and the copies of their inputs, both of which are entered in `info`."""
         points, before = self.points, []
-        inputs = manifest.copies_of_inputs(points, self.scenario.start)
+        inputs = manifest.copies_of_inputs(points, self.simulator.start)
         info["stored_inputs"] = list(inputs)
         info |= {"csv": self.options.csv, "checkpoints": bool(self.options.checkpoint_every)}
         if earlier:
@@ -247,9 +259,8 @@ def _equipped(simulator: Simulator, scenario: Scenario, options: Options, runs: 
     if (rows := _SPEAKER_ROWS_A_SWEEP // runs) < _SPEAKER_ROWS_A_RUN:
         simulator = replace(simulator, speaker_rows=max(rows, 1))
     if scenario.start:
-        simulator = replace(
-            simulator, start=Checkpoint(scenario.start, scenario.start.read_bytes())
-        )
+        start = Checkpoint(scenario.start, Checkpoint(scenario.start).whole())
+        simulator = replace(simulator, start=start)
     if options.checkpoint_every is not None:
         if options.out is None or options.client is not None:
             raise InputError("checkpoint_every needs a folder in out, and does not work on Dask.")
@@ -297,20 +308,28 @@ def _require_free_names(
 
 def _networks_read(points: Sequence[Point]) -> list[str]:
     """What each network file was taken to hold, in time to stop a run that has it wrong."""
-    lines = (
-        f"Read {Path(source).name}: {network.describe()}."
-        for point in points
-        if isinstance(network := point.given.get("network"), Network)
-        and isinstance(source := point.differences.get("network"), str)
-    )
+    lines = []
+    for point in {p.hashes["network"]: p for p in points if "network" in p.hashes}.values():
+        networks, sources = point.given["network"], point.differences["network"]
+        pairs = zip(_listed(sources), _listed(networks), strict=False)
+        for source, read in (pair for pair in pairs if isinstance(pair[0], str)):
+            if isinstance(read, Windows):
+                found = f"{read.whole.describe()}; {counted(len(read), 'window')}"
+            else:
+                found = read.describe()
+            lines.append(f"Read {Path(source).name}: {found}.")
     return list(dict.fromkeys(lines))
+
+
+def _listed(value: Any) -> Sequence[Any]:
+    return value if isinstance(value, list | tuple) else [value]
 
 
 def _objects(point: Point) -> dict[str, Any]:
     """The settings that run.json can only name, and a language whose files may change."""
     named = [key for key, value in point.differences.items() if holds_objects(value)]
     named += point.hashes.keys() & {"language"}
-    return {key: point.given[key] for key in named if key != "network"}
+    return {key: point.given[key] for key in named if key != "network" or key not in point.hashes}
 
 
 def _try_out(runs: Sequence[Run], simulator: Simulator, execute: Execute, info: Info) -> None:

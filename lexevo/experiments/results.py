@@ -1,9 +1,8 @@
 """The results of a run or a sweep."""
 
 import html
-import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,23 +11,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lexevo.community.checkpoints.files import Checkpoint
 from lexevo.community.model import SpeechCommunity
-from lexevo.community.networks import Network, build_network
+from lexevo.community.networks import Network
 from lexevo.community.networks.network import counted
-from lexevo.community.serialization import Absent, as_json, from_json
 from lexevo.community.settings import Settings
 from lexevo.errors import InputError, unknown
-from lexevo.experiments.design.points import CLASSES, READING_KEYS, attribute_file
 from lexevo.experiments.storage import tables
-from lexevo.experiments.storage.manifest import Info, point_settings
+from lexevo.experiments.storage.manifest import Info
+from lexevo.experiments.storage.stored_runs import StoredRun
 from lexevo.experiments.storage.stores import Folder, Memory
-from lexevo.files.ledger import file_hash
 from lexevo.files.reading import FilePath
 from lexevo.files.writing import full_path
-from lexevo.languages.loading import LANGUAGES
-from lexevo.randomness import stream
-from lexevo.validation import validate
 
 _SHOWN: dict[str, Any] = {
     "index": False,
@@ -103,6 +96,22 @@ class Results:
         return self._table("spread")
 
     @cached_property
+    def word_ages(self) -> pd.DataFrame:
+        """A row for each run and age of the words in use at its end, where ages are kept."""
+        return self._table("word_ages")
+
+    @cached_property
+    def distances(self) -> pd.DataFrame:
+        """How far speakers' lexicons agree at each distance, where that was measured."""
+        return self._table("distances")
+
+    @property
+    def died_out(self) -> list[int]:
+        """The runs that ended because every speaker had left."""
+        runs = self.runs
+        return runs["run"][runs["died_out"]].tolist() if "died_out" in runs else []
+
+    @cached_property
     def runs(self) -> pd.DataFrame:
         """A row for each finished run: seeds, network statistics and time to consensus."""
         return self._table("runs")
@@ -169,106 +178,37 @@ class Results:
         ):
             raise InputError(f"{self.folder} has been overwritten since. Load it again.")
 
-    def _run(self, run: int) -> dict[str, int]:
+    def _stored_run(self, run: int) -> StoredRun:
         runs = self.info["runs"]
         if not isinstance(run, int | np.integer) or not 0 <= run < len(runs):
             raise InputError(f"Runs are numbered from 0 to {len(runs) - 1}, not {run!r}.")
-        return runs[run]
-
-    def _is_unchanged(self, name: str) -> bool:
-        """Whether an input file is as it was for the runs."""
-        bundled, path = name.startswith("lexevo/"), Path(name)
-        return bundled or (path.is_file() and file_hash(path) == self.info["inputs"].get(name))
-
-    def _files_but_the_network(self) -> Iterator[str]:
-        """Those of the inputs that may belong to a language, where a folder has no copy of it."""
-        points = (point_settings(self.info, n) for n in range(len(self.info["points"])))
-        others = {str(one[key]) for one in points for key in ("network", "node_attributes")}
-        names = list(self.info["inputs"])
-        scenario = [name for name in names[:1] if Path(name).stem == self.info["scenario"]]
-        yield from (name for name in names if name not in {*others, *scenario, self.info["start"]})
-
-    def _language(self, point: dict[str, Any], recorded: Any, live: Any, unchanged: bool) -> Any:
-        if (copy := point.get("stored_language")) and isinstance(self._store, Folder):
-            folder = copy.split("/")[0]
-            for name in (name for name in self.info["stored_inputs"] if name.startswith(folder)):
-                self._store.input_path(name)
-            return str(self._store.input_path(copy))
-        if live or recorded in LANGUAGES or unchanged:
-            return live or recorded
-        return recorded if isinstance(recorded, Absent) else Absent(recorded)
-
-    def _values(self, run: int, *, stored: bool) -> tuple[dict[str, Any], bytes | None]:
-        """A run's settings, and any stored attributes. Stored copies stand for objects, for files
-        that have changed, and with `stored` for all files."""
-        number = self._run(run)["point"]
-        point, values = (
-            self.info["points"][number],
-            from_json(point_settings(self.info, number), {}),
-        )
-        objects = dict(self._objects[number]) if self._objects else {}
-        # Format 1 does not say which files a point read.
-        unchanged = all(map(self._is_unchanged, point.get("files", self._files_but_the_network())))
-        language, live = values["language"], objects.pop("language", None)
-        if stored or not unchanged or isinstance(language, Absent):
-            keep = live if isinstance(language, Absent) else None
-            values["language"] = keep or self._language(point, language, live, unchanged)
-        values |= objects
-        name = point["stored_input"]
-        as_given = unchanged and "files" in point and not isinstance(values["network"], Absent)
-        if not name or (as_given and not stored):
-            return values, None
-        content = self._store.input(name)
-        if name.startswith("attributes"):
-            return values, content
-        network = Network.from_arrays(np.load(io.BytesIO(content)))
-        return values | {"network": network, **dict.fromkeys(READING_KEYS)}, None
+        self._require_unchanged()
+        objects = self._objects[runs[run]["point"]] if self._objects else {}
+        return StoredRun(self.info, self._store, int(run), objects)
 
     def settings(self, run: int = 0) -> Settings:
         """Every setting of one run."""
-        return validate(Settings, self._values(run, stored=False)[0])
+        return self._stored_run(run).settings()
 
     def network(self, run: int = 0) -> Network:
-        """The network on which a run started. It needs none of the input files."""
-        values, attributes = self._values(run, stored=True)
-        with attribute_file(values["node_attributes"], attributes) as table:
-            settings = validate(Settings, values | table)
-            return build_network(settings, int(stream(self._run(run)["network_seed"], "network")))
+        """The network on which a run started. It needs none of the input files, and no code."""
+        return self._stored_run(run).network()
 
-    def community(self, run: int = 0, **objects: Any) -> SpeechCommunity:
+    def community(
+        self, run: int = 0, *, functions: Iterable[Callable[..., Any]] = (), **objects: Any
+    ) -> SpeechCommunity:
         """One run's model at its start, to repeat it alone.
 
-        Files hold no code, so give again any classes, `learner` or reporters of your own.
+        Files hold no code, so give again any classes, `learner` or reporters of your own. Put
+        other functions that the settings hold, such as measures and actions, in `functions`.
 
         >>> model = results.community(run=3)
         >>> model.run_model()
         """
-        values, attributes = self._values(run, stored=True)
-        record = self._run(run)
-        point = self.info["points"][record["point"]]
-        for key, usual in as_json(CLASSES).items():
-            if (kind := point.get(key, usual)) != usual and key not in objects:
-                raise InputError(f"This run had a {key}, {from_json(kind, {})}. Give it again.")
-        if isinstance(language := (values := values | objects)["language"], Absent):
-            raise InputError(
-                f"The language {language} was a Python object, or its files have since moved or "
-                "changed. Give the original as language."
-            )
-        if start := self.info["start"]:
-            copy = self._store.input("start.npz") if "stored_inputs" in self.info else None
-            if copy is None and not self._is_unchanged(start):
-                raise InputError(f"This run began at {start}, which has since moved or changed.")
-            return Checkpoint(start, copy).restore(rng=record["seed"], **values)
-        model_class = values.pop("model_class", SpeechCommunity)
-        # A subclass may pass settings of its own, which the defaults must not collide with.
-        usual = as_json(Settings())
-        values = {k: v for k, v in values.items() if k not in usual or as_json(v) != usual[k]}
-        with attribute_file(values.get("node_attributes"), attributes) as table:
-            seeds = {"rng": record["seed"], "network_seed": record["network_seed"]}
-            return model_class(**seeds, **values | table)
+        return self._stored_run(run).community(list(functions), objects)
 
     def overview(self) -> pd.DataFrame:
-        """For each point, the number of runs and how they ended."""
+        """For each point, the number of runs and how they ended. Rates are of the survivors."""
         final = self.final
         if final.empty:
             return final[self.varied]
@@ -285,6 +225,8 @@ class Results:
         }
         if len(rates) == len(final):
             del ends["lowest"], ends["highest"]
+        if dead := self.died_out:
+            ends["died_out"] = final["run"].isin(dead).groupby(points).sum()
         keys = final[self.varied].set_axis(points)
         return keys[~keys.index.duplicated()].sort_index().assign(**ends).reset_index(drop=True)
 

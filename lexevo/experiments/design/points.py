@@ -27,6 +27,7 @@ from lexevo.community.serialization import (
     PYTHON,
     as_json,
     digest,
+    holds_objects,
     language_digest,
 )
 from lexevo.community.settings import Settings
@@ -48,6 +49,7 @@ _RECORDING = (
     "collect_every",
     "collect_speakers_every",
     "word_histories",
+    "measures",
     "start_file",
 )
 CLASSES = {"speaker_class": Speaker, "model_class": SpeechCommunity}
@@ -200,28 +202,28 @@ class _PointMaker:
         cells = {key: _cell(labels.get(key, look_up(shown, key))) for key in self._varied}
 
         portable, hashes = self._inputs(settings)
-        paths = {key: Path(record[key]) for key in hashes if isinstance(record.get(key), str)}
         # Defaults stay out, so that a release with a new setting leaves seeds as they were.
         differences = {key: value for key, value in record.items() if value != _defaults()[1][key]}
         content = {k: v for k, v in differences.items() if k not in portable} | hashes | self._start
         word_lists = content.pop("language_files", None)  # A respelling leaves the seeds.
         if settings.groups:
             content["groups"] = list(record["groups"].items())  # their order counts
-        if "network" in hashes and settings.node_attributes:
-            paths["node_attributes"] = settings.node_attributes
+        read = [*hashes, "node_attributes"]
+        paths: list[str] = []
+        differences |= {key: _absolute(record[key], paths) for key in read if key in differences}
         # A subclass of the model may pass its own speakers or reporters, so defaults stay out.
         code = {k: v for k, v in code.items() if v is not CLASSES.get(k) and v != {}}
         own = self._fingerprint([*code.values(), *code_in(settings)])
         classes = {key: shown[key] for key in CLASSES}
         table = settings.node_attributes if "node_attributes" in hashes else None
-        files = (*self._language(settings.language)[0].files, *paths.values())
+        files = (*self._language(settings.language)[0].files, *paths)
         return Point(
             values=cells | names,
             given={key: getattr(settings, key) for key in settings.model_fields_set} | portable,
             code=code,
             fingerprint=own,
             size=network_size(settings),
-            differences=differences | {key: str(path.absolute()) for key, path in paths.items()},
+            differences=differences,
             hashes=hashes,
             files=tuple(file_of(file).absolute() for file in files),
             attributes=file_of(table).read_bytes() if table else None,
@@ -275,6 +277,15 @@ class _PointMaker:
         return self._networks[key]
 
 
+def _absolute(source: Any, found: list[str]) -> Any:
+    """A path, an object or a list of those, with full paths, which are also added to `found`."""
+    if isinstance(source, list):
+        return [_absolute(item, found) for item in source]
+    if isinstance(source, str):
+        found.append(source := str(Path(source).absolute()))
+    return source
+
+
 def _is_as_in_its_files(language: Language) -> bool:
     """A language that is given as an object may have been built or altered in Python."""
     with suppress(InputError, IndexError):
@@ -312,9 +323,9 @@ def _name_apart(points: list[Point], key: str) -> None:
     by_name: dict[Any, list[tuple[Point, str]]] = {}
     for point in points:
         given = point.differences.get(key)
-        if key in CLASSES or (isinstance(given, dict) and PYTHON in given):
+        if key in CLASSES or (isinstance(given, dict | list) and holds_objects(given)):
             if id(thing := (point.given | point.code).get(key)) not in marks:
-                own = None if key in point.hashes else fingerprint([thing])
+                own = None if key in point.hashes else fingerprint(code_in(thing))
                 marks[id(thing)] = digest([own.source, own.values]) if own else point.hashes[key]
             mark = marks[id(thing)]
             by_name.setdefault(point.values[key], []).append((point, mark))

@@ -7,12 +7,14 @@ from typing import Any
 
 from lexevo.community.measures import MEASURES
 from lexevo.community.memory_use import require_room
+from lexevo.community.serialization import functions_in
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
-from lexevo.experiments.design.points import REPORTERS, Point, described
+from lexevo.experiments.design.points import CLASSES, REPORTERS, Point, described
 from lexevo.experiments.design.runs import Run
 from lexevo.experiments.execution.simulation import Simulator
 from lexevo.experiments.execution.workers import collecting
+from lexevo.experiments.storage.networks import DRAWN
 from lexevo.languages.loading import load_language
 from lexevo.memory import require_memory
 
@@ -46,12 +48,13 @@ def tables_expected(points: Sequence[Point]) -> set[str]:
         names |= {"groups"} if settings.groups or settings.group_by else set()
         names |= {"speakers"} if settings.collect_speakers_every != 0 else set()
         names |= {"words", "spread"} if settings.word_histories else set()
+        names |= {DRAWN} if callable(settings.network) else set()
     return names
 
 
 def check_varied_settings(points: Sequence[Point]) -> None:
-    """Noise would pass for the effect of a setting that has none. Users' classes may read any."""
-    if any(point.code.keys() & {"speaker_class", "model_class"} for point in points):
+    """Noise would pass for the effect of a setting that has none. Users' code may read any."""
+    if any(point.code.keys() & CLASSES.keys() or _has_own_events(point) for point in points):
         return
     for varied in points[0].values:
         parts = str(varied).split(".")
@@ -63,6 +66,10 @@ def check_varied_settings(points: Sequence[Point]) -> None:
                 f"{varied} is varied, but has no effect at any point of the sweep, so its runs "
                 f"would differ only by chance. It needs {points[0].settings.unused([key])[key]}."
             )
+
+
+def _has_own_events(point: Point) -> bool:
+    return bool(functions_in(point.given.get("events")))
 
 
 def check_room_for_runs(points: Sequence[Point], threads: int) -> None:
@@ -79,11 +86,13 @@ def check_room_for_tables(points: Sequence[Point], replicates: int) -> None:
 def try_points(points: Sequence[Point], simulator: Simulator) -> None:
     """Some settings prove impossible only in a community, so build one for each point.
 
-    Unless it comes from a checkpoint, nobody in it learns, and none of the user's code runs.
+    Unless it comes from a checkpoint, nobody in it learns, and it has the built-in speakers.
     """
     with collecting() as collect:
-        # A subclass of the model may supply what the settings alone lack.
-        for point in (point for point in points if "model_class" not in point.code):
+        for point in points:
+            # A subclass or a user's event may supply what the settings alone lack.
+            if "model_class" in point.code or _has_own_events(point):
+                continue
             try:
                 simulator.build(Run(0, point if simulator.start else _plain(point), 0, 0, 0))
             except InputError as error:
@@ -102,6 +111,7 @@ def _plain(point: Point) -> Point:
         return choice if wrong else Speaker
 
     given = point.given | {"weights": point.given.get("weights") or {}, "collect_speakers_every": 0}
+    given["measures"] = [measure for measure in point.settings.measures if not callable(measure)]
     code: dict[str, Any] = {k: dict.fromkeys(point.code.get(k, ()), lambda _: 0) for k in REPORTERS}
     code["speaker_class"] = plain(point.code.get("speaker_class", Speaker))
     return replace(point, given=given, code=code)

@@ -21,6 +21,7 @@ from lexevo.experiments.design.points import attribute_file
 from lexevo.experiments.design.runs import Run
 from lexevo.experiments.execution.run_tables import tables_of
 from lexevo.experiments.execution.stepping import advance
+from lexevo.experiments.storage.networks import DRAWN, packed
 from lexevo.experiments.storage.tables import stacked
 
 Tick = Callable[[float], None]
@@ -107,15 +108,7 @@ class Simulator:
                 for work in self._advance(models, batch):
                     done += work
                     tick(work)
-                made = [
-                    tables_of(
-                        model,
-                        run.number,
-                        run.point.values,
-                        {"seed": run.seed, "network_seed": run.network_seed},
-                    )
-                    for run, model in zip(batch, models, strict=True)
-                ]
+                made = list(map(_tables, batch, models))
                 outcome.whole &= not any(model.running for model in models)
             except Exception as error:
                 models = []  # Memory may be what ran out.
@@ -138,12 +131,22 @@ class Simulator:
         return outcome
 
 
+def _tables(run: Run, model: SpeechCommunity) -> dict[str, pa.Table]:
+    seeds = {"seed": run.seed, "network_seed": run.network_seed}
+    if DRAWN in (made := tables_of(model, run.number, run.point.values, seeds)):
+        raise InputError(f"{DRAWN!r} is the name of a built-in table. Choose another for yours.")
+    if callable(run.point.given.get("network")):
+        made[DRAWN] = pa.table({"run": [run.number], "network": [packed(model.first_network)]})
+    return made
+
+
 @contextmanager
 def without_repeated_warnings() -> Iterator[None]:
-    """Each new community warns of settings without effect, which a sweep says just once."""
+    """Each new community warns of settings without effect and of its end. A sweep does so once."""
     with warnings.catch_warnings():
         builders = r"lexevo\.(experiments\.execution\.simulation|community\.checkpoints\.files)"
         warnings.filterwarnings("ignore", category=UserWarning, module=builders)
+        warnings.filterwarnings("ignore", "The population died out in generation")
         yield
 
 

@@ -1,6 +1,5 @@
 """What run.json says, and whether a folder's runs belong to the sweep at hand."""
 
-import io
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,9 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from lexevo.community.networks import Network
+from lexevo.community.checkpoints.files import Checkpoint
 from lexevo.community.serialization import as_json, digest
 from lexevo.errors import InputError
 from lexevo.experiments.commands import command_for
@@ -18,6 +15,7 @@ from lexevo.experiments.design import software
 from lexevo.experiments.design.points import CLASSES, Point, described
 from lexevo.experiments.design.runs import Run
 from lexevo.experiments.design.scenarios import Scenario
+from lexevo.experiments.storage.networks import packed
 from lexevo.files.ledger import file_hash
 from lexevo.files.paths import file_of
 from lexevo.languages.loading import load_language, self_contained
@@ -140,7 +138,7 @@ def _point_record(point: Point, first: dict[str, Any]) -> dict[str, Any]:
 
 def _stored_input(point: Point) -> str | None:
     """The name under which a results folder keeps what the point's network is made from."""
-    if isinstance(point.settings.network, Network):
+    if "network" in point.hashes:
         return f"network-{point.hashes['network']}.npz"
     if table := point.settings.node_attributes:
         return f"attributes-{point.hashes['node_attributes']}{''.join(file_of(table).suffixes)}"
@@ -153,13 +151,12 @@ def _stored_language(point: Point) -> str | None:
     return None
 
 
-def copies_of_inputs(points: Sequence[Point], start: Path | None) -> dict[str, bytes]:
+def copies_of_inputs(points: Sequence[Point], start: Checkpoint | None) -> dict[str, bytes]:
     """All that the runs need from files and graphs, by its name in the folder `inputs`."""
-    copies = {"start.npz": start.read_bytes()} if start else {}
+    copies = {"start.npz": start.whole()} if start else {}
     for name, point in {_stored_input(point): point for point in points}.items():
-        if name and isinstance(network := point.settings.network, Network):
-            np.savez(content := io.BytesIO(), allow_pickle=False, **network.to_arrays())
-            copies[name] = content.getvalue()
+        if name and "network" in point.hashes:
+            copies[name] = packed(point.given["network"])
         elif name and point.attributes:
             copies[name] = point.attributes
     for name, point in {_stored_language(point): point for point in points}.items():

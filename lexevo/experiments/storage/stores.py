@@ -12,12 +12,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lexevo.errors import InputError
 from lexevo.experiments.storage import manifest, tables, unrecorded
 from lexevo.experiments.storage.manifest import Info
+from lexevo.experiments.storage.networks import DRAWN
 from lexevo.files.ledger import FolderTaken, Ledger, locked
 
 REPORT = "report.html"
@@ -51,8 +53,13 @@ class Memory:
     def finish(self, info: Info) -> None:
         info["tables"] = self.table_names(info)
 
-    def pieces(self, name: str, info: Info) -> Iterator[pa.Table]:
-        if found := [batch[name] for batch in self._batches if name in batch]:
+    def pieces(
+        self, name: str, info: Info, only: Collection[int] | None = None
+    ) -> Iterator[pa.Table]:
+        found = [batch[name] for batch in self._batches if name in batch]
+        if only is not None:
+            found = [table.filter(np.isin(table["run"], list(only))) for table in found]
+        if found:
             yield tables.stacked(found).sort_by("run")
 
     def input(self, name: str) -> bytes:
@@ -214,13 +221,13 @@ class Folder:
     ) -> Iterator[pa.Table]:
         """A table without its varied settings, in order of runs, in pieces of one schema."""
         sources = {run: part for run, part in self._sources().items() if run < len(info["runs"])}
+        if name in info.get("tables", ()) and not sources:
+            raise InputError(f"{self.path / 'runs.parquet'} is missing.")
         if only is not None:
-            sources = {run: sources[run] for run in only}
+            sources = {run: sources[run] for run in only if run in sources}
         merged = self._parquet(name)
         with ExitStack() as stack:
             schemas, file = [], None
-            if name in info.get("tables", ()) and not sources:
-                raise InputError(f"{self.path / 'runs.parquet'} is missing.")
             # A kill between the writing of the tables and of run.json leaves them unlisted.
             ours = name in info.get("tables", ()) or (merged.exists() and self._may_be_ours(merged))
             if None in sources.values() and ours:
@@ -286,7 +293,8 @@ def _in_order(names: Iterable[str]) -> list[str]:
 
 
 def _files_of(table: str, info: Info) -> list[str]:
-    endings = ("parquet", "csv") if info["csv"] or table in _ALWAYS_CSV else ("parquet",)
+    as_text = (info["csv"] and table != DRAWN) or table in _ALWAYS_CSV
+    endings = ("parquet", "csv") if as_text else ("parquet",)
     return [f"{tables.file_stem(table)}.{ending}" for ending in endings]
 
 

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 
 from lexevo.files.writing import spreadsheet_text
 
-TABLES = ("model", "groups", "speakers", "words", "spread", "runs")
+TABLES = ("model", "groups", "speakers", "words", "spread", "word_ages", "distances", "runs")
 _PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z][a-z0-9_]{0,59}")
 
 
