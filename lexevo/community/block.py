@@ -43,13 +43,16 @@ CLASS_FACTS = np.dtype(
     align=True,
 )
 
+MERIT = np.dtype([("code_plus_one", np.int64), ("merit", np.float64)])
+
 
 class Block(NamedTuple):
     """Views of a community's arrays. Only the first `facts[0].size` speakers are present.
 
     The first six are declared in `columns`, and the next two belong to `coining_dates`.
     `word_log` takes a row for each new word, unless it is empty. `coiners` is an alias table over
-    speakers, which is empty if all coin alike.
+    speakers, which is empty if all coin alike. `merits` remembers the merit of each concept's
+    recent words.
     """
 
     traits: np.ndarray
@@ -62,6 +65,7 @@ class Block(NamedTuple):
     dates: np.ndarray
     word_log: np.ndarray
     coiners: np.ndarray
+    merits: np.ndarray
     violations: np.ndarray
     classes: np.ndarray
     facts: np.ndarray

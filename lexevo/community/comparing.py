@@ -3,23 +3,26 @@
 import numpy as np
 
 from lexevo.community.block import Block
-from lexevo.community.networks import Network
 from lexevo.compiling import compiled, compiled_inner, signed
 from lexevo.threads import in_shares
 
+# The rows of a comparison. Each sums over the disputed concepts, for each speaker: those who hold
+# its word, itself included; the same within its group; and its edges whose ends differ. The last
+# has the number of those concepts, and then for each group those on which it agrees.
+SHARERS, GROUP_SHARERS, DISAGREEMENTS, CONCEPTS = range(4)
 _TURNED_AT_ONCE = 32
 
 
 def disputed_concepts(block: Block, threads: int) -> np.ndarray:
     """The concepts for which more than one word is in use."""
     words, size = block.words, block.facts["size"].item()
-    disputed = np.empty(len(words), np.bool_)
-
-    def work(start: int, stop: int) -> None:
-        _mark_disputed(words, size, start, stop, disputed)
-
-    in_shares(work, len(words), threads=threads, nanoseconds=len(words) * size / 20)
-    return disputed.nonzero()[0]
+    shares = in_shares(
+        lambda first, last: _disputed_among(words, size, first, last),
+        len(words),
+        threads=threads,
+        nanoseconds=len(words) * size / 20,
+    )
+    return shares[0] if len(shares) == 1 else np.concatenate(shares)
 
 
 @compiled_inner
@@ -30,109 +33,149 @@ def _differs(row: np.ndarray, start: int, length: int, word: np.uint32) -> bool:
     return bool(difference)
 
 
-@compiled_inner
-def _mark_disputed(
-    words: np.ndarray, size: int, first: int, last: int, disputed: np.ndarray
-) -> None:
+@compiled
+def _disputed_among(words: np.ndarray, size: int, first: int, last: int) -> np.ndarray:
+    disputed, found = np.empty(last - first + 1, np.int64), 0
     for concept in range(first, last):
         row, start, differs = words[concept], 0, False
         while start < size and not differs:
             differs = _differs(row, start, min(256, size - start), row[0])
             start += 256
-        disputed[concept] = differs
+        disputed[found] = concept
+        found += differs
+    return disputed[:found]
 
 
-def count_sharers(
-    words: np.ndarray, disputed: np.ndarray, groups: np.ndarray, sizes: np.ndarray, threads: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Two sums over concepts: for each speaker, the members of its group who hold its word, itself
-    included, and for each group, whether all its members hold one word."""
+def compare(
+    block: Block, groups: int, sources: np.ndarray, targets: np.ndarray, threads: int
+) -> np.ndarray:
+    """The rows named above, given the ends of each edge."""
+    words, traits, size = block.words, block.traits, block.facts["size"].item()
 
-    def work(start: int, stop: int) -> np.ndarray:
-        sums = np.zeros(len(groups) + len(sizes), np.int64)
-        table = np.zeros((2 ** (2 * len(groups)).bit_length(), 2), np.int64)
-        scratch = np.empty((2, len(groups) + 1), np.uint32)
-        _count_sharers(words, disputed[start:stop], groups, sizes, table, scratch, sums)
-        return sums
+    def work(first: int, last: int) -> np.ndarray:
+        return _compare(words, traits[:size], groups, sources, targets, first, last)
 
-    cost = len(disputed) * len(groups) / 2
-    sums = np.add.reduce(in_shares(work, len(disputed), threads=threads, nanoseconds=cost))
-    agreed = len(words) - len(disputed)
-    return sums[: len(groups)] + agreed * sizes[groups], sums[len(groups) :] + agreed
-
-
-@compiled_inner
-def _find_dissenters(row: np.ndarray, dissenters: np.ndarray) -> int:
-    """List those who lack a common word. Counting only them makes near agreement cheap."""
-    size, found = len(row), np.uint64(0)
-    common = row[0] if row[0] == row[size // 3] else row[2 * size // 3]
-    for start in range(0, size, 64):
-        length = min(64, size - start)
-        if length < 64 or _differs(row, start, 64, common):
-            for speaker in range(np.uint64(start), np.uint64(start + length)):
-                dissenters[found] = speaker
-                found += np.uint64(row[np.uint64(speaker)] != common)
-    return signed(found)
+    cost = len(words) * (size / 4 + len(sources) / 24)
+    first, *others = in_shares(work, len(words), threads=threads, nanoseconds=cost)
+    return sum(others, first)
 
 
 @compiled
-def _count_sharers(
+def _compare(
     words: np.ndarray,
-    concepts: np.ndarray,
+    traits: np.ndarray,
+    group_count: int,
+    sources: np.ndarray,
+    targets: np.ndarray,
+    first: int,
+    last: int,
+) -> np.ndarray:
+    size, slots = len(traits), 4
+    while slots < 2 * size:
+        slots *= 2
+    sums = np.zeros((4, max(size, group_count) + 1), np.int64)
+    concepts = _disputed_among(words, size, first, last)
+    groups, sizes = np.empty(size, np.uint32), np.zeros(group_count, np.int64)
+    for speaker in range(size):
+        groups[speaker] = traits[speaker].group
+        sizes[groups[speaker]] += 1
+    table, starts = np.zeros((slots, 2), np.int64), np.empty(size + 1, np.uint32)
+    stretches, turned = np.empty((size, 4), np.uint32), np.empty((size, _TURNED_AT_ONCE), np.uint32)
+    everyone, common = np.full(1, size), np.empty(group_count, np.int64)
+    sums[CONCEPTS, 0] = len(concepts)
+    common_in_all, common_in_groups = np.zeros(1, np.int64), np.zeros(group_count, np.int64)
+    for start in range(0, len(concepts), _TURNED_AT_ONCE):
+        some = concepts[start : start + _TURNED_AT_ONCE]
+        for concept in some:
+            row = words[concept, :size]
+            runs = _find_runs(row, starts)
+            for by_group in range(1 + (group_count > 1)):
+                _count_factions(
+                    row,
+                    starts[: runs + 1],
+                    groups,
+                    sizes if by_group else everyone,
+                    table,
+                    stretches,
+                    common,
+                    sums[SHARERS + by_group],
+                    common_in_groups if by_group else common_in_all,
+                    sums[CONCEPTS, 1 : 1 + group_count * by_group],
+                )
+        if len(sources):
+            _count_disagreements(words, some, sources, targets, turned, sums[DISAGREEMENTS])
+    overall = within = 0
+    for speaker in range(size):
+        overall, within = overall + sums[SHARERS, speaker], within + sums[GROUP_SHARERS, speaker]
+        sums[SHARERS, speaker] = overall + common_in_all[0]
+        sums[GROUP_SHARERS, speaker] = within + common_in_groups[groups[speaker]]
+    return sums
+
+
+@compiled_inner
+def _find_runs(row: np.ndarray, starts: np.ndarray) -> int:
+    """List where each run of speakers with one word starts, and the end. Gives their number."""
+    starts[0], found = 0, np.uint64(1)
+    for start in range(1, len(row), 64):
+        length = min(64, len(row) - start)
+        if length < 64 or _differs(row, start, 64, row[start - 1]):
+            for speaker in range(np.uint64(start), np.uint64(start + length)):
+                starts[found] = speaker
+                found += np.uint64(row[speaker] != row[speaker - np.uint64(1)])
+    starts[found] = len(row)
+    return signed(found)
+
+
+@compiled_inner
+def _count_factions(
+    row: np.ndarray,
+    starts: np.ndarray,
     groups: np.ndarray,
     sizes: np.ndarray,
     table: np.ndarray,
-    scratch: np.ndarray,
-    sums: np.ndarray,
+    stretches: np.ndarray,
+    common: np.ndarray,
+    steps: np.ndarray,
+    common_totals: np.ndarray,
+    agreed: np.ndarray,
 ) -> None:
-    dissenters, slots, wrap = scratch[0], scratch[1], np.uint64(len(table) - 1)
-    conformists, all_conformists = np.empty(len(sizes), np.int64), np.zeros(len(sizes), np.int64)
-    largest_faction = np.empty(len(sizes), np.int64)
-    for concept in concepts:
-        row = words[concept, : len(groups)]
-        found = _find_dissenters(row, dissenters)
-        for group in range(len(sizes)):
-            conformists[group], largest_faction[group] = sizes[group], 0
-        # Count each pair of a word and a group in a hash table.
-        for i in range(found):
-            group = groups[dissenters[i]]
-            key = signed(row[dissenters[i]]) | signed(group) << 32
+    """Count who shares each speaker's word, within groups of these `sizes`, or among all.
+
+    Only those who lack a common word are counted one by one, which makes near agreement cheap.
+    `common_totals` gains the holders of that word in each group. The running sum of `steps` gains
+    what the others' factions differ from that by.
+    """
+    size, wrap, by_group, count = len(row), np.uint64(len(table) - 1), len(sizes) > 1, 0
+    common_word = row[0] if row[0] == row[size // 3] else row[2 * size // 3]
+    for group in range(len(sizes)):
+        common[group] = sizes[group]
+    for run in range(len(starts) - 1):
+        start, word = signed(starts[run]), row[starts[run]]
+        while word != common_word and start < starts[run + 1]:
+            end = start + 1 if by_group else signed(starts[run + 1])
+            group = signed(groups[start]) * by_group
+            key = signed(word) | group << 32
             slot = (np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & wrap
             while table[slot, 0] != key and table[slot, 1]:
                 slot = (slot + np.uint64(1)) & wrap
             table[slot, 0] = key
-            table[slot, 1] += 1
-            slots[i] = slot
-            conformists[group] -= 1
-        for i in range(found):
-            group, faction = groups[dissenters[i]], table[slots[i], 1]
-            sums[dissenters[i]] += faction - conformists[group]
-            if faction == sizes[group]:
-                largest_faction[group] = faction
-        for i in range(found):
-            table[slots[i], 1] = 0
-        for group in range(len(sizes)):
-            all_conformists[group] += conformists[group]
-            sums[len(groups) + group] += (
-                max(conformists[group], largest_faction[group]) == sizes[group]
-            )
-    for speaker in range(len(groups)):
-        sums[speaker] += all_conformists[groups[speaker]]
-
-
-def count_disagreements(
-    words: np.ndarray, disputed: np.ndarray, network: Network, threads: int
-) -> np.ndarray:
-    """For each speaker, summed over its edges, the concepts on which the two ends differ."""
-    size, sources, targets = network.size, network.sources, network.targets
-
-    def work(start: int, stop: int) -> np.ndarray:
-        sums, turned = np.zeros(size, np.int64), np.empty((size, _TURNED_AT_ONCE), np.uint32)
-        _count_disagreements(words, disputed[start:stop], sources, targets, turned, sums)
-        return sums
-
-    cost = len(disputed) * (size / 3 + len(sources) / 12)
-    return np.add.reduce(in_shares(work, len(disputed), threads=threads, nanoseconds=cost))
+            table[slot, 1] += end - start
+            common[group] -= end - start
+            stretch = stretches[count]
+            stretch[0], stretch[1], stretch[2], stretch[3] = start, end, group, slot
+            start, count = end, count + 1
+    for i in range(count):
+        difference = table[stretches[i, 3], 1] - common[stretches[i, 2]]
+        steps[stretches[i, 0]] += difference
+        steps[stretches[i, 1]] -= difference
+    for i in range(count):
+        if by_group:
+            agreed[stretches[i, 2]] += table[stretches[i, 3], 1] == sizes[stretches[i, 2]]
+        table[stretches[i, 3], 1] = 0
+    for group in range(len(sizes)):
+        common_totals[group] += common[group]
+        if by_group:
+            agreed[group] += common[group] == sizes[group]
 
 
 @compiled_inner
@@ -145,17 +188,16 @@ def _count_disagreements(
     sums: np.ndarray,
 ) -> None:
     # Turning some concepts on their side lets one edge compare them all in a few instructions.
-    size = len(sums)
-    for first in range(0, len(concepts), _TURNED_AT_ONCE):
-        for start in range(0, size, 128):
-            for column in range(_TURNED_AT_ONCE):
-                present = first + column < len(concepts)
-                row = words[concepts[first + column if present else first]]
-                for i in range(np.uint64(start), np.uint64(min(start + 128, size))):
-                    turned[np.uint64(i), column] = row[np.uint64(i)] if present else np.uint32(0)
-        for edge in range(len(sources)):
-            one, other, differing = np.uint32(sources[edge]), np.uint32(targets[edge]), np.int32(0)
-            for column in range(turned.shape[1]):
-                differing = np.int32(differing + (turned[one, column] != turned[other, column]))
-            sums[one] += differing
-            sums[other] += differing
+    size = len(turned)
+    for start in range(0, size, 128):
+        for column in range(_TURNED_AT_ONCE):
+            present = column < len(concepts)
+            row = words[concepts[column if present else 0]]
+            for i in range(np.uint64(start), np.uint64(min(start + 128, size))):
+                turned[np.uint64(i), column] = row[np.uint64(i)] if present else np.uint32(0)
+    for edge in range(len(sources)):
+        one, other, differing = np.uint32(sources[edge]), np.uint32(targets[edge]), np.int32(0)
+        for column in range(turned.shape[1]):
+            differing = np.int32(differing + (turned[one, column] != turned[other, column]))
+        sums[one] += differing
+        sums[other] += differing

@@ -9,7 +9,7 @@ from weakref import WeakSet
 import numpy as np
 
 from lexevo.community import columns
-from lexevo.community.block import CLASS_FACTS, FACTS, Block, Blocks, count_classes, listed
+from lexevo.community.block import CLASS_FACTS, FACTS, MERIT, Block, Blocks, count_classes, listed
 from lexevo.community.coining_dates import FORGET_EVERY, FREE_ENTRIES, CoiningDates, date_of
 from lexevo.community.contacts import Contacts, alias_table
 from lexevo.community.groups import form_groups
@@ -355,12 +355,14 @@ class Population:
             cumulative / cumulative[-1],
         )
         classes["compound"], classes["violates"] = language.compound, language.violates
+        remembered = min(32, 1 << self.size.bit_length()) * bool(facts["has_meaning"])
         return Block(
             traits=self.columns.traits,
             **{name: self.columns.arrays[name] for name in columns.ARRAYS},
             **{name: getattr(self.coining_dates, name) for name in CoiningDates.STORED},
             word_log=self.word_log,
             coiners=alias_table(inventiveness),
+            merits=np.zeros((self.vocabulary.size, remembered), MERIT),
             violations=language.table.violations,
             classes=classes,
             facts=self.facts,

@@ -136,7 +136,8 @@ class Collector(mesa.DataCollector):
         """Do the part of a measurement that compares speakers, and that threads can share."""
         if self._population.size < 2:
             return None
-        self._population.class_counts()
+        if self._population.threads > 1:
+            self._population.class_counts()
         return compare_speakers(self._population)
 
     def store(

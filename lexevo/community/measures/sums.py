@@ -10,6 +10,7 @@ import numpy as np
 
 from lexevo.community import comparing
 from lexevo.community.block import Blocks, count_classes
+from lexevo.community.comparing import CONCEPTS, DISAGREEMENTS, GROUP_SHARERS, SHARERS
 from lexevo.community.phases.competition import score
 from lexevo.community.population import Population
 from lexevo.compiling import compiled
@@ -30,24 +31,39 @@ def compare_speakers(population: Population) -> tuple[float, np.ndarray]:
 
     Gives the share of concepts on which everyone agrees, and the same for each group.
     """
-    network, words, threads = population.network, population.block.words, population.threads
-    traits, concepts, size = population.columns.traits[: population.size], len(words), network.size
-    disputed = comparing.disputed_concepts(population.block, threads)
-    sharers, agreed = comparing.count_sharers(
-        words, disputed, np.zeros(size, np.int32), np.array([size]), threads
+    network, block, groups = population.network, population.block, len(population.group_names)
+    sums = comparing.compare(block, groups, network.sources, network.targets, population.threads)
+    consensus = np.zeros(1 + groups)
+    _note_comparison(
+        block.traits, len(block.words), population.degrees, network.complete, sums, consensus
     )
-    if network.complete:
-        disagreements = concepts * size - sharers
-    else:
-        disagreements = comparing.count_disagreements(words, disputed, network, threads)
-    traits["edge_ends"], traits["disagreement"] = population.degrees, disagreements / concepts
-    traits["sameness"] = traits["group_sameness"] = sharers / (concepts * size)
-    if len(population.group_names) > 1:
-        groups = np.ascontiguousarray(traits["group"])
-        sizes = np.bincount(groups, minlength=len(population.group_names))
-        sharers, agreed = comparing.count_sharers(words, disputed, groups, sizes, threads)
-        traits["group_sameness"] = sharers / (concepts * sizes[groups])
-    return 1 - len(disputed) / concepts, agreed / concepts
+    return consensus[0], consensus[1:]
+
+
+@compiled
+def _note_comparison(
+    traits: np.ndarray,
+    concepts: int,
+    degrees: np.ndarray,
+    complete: bool,
+    sums: np.ndarray,
+    consensus: np.ndarray,
+) -> None:
+    size, disputed = len(degrees), sums[CONCEPTS, 0]
+    sizes, agreed = np.zeros(len(consensus) - 1, np.int64), concepts - disputed
+    for speaker in range(size):
+        sizes[traits[speaker].group] += 1
+    for speaker in range(size):
+        own, sharers = traits[speaker], sums[SHARERS, speaker] + agreed * size
+        disagreements = concepts * size - sharers if complete else sums[DISAGREEMENTS, speaker]
+        own.edge_ends, own.disagreement = degrees[speaker], disagreements / concepts
+        own.sameness = own.group_sameness = sharers / (concepts * size)
+        if len(sizes) > 1:
+            sharers = sums[GROUP_SHARERS, speaker] + agreed * sizes[own.group]
+            own.group_sameness = sharers / (concepts * sizes[own.group])
+    consensus[0] = 1 - disputed / concepts
+    for group in range(len(sizes)):
+        consensus[1 + group] = (agreed + sums[CONCEPTS, 1 + group]) / concepts
 
 
 @compiled

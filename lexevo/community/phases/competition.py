@@ -54,8 +54,12 @@ def wins(handicap: float, bits: Key) -> bool:
 
 @compiled_inner
 def living_merit(block: Block, concept: int, code: int) -> float:
-    born, salt = date_of(block, concept, code)
-    return merit(block, concept, code, born, salt)
+    place = np.uint64((code >> block.facts[0].class_bits) & (block.merits.shape[1] - 1))
+    known = block.merits[np.uint64(concept), place]
+    if known.code_plus_one != code + 1:
+        born, salt = date_of(block, concept, code)
+        known.code_plus_one, known.merit = code + 1, merit(block, concept, code, born, salt)
+    return known.merit
 
 
 @compiled_inner

@@ -50,8 +50,9 @@ def _concept_by_concept(
         concepts = np.arange(len(population.words))
     else:
         concepts = disputed_concepts(population.block, threads)
-    chances = np.empty(len(concepts) + 1)
-    chances[-1] = max(1 - population.concept_frequencies.take(concepts, out=chances[:-1]).sum(), 0)
+    # The last count is of encounters on all other concepts. NumPy works out its chance.
+    chances = np.zeros(len(concepts) + 1)
+    chances[:-1] = population.concept_frequencies[concepts]
     counts = population.generator("topics").multinomial(total, chances)
     encounters = total - int(counts[-1])
     if rules.coins and population.settings.word_histories:
@@ -82,17 +83,25 @@ def _run_by_concept(
     """Run `counts` encounters on each of the concepts whose first falls from `start` to `stop`."""
     speakers, hearers, before = scratch[0], scratch[1], 0
     for index in range(len(concepts)):
-        concept, count = concepts[index], counts[index] * (start <= before < stop)
+        concept, count = (
+            signed(np.uint32(concepts[index])),
+            counts[index] * (start <= before < stop),
+        )
         before += counts[index]
         row = block.words[concept]
         pair_key, choice_key = draw(key, 2 * concept), draw(key, 2 * concept + 1)
         for first in range(0, count, len(speakers)):
             drawn = min(len(speakers), count - first)
             draw_pairs(pairs, pair_key, first, speakers[:drawn], hearers[:drawn])
-            for i in range(drawn):
-                if ACTS_ON_AGREEMENT or row[speakers[i]] != row[hearers[i]]:
-                    bits = draw(choice_key, first + i)
+            i, end = np.uint64(0), np.uint64(drawn)
+            while i < end:
+                # In a loop of its own, passing over agreement keeps all it needs in registers.
+                while not ACTS_ON_AGREEMENT and i < end and row[speakers[i]] == row[hearers[i]]:
+                    i += np.uint64(1)
+                if i < end:
+                    bits = draw(choice_key, first + signed(i))
                     talk_to(block, own, signed(speakers[i]), signed(hearers[i]), concept, bits)
+                    i += np.uint64(1)
 
 
 def _in_random_order(
