@@ -160,10 +160,7 @@ class Membership:
         population, position = self._population, speaker.index
         population.columns.remove_speaker(position)
         population.places.remove_node(position)
-        last = population.agents.pop()
-        if last is not speaker:
-            population.agents[position], last.index = last, position
-        del speaker.index
+        population.unseat(speaker)
         self._roster_changed()
 
     def _roster_changed(self) -> None:

@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from copy import deepcopy
+from operator import attrgetter
 from typing import Any
 
 import mesa
@@ -36,7 +38,7 @@ from lexevo.validation import validate
 
 
 def _of_population(name: str, doc: str) -> Any:
-    return property(lambda model: getattr(model.population, name), doc=doc)
+    return property(attrgetter(f"population.{name}"), doc=doc)
 
 
 class SpeechCommunity(mesa.Model):
@@ -54,12 +56,15 @@ class SpeechCommunity(mesa.Model):
 
     settings = _of_population("settings", "The settings as they now stand.")
     generation = _of_population("generation", "The number of generations that have begun.")
-    speakers = _of_population("agents", "The speakers present, in the order of the nodes.")
+    speakers = _of_population("speakers", "The speakers present, in the order of the nodes.")
     language = _of_population("language", "The `Language` spoken.")
     vocabulary = _of_population("vocabulary", "The concepts, and the spelling of words.")
     group_names = _of_population("group_names", "The names of the groups.")
     concept_frequencies = _of_population("concept_frequencies", "Each concept's share of talk.")
     threads = _of_population("threads", "The number of threads in use.")
+    speaker_class = property(attrgetter("membership.speaker_class"), doc="As it was given.")
+    model_reporters = property(attrgetter("datacollector.model_reporters"), doc="By name.")
+    agent_reporters = property(attrgetter("datacollector.agent_reporters"), doc="By name.")
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -132,6 +137,8 @@ class SpeechCommunity(mesa.Model):
 
     def _counted_step(self) -> None:
         if not self._only_counting:
+            if len(self.agents) < self.population.size + len(self.other_agents):
+                raise InputError("An agent was taken out of model.agents. Use agent.remove().")
             was_running = self.running
             type(self).step(self)
             if was_running and not self.running:
@@ -181,6 +188,19 @@ class SpeechCommunity(mesa.Model):
     def seed(self, seed: Any) -> None:
         self.reset_rng(resolve_seed(seed))
 
+    @property
+    def rng(self) -> np.random.Generator:
+        """Mesa's generator, for users' code. A new one also gives the built-in rules a new seed."""
+        return self._generator
+
+    @rng.setter
+    def rng(self, generator: np.random.Generator) -> None:
+        if not isinstance(generator, np.random.Generator):
+            raise InputError("rng is a NumPy generator. To give a seed, call reset_rng.")
+        self._generator = generator
+        if "population" in vars(self):
+            self.population.reseed(resolve_seed(deepcopy(generator)))
+
     def reset_rng(self, rng: Any = None) -> None:
         """Go on under another seed, or under the same one with Mesa's generators restarted."""
         seed = self.seed if rng is None else resolve_seed(rng)
@@ -199,7 +219,7 @@ class SpeechCommunity(mesa.Model):
 
     def speaker_at(self, node: Hashable) -> Speaker:
         """The speaker at the node with this label."""
-        return self.speakers[self.population.places.index(node)]
+        return self.population.agents[self.population.places.index(node)]
 
     def members(self, group: str | None) -> np.ndarray:
         """The positions in `speakers` of a group's members, or of everyone."""
@@ -259,7 +279,7 @@ class SpeechCommunity(mesa.Model):
         membership, rng = self.membership, np.random.default_rng(int(self.population.fresh_key()))
         ties = None if neighbors is None else list(map(membership.position, neighbors))
         sources = ties if teachers is None else list(map(membership.position, teachers))
-        host = (ties or sources or [int(rng.integers(len(self.speakers)))])[0]
+        host = (ties or sources or [int(rng.integers(self.population.size))])[0]
         words = None if lexicon is None else membership.codes(lexicon)
         newcomer = Newcomer(
             host, ties, sources, words, None, label, group, speaker_class, age, attributes or {}

@@ -85,6 +85,7 @@ class Population:
         self.word_log = np.empty((int(settings.word_histories), len(LOGGED)), np.int64)
         self.facts = np.zeros(1, FACTS)
         self.agents: list[Any] = []
+        self._speakers: tuple[Any, ...] | None = None
         self.rules = OwnRules()
         self.batches: WeakSet[Any] = WeakSet()
         self.in_phase = False
@@ -125,6 +126,24 @@ class Population:
     @property
     def network(self) -> Network:
         return self.places.network
+
+    @property
+    def speakers(self) -> tuple[Any, ...]:
+        """The agents for users, who can neither reorder them nor lose any while removing some."""
+        if self._speakers is None:
+            self._speakers = tuple(self.agents)
+        return self._speakers
+
+    def seat(self, agent: Any, position: int) -> None:
+        self.agents[position : position + 1], vars(agent)["index"] = [agent], position
+        self._speakers = None
+
+    def unseat(self, agent: Any) -> None:
+        """The last agent takes the empty position."""
+        position, last = vars(agent).pop("index"), self.agents.pop()
+        self._speakers = None
+        if last is not agent:
+            self.seat(last, position)
 
     def members(self, group: str | None) -> np.ndarray:
         """The positions of a group's members, or of everyone."""

@@ -26,6 +26,10 @@ if TYPE_CHECKING:
     from lexevo.community.model import SpeechCommunity
 
 RULES = ("learn", "score", "coin", "talk_to", "hear", "compete", "step")
+_WATCHED = dict.fromkeys(RULES, "") | {
+    "index": "It is the speaker's position in the model, so give your attribute another name.",
+    "__class__": "Remove the speaker, and add one of the other class with its lexicon.",
+}
 _VIEWS = ("lexicon", "grammar", "neighbors", "informants", "group", "born", "age")
 
 
@@ -112,12 +116,14 @@ class Speaker(mesa.Agent):
                 "with model.add_speaker."
             )
         super().__init__(_ModelStandIn(model))
-        self.model, self.index = model, len(agents)
-        agents.append(self)
+        self.model = model
+        model.population.seat(self, len(agents))
         model.register_agent(self)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in RULES:
+        if name in _WATCHED:
+            if name not in RULES:
+                raise AttributeError(f"{name} cannot be written. {_WATCHED[name]}")
             if not callable(value):
                 raise TypeError(f"{name} is a method of Speaker. Give the attribute another name.")
             self.model.overrides.patched(self)
@@ -176,8 +182,8 @@ class Speaker(mesa.Agent):
 
     @lexicon.setter
     def lexicon(self, words: Iterable[Word]) -> None:
-        for word in list(words):
-            self.lexicon[word.concept] = word
+        codes = self.model.membership.codes(words)
+        self.model.population.edit_words()[:, self.index] = codes
 
     @property
     def grammar(self) -> Grammar:
@@ -200,12 +206,12 @@ class Speaker(mesa.Agent):
     @property
     def neighbors(self) -> list["Speaker"]:
         """Those to whom this one speaks."""
-        return [self.model.speakers[i] for i in self.model.network.listeners(self.index)]
+        return [self.model.population.agents[i] for i in self.model.network.listeners(self.index)]
 
     @property
     def informants(self) -> list["Speaker"]:
         """Those who speak to this one: the `neighbors`, unless the network is directed."""
-        return [self.model.speakers[i] for i in self.model.network.informants(self.index)]
+        return [self.model.population.agents[i] for i in self.model.network.informants(self.index)]
 
     @property
     def violation_rate(self) -> float:

@@ -81,13 +81,23 @@ class Word:
 
     __slots__ = ("born", "code", "concept", "home", "key", "salt")
 
+    home: Home
+    concept: int
+    code: int
+    key: int
+    born: int
+    salt: int
+
     def __init__(self, home: Home, concept: int, code: int, born: int, salt: int) -> None:
-        self.home = home
-        self.concept = concept
-        self.code = code
-        self.key = concept << 32 | code
-        self.born = born
-        self.salt = salt
+        values = born, code, concept, home, concept << 32 | code, salt
+        for name, value in zip(self.__slots__, values, strict=True):
+            object.__setattr__(self, name, value)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("A word cannot be changed. Make another with model.new_word.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Word, (self.home, self.concept, self.code, self.born, self.salt)
 
     @property
     def word_class(self) -> WordClass:
@@ -115,7 +125,8 @@ class Word:
         return hash((self.concept, self.code))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Word":
-        return self
+        """A copy of a word belongs to the copy of its community, if there is one."""
+        return Word(memo.get(id(self.home), self.home), *self.__reduce__()[1][1:])
 
     def __str__(self) -> str:
         return self.home.vocabulary.text(self.concept, self.code)

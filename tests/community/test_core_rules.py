@@ -1,10 +1,16 @@
 """Each draw of a generation is made afresh, for the right speaker, at the right rate."""
 
+import math
+
 import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import expit
 
 from lexevo import Speaker, SpeechCommunity, State
+from lexevo.community.phases.competition import wins
 from tests.community.test_exact_theory import exact_fixation, fixation, speaking_rates
 from tests.sampling import assert_mean, assert_share, finished
 
@@ -206,6 +212,14 @@ def test_each_learner_has_its_own_noise_in_each_generation():
         model.step()
     assert_mean(noise[0] * noise[1], 0)
     assert_mean(noise[0][1:] * noise[0][:-1], 0)
+
+
+@given(st.floats(-800, 800) | st.floats(-5, 5), st.floats(-3e-4, 3e-4))
+@settings(max_examples=1000)
+def test_a_contest_is_decided_exactly_even_next_to_its_threshold(handicap, offset):
+    bits = min(2**53 - 1, max(1, int(expit(-handicap) * (1 + offset) * 2**53)))
+    expected = bits * 2.0**-53 * (1 + math.exp(min(handicap, 700))) < 1
+    assert wins(handicap, np.uint64(bits << 11)) == expected
 
 
 def test_fractions_of_an_encounter_keep_their_mean():

@@ -103,6 +103,10 @@ def test_a_write_that_cannot_take_effect_raises_and_changes_nothing():
         (speaker, "sigma", 1e-7),
         (model, "prestige", "club"),
         (speaker, "age", -1),
+        *((speaker, key, []) for key in ("index", "lexicon")),
+        (speaker, "__class__", Moody),
+        (speaker.lexicon[0], "born", 5),
+        *((model, key, 5) for key in ("rng", "speaker_class", "model_reporters")),
     ]:
         with pytest.raises((InputError, AttributeError)):
             setattr(owner, key, value)
@@ -117,7 +121,16 @@ def test_a_write_that_cannot_take_effect_raises_and_changes_nothing():
 def test_a_new_seed_takes_effect():
     one, same = outcome(lambda m: m.reset_rng(99)), outcome(lambda m: setattr(m, "seed", 99))
     assert_frame_equal(one, same)
+    assert not outcome(lambda m: setattr(m, "rng", np.random.default_rng(5))).equals(outcome())
     assert (one["weight_*pp"] == outcome()["weight_*pp"]).tolist() == [True] + [False] * 4
+
+
+def test_speakers_can_be_removed_in_a_loop_over_them():
+    model = SpeechCommunity(**BASE, rng=1)
+    for speaker in model.speakers:
+        if speaker.node % 3:
+            speaker.remove()
+    assert sorted(model.agents.get("node")) == list(range(0, 34, 3))
 
 
 def test_a_new_network_acts_and_is_matched_by_label():

@@ -151,9 +151,8 @@ def _restore_speakers(
     if same_ids or not known.keys() >= set(names):
         raise missing_classes(header["classes"])
     for speaker in model.speakers:
-        del speaker.index
+        population.unseat(speaker)
         mesa.Model.deregister_agent(model, speaker)
-    model.speakers.clear()
     population.columns.size = 0
     positions = population.columns.add_speakers(len(ids))
     population.changed()

@@ -13,6 +13,7 @@ from lexevo.errors import InputError
 from lexevo.randomness import Key, below, draw, uniform
 
 NO_WORD = -1
+_BITS_PER_NAT = 1 / math.log(2)
 
 
 @compiled_inner
@@ -44,11 +45,14 @@ def tabulate_scores(block: Block) -> None:
 @compiled_inner
 def wins(handicap: float, bits: Key) -> bool:
     """True with chance 1 / (1 + e^handicap)."""
-    chance, size = uniform(bits), abs(handicap)
-    # That curve is within |handicap|³ / 48 of this line, which mostly spares the exponential.
-    above_line = chance - (0.5 - handicap / 4)
-    if abs(above_line) > size * size * size * (1 / 48) + 1e-12:
-        return above_line < 0
+    chance, bits_of_odds = uniform(bits), max(-60.0, min(60.0, handicap * _BITS_PER_NAT))
+    # A rough exponential, right to 1 in 10,000, nearly always decides, and needs no call.
+    whole = np.floor(bits_of_odds + 0.5)
+    rest = (bits_of_odds - whole) * (1 / _BITS_PER_NAT)
+    series = 1 + rest + rest * rest * (0.5 + rest * (1 / 6 + rest * (1 / 24)))
+    rough = chance * (1 + series * np.int64((signed(whole) + 1023) << 52).view(np.float64))
+    if abs(rough - 1) > 1e-4:
+        return bool(rough < 1)
     return chance * (1 + math.exp(handicap)) < 1
 
 
