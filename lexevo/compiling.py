@@ -53,17 +53,18 @@ def compiled_inner(function: Function) -> Function:
 
 
 @intrinsic
-def prefetch(typing, array, row, column):  # type: ignore[no-untyped-def]
-    """In a kernel, start to fetch `array[row, column]` from memory, without waiting for it."""
+def prefetch(typing, array, indices):  # type: ignore[no-untyped-def]
+    """In a kernel, start to fetch `array[indices]` from memory, without waiting for it."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         kinds = signature.args
         matrix = context.make_array(kinds[0])(context, builder, values[0])
-        place = [context.cast(builder, values[i], kinds[i], numba.intp) for i in (1, 2)]
+        given = zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
+        place = [context.cast(builder, index, kind, numba.intp) for index, kind in given]
         address = cgutils.get_item_pointer(context, builder, kinds[0], matrix, place)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         read_into_all_caches = map(cgutils.int32_t, (0, 3, 1))
         builder.call(hint, [builder.bitcast(address, cgutils.voidptr_t), *read_into_all_caches])
 
-    return numba.void(array, row, column), emit
+    return numba.void(array, indices), emit

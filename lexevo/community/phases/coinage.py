@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from lexevo.community.block import Blocks
+from lexevo.community.block import Block, Blocks
 from lexevo.community.contacts import pick
 from lexevo.community.phases.batch import Batch
 from lexevo.community.phases.competition import coin, tabulate_scores
 from lexevo.community.population import CompiledRules, Population
-from lexevo.compiling import compiled, signed
+from lexevo.compiling import compiled, compiled_inner, prefetch, signed
 from lexevo.randomness import below, draw, rounded_at_random
 
 # Ctrl-C is noticed only between calls of compiled code.
 MOST_IN_ONE_CALL = 1_000_000
+_DRAWN_AT_ONCE = 256
 _DONE, _UNFINISHED = -1, -2
 _BUILT_IN = CompiledRules()
 
@@ -43,10 +44,19 @@ def _coin_words(
             state.agents[coiner].coin(concept)
 
 
+@compiled_inner
+def _fetch(block: Block, concept: int, coiner: int, sooner: int) -> None:
+    """Start fetching what later coinages will touch, since they fall anywhere in memory."""
+    prefetch(block.words, (concept, coiner))  # type: ignore[call-arg]
+    prefetch(block.latest, (concept,))  # type: ignore[call-arg]
+    prefetch(block.dates, (sooner, block.latest[sooner].entries, np.uint32(0)))  # type: ignore[call-arg]
+
+
 @compiled
 def _run_coinages(blocks: Blocks, own: Any, keys: np.ndarray, resuming: bool) -> tuple[int, int]:
     """Stops at a coinage by a speaker with a Python rule, and gives that speaker and concept."""
-    outcome = _DONE
+    outcome, own_keys = _DONE, np.empty(_DRAWN_AT_ONCE, np.uint64)
+    concepts, coiners = np.empty(_DRAWN_AT_ONCE, np.uint32), np.empty(_DRAWN_AT_ONCE, np.uint32)
     for index in range(len(blocks)):
         block, key = blocks[index], keys[index]
         facts = block.facts[0]
@@ -54,14 +64,26 @@ def _run_coinages(blocks: Blocks, own: Any, keys: np.ndarray, resuming: bool) ->
         if not resuming:
             tabulate_scores(block)
         stop = min(total, start + MOST_IN_ONE_CALL)
-        for number in range(start, stop):
-            own_key = draw(key, number)
-            concept = signed(below(draw(own_key, signed(0)), len(block.words)))
-            coiner = signed(pick(block.coiners, signed(0), facts.size, draw(own_key, signed(1))))
-            if block.traits[coiner].own_coin:
-                facts.coinages_done = number + 1
-                return coiner, concept
-            coin(block, own, coiner, concept, own_key)
+        for first in range(start, stop, _DRAWN_AT_ONCE):
+            drawn = min(_DRAWN_AT_ONCE, stop - first)
+            for i in range(drawn):
+                own_keys[i] = draw(key, first + i)
+                concepts[i] = below(draw(own_keys[i], signed(0)), len(block.words))
+                coiners[i] = pick(
+                    block.coiners, signed(0), facts.size, draw(own_keys[i], signed(1))
+                )
+            for i in range(drawn):
+                _fetch(
+                    block,
+                    concepts[min(i + 16, drawn - 1)],
+                    coiners[min(i + 16, drawn - 1)],
+                    concepts[min(i + 6, drawn - 1)],
+                )
+                concept, coiner = signed(concepts[i]), signed(coiners[i])
+                if block.traits[coiner].own_coin:
+                    facts.coinages_done = first + i + 1
+                    return coiner, concept
+                coin(block, own, coiner, concept, own_keys[i])
         facts.coinages_done = stop
         if stop < total:
             outcome = _UNFINISHED

@@ -150,7 +150,7 @@ def _run_listed(
     concepts, speakers, hearers = listed[0], listed[1], listed[2]
     for i in range(np.uint64(start), np.uint64(stop)):
         ahead = min(i + np.uint64(_FETCHED_AHEAD), np.uint64(stop - 1))
-        prefetch(block.words, concepts[ahead], speakers[ahead])  # type: ignore[call-arg]
-        prefetch(block.words, concepts[ahead], hearers[ahead])  # type: ignore[call-arg]
+        prefetch(block.words, (concepts[ahead], speakers[ahead]))  # type: ignore[call-arg]
+        prefetch(block.words, (concepts[ahead], hearers[ahead]))  # type: ignore[call-arg]
         bits = draw(key, signed(i))
         talk_to(block, own, signed(speakers[i]), signed(hearers[i]), signed(concepts[i]), bits)
