@@ -6,6 +6,7 @@ from typing import Any
 
 from lexevo.community.events import Borrow, Grow, Immigrate, OwnEvent
 from lexevo.community.networks import FAMILIES, is_generated, network_size
+from lexevo.languages.loading import load_language
 
 _ALWAYS_THE_SAME = ("single", "karate", "complete", "star", "ring", "lattice")
 
@@ -152,9 +153,23 @@ def _given(settings: Any) -> Iterator[str]:
                 yield from [f"groups.{name}.{key}"] * bool(value != getattr(stage, key))
 
 
+def _unused_frequencies(settings: Any) -> list[str]:
+    """This also refuses attested frequencies that the language lacks, before the run starts."""
+    language, stages = load_language(settings.language), settings.stages()
+    if any(stage.frequencies == "attested" for stage in stages):
+        language.attested_frequencies(settings.concepts)
+    elif language.frequencies is not None and "frequencies" not in stages[-1].model_fields_set:
+        return [
+            "The language's frequency_column has no effect without frequencies = attested. To do "
+            "without it, set frequencies = uniform."
+        ]
+    return []
+
+
 def problems(settings: Any) -> list[str]:
     needs: Mapping[str, str] = unused(settings, dict.fromkeys(_given(settings)))
     found = [f"{key} has no effect without {needed}." for key, needed in needs.items()]
+    found += _unused_frequencies(settings)
     for event in settings.events:
         if event.generation > settings.generations:
             found.append(f"An event comes after the last generation, {settings.generations:,}.")

@@ -352,6 +352,8 @@ class Population:
     @cached_property
     def concept_frequencies(self) -> np.ndarray:
         """The chance that an encounter is about each concept. Ranks are dealt out at random."""
+        if self.settings.frequencies == "attested":
+            return self.language.attested_frequencies(self.vocabulary.size)
         by_rank = self.settings.frequencies_by_rank(self.vocabulary.size)
         return generator(self.vocabulary.seed, "ranks").permutation(by_rank)
 

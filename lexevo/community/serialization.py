@@ -129,4 +129,5 @@ def language_digest(language: Language) -> str:
     table = language.table
     names = (table.classes, table.constraints, language.blind)
     arrays = (table.violations, table.masses, language.counts, language.compound, language.violates)
-    return digest(as_json([names, arrays]))
+    frequencies = [] if language.frequencies is None else [language.frequencies]
+    return digest(as_json([names, arrays, *frequencies]))

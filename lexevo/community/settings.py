@@ -44,9 +44,10 @@ class Settings(NetworkSettings, SpeakerSettings):
         le=MAX_WORDS,
         description="Monomorphemes in a lexicon: the language's unless set.",
     )
-    frequencies: Literal["uniform", "zipf"] = Field(
+    frequencies: Literal["uniform", "zipf", "attested"] = Field(
         "uniform",
-        description="How often each concept is talked about: uniform, or zipf over random ranks.",
+        description="How often each concept is talked about: uniform, zipf over random ranks, or "
+        "attested, which takes the frequency of its compound from the language's list.",
     )
     zipf_exponent: float = Field(
         1.0, ge=0, le=5, description="Under zipf, frequency falls as rank to this power."

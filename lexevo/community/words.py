@@ -29,6 +29,10 @@ class Vocabulary:
     def _order(self) -> np.ndarray:
         return generator(self.seed, "starting words").permutation(self.size)
 
+    @cached_property
+    def _attested_positions(self) -> np.ndarray:
+        return self.language.attested_positions(self.size)
+
     def starting_words(self, rate: float | str | None) -> np.ndarray:
         """The attested lexicon, with as few words replaced as reach this violation rate."""
         classes = self._attested_classes.astype(np.uint32)
@@ -58,10 +62,7 @@ class Vocabulary:
             return f"{self.language.classes[number].name}:{concept}.{code >> self.class_bits}"
         if code != self._attested_classes[concept]:
             return spelling.coined(number, int(stream(self.seed, "spelling", concept, code)))
-        position = concept - self._counts[:number].sum()
-        return spelling.attested(
-            number, int(position * self.language.counts[number] // self._counts[number])
-        )
+        return spelling.attested(number, int(self._attested_positions[concept]))
 
 
 class Home(Protocol):

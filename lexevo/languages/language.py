@@ -40,6 +40,8 @@ class Spelling(Protocol):
 class Language:
     """Word classes with their constraints, masses and starting counts. Arrays run over classes.
 
+    Only `frequencies` does not. It has a number for each attested compound, class after class.
+
     >>> lexevo.load_language("simplified-english").chance_rate
     0.5
     """
@@ -53,6 +55,7 @@ class Language:
     spelling: Spelling | None = None
     files: tuple[Path, ...] = ()
     test_compounds: "Callable[[], MonteCarloResult] | None" = None
+    frequencies: Floats | None = None
 
     def __post_init__(self) -> None:
         if not self.counts[self.compound].any():
@@ -128,6 +131,30 @@ class Language:
         for words, kind in ((violating, self.violates), (total - violating, ~self.violates)):
             counts += apportion(words, (attested if attested[kind].any() else self.chance) * kind)
         return counts
+
+    def attested_positions(self, concepts: int | None) -> np.ndarray:
+        """For each concept, the position of its compound among the attested ones of its class."""
+        counts = zip(self.compound_counts(concepts, None), self.counts, strict=True)
+        return np.concatenate([np.arange(own) * listed // own for own, listed in counts if own])
+
+    def attested_frequencies(self, concepts: int | None) -> Floats:
+        """Each concept's share of talk, from the frequency of its attested compound."""
+        if self.frequencies is None:
+            raise InputError(
+                f"frequencies = attested needs a language with word frequencies, and {self.name} "
+                "has none. In a language file of word lists, set frequency_column to the name of "
+                "a column of the compound list."
+            )
+        listed = self.counts * self.compound
+        firsts = np.repeat(listed.cumsum() - listed, self.compound_counts(concepts, None))
+        own = self.frequencies[firsts + self.attested_positions(concepts)]
+        if not own.any():
+            raise InputError(
+                f"The {len(own):,} compounds of this lexicon all have a frequency of 0 in "
+                f"{self.name}. Raise concepts."
+            )
+        scaled = own / own.max()
+        return scaled / scaled.sum()
 
     def table_for(self, concepts: int | None, monomorphemes: int | None) -> ClassTable:
         """The table for lexicons of this size.

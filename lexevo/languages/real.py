@@ -44,6 +44,7 @@ class ListsFile(Checked):
     patterns: dict[str, str] = Field(min_length=1, max_length=MAX_PATTERNS)
     features: str | None = None
     members: str | tuple[str, ...] | None = None
+    frequency_column: str | None = Field(None, min_length=1)
     orthography: str | None = None
     dictionary: str | None = None
     define: dict[str, str] | None = None
@@ -88,10 +89,11 @@ def language_of_lists(path: Path, file: ListsFile) -> Language:
         assert monomorphemes is not None
         patterns = _patterns(file, compounds)
         words = RealWords(compounds, monomorphemes, patterns)
+        frequencies = words.frequencies(file.frequency_column) if file.frequency_column else None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    for each in (compounds, monomorphemes):
-        for note in each.notes() if each.source != ENGLISH else ():
+    for each, used in ((compounds, file.frequency_column), (monomorphemes, None)):
+        for note in each.notes(used) if each.source != ENGLISH else ():
             tell(each.source, note)
     table = words.table()
     return Language(
@@ -104,6 +106,7 @@ def language_of_lists(path: Path, file: ListsFile) -> Language:
         spelling=words,
         files=(path, *files.values()),
         test_compounds=words.test,
+        frequencies=frequencies,
     )
 
 
@@ -192,6 +195,19 @@ class RealWords:
     def _class_name(self, domain: Domain, profile: Profile) -> str:
         violated = [name for name, violates in zip(self.patterns, profile, strict=True) if violates]
         return ("&".join(violated) or _NO_VIOLATION) + "+" * (domain is self.across)
+
+    def frequencies(self, column: str) -> np.ndarray:
+        """The numbers in a column of the compound list, class after class."""
+        compounds, table, found = self.compounds, self.compounds.origin.table, []
+        for word, cell in enumerate(compounds.column(column)):
+            if not cell:
+                raise compounds.error(word, f"{column} is blank. Give each compound a frequency.")
+            found.append(table.sheet.number(table.positions[compounds.rows[word]], cell))
+            if not 0 <= found[-1] < np.inf:
+                raise compounds.error(word, f"a frequency is 0 or more, and not {cell!r:.80}.")
+        if not any(found):
+            raise InputError(f"every compound has a frequency of 0 in the column {column!r}.")
+        return np.array([found[row] for rows in self.across.attested.values() for row in rows])
 
     def attested(self, word_class: int, position: int) -> str:
         row = self.across.attested[self.classes[word_class][1]][position]

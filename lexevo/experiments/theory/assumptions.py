@@ -18,11 +18,14 @@ def broken_assumptions(
     coinages, several = settings.coinages_in_all(network.size), network.size > 1
     statistics = network_statistics(network, 0)
     concepts = int(language.compound_counts(settings.concepts, None).sum())
-    frequencies = settings.frequencies_by_rank(concepts)
+    attested = settings.frequencies == "attested"
+    frequencies = (language.attested_frequencies if attested else settings.frequencies_by_rank)(
+        concepts
+    )
     strengths = network.degrees() if network.complete else network.adjacency().sum(axis=0)
     path_length = statistics["mean_path_length"]
     # Rare concepts are disputed longest, so this is a harmonic mean over concepts.
-    encounters = selection.encounters / np.mean(1 / (concepts * frequencies))
+    encounters = selection.encounters / np.mean(1 / (concepts * frequencies[frequencies > 0]))
     meaning = bool(selection.aptness or selection.obsolescence)
     exact = path_length == 1 and settings.frequencies == "uniform" and not meaning
     broken = {
@@ -33,6 +36,7 @@ def broken_assumptions(
             and not (exact or selection.meaning_decides)
             and _disputing(selection, path_length) > _RARE_COINAGE * encounters
         ),
+        "Some concepts are never talked about.": several and not frequencies.all(),
         "Words wear out so fast that several often spread at once, which strengthens selection.": (
             several
             and selection.meaning_decides
