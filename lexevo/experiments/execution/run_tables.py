@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
+from lexevo.community.measures.distances import group_distances
 from lexevo.community.measures.histories import words_by_age
 from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import Network, network_statistics
@@ -13,8 +15,11 @@ from lexevo.errors import InputError
 from lexevo.experiments.storage.tables import column
 
 _BUILT_IN_TABLES = (
-    *("model", "final", "groups", "speakers", "words", "spread", "word_ages", "runs", "failures"),
+    *("model", "final", "groups", "speakers", "words", "spread", "word_ages", "distances"),
+    *("runs", "failures"),
 )
+# The table of distances has a row for each pair.
+MOST_GROUPS_COMPARED = 100
 _STATISTICS_KEPT = 64
 _statistics: dict[str, dict[str, float]] = {}
 
@@ -31,7 +36,9 @@ def tables_of(
     if collector.model_reporters:
         tables["model"] = collector.get_model_vars_dataframe()
     if collector.series["group"].generations:
-        tables["groups"] = collector.get_group_vars_dataframe()
+        tables["groups"] = _groups(model)
+        if len(model.group_names) <= MOST_GROUPS_COMPARED:
+            tables["distances"] = group_distances(model.population)
     if collector.series["speaker"].generations:
         tables["speakers"] = _speakers(model)
     if model.history:
@@ -52,6 +59,18 @@ def tables_of(
         rows = len(next(iter(columns.values())))
         made[name] = pa.table({"run": np.full(rows, run), **columns})
     return made
+
+
+def _groups(model: SpeechCommunity) -> pd.DataFrame:
+    """A group that has died out ends as a community does, on a row with no members."""
+    table = model.datacollector.get_group_vars_dataframe()
+    generations = np.array(model.datacollector.series["group"].generations)
+    last = table.groupby("group", sort=False)["generation"].max()
+    if (gone := last[last < generations[-1]]).empty:
+        return table
+    ends = generations[generations.searchsorted(gone, "right")]
+    closing = pd.DataFrame({"generation": ends, "group": gone.index, "members": 0})
+    return pd.concat([table, closing]).sort_values("generation", kind="stable", ignore_index=True)
 
 
 def _speakers(model: SpeechCommunity) -> dict[str, Any]:
