@@ -10,8 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from lexevo.phonotactics.induction.inducing import induce
-from lexevo.phonotactics.scoring import score
+from lexevo import induce, score
 
 # A mid vowel after a high or low one, i after a mid vowel, and u after o.
 SHONA_DISHARMONIC = {"ie", "io", "ue", "uo", "ae", "ao", "ei", "oi", "ou"}

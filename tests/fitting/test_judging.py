@@ -139,6 +139,7 @@ def test_the_baselines_are_distributions_over_the_same_strings():
     assert logs["bigram"][there] > logs["bigram"][back] + 5
 
 
+@pytest.mark.filterwarnings("ignore:.*read as UTF-16")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_praat(saved, encoding):
     path = saved("t.OTGrammar", OT_GRAMMAR.encode(encoding))

@@ -5,10 +5,9 @@ import sys
 
 import pandas as pd
 import pytest
-import typer
 
 from analysis.invented_languages import FEATURES, planted_words
-from lexevo.cli import induce, learn, main
+from lexevo.cli import main
 from lexevo.phonotactics.induction.draft import Draft
 
 INDUCE = "induce words.txt --features features.txt"
@@ -20,9 +19,6 @@ def run(tmp_path, features, monkeypatch, capsys):
     words = planted_words("sibilant harmony", features, 3000, seed=1)
     (tmp_path / "words.txt").write_text("\n".join(words))
     (tmp_path / "features.txt").write_text(FEATURES)
-    monkeypatch.setattr(main, "app", typer.Typer())
-    for each in (induce.induce, learn.learn, learn.score):
-        main.app.command()(each)
 
     def command(line, *more, status=0, **files):
         for name, text in files.items():
@@ -124,6 +120,7 @@ def test_the_other_columns_are_kept(run):
     assert [(row["rating"], row["condition"]) for row in rows] == [(5.2, "good"), (2.1, "007")]
 
 
+@pytest.mark.filterwarnings("ignore:.*Left out")
 def test_spellings_are_looked_up_and_every_row_keeps_its_place(run):
     files = {"g": "*[-wb]\t1", "w": "word\ncat\nzzz\nat", "d": "CAT  K AE1 T\nAT  AE1 T"}
     report = run("score g w --features arpabet --dictionary d --json", **files)

@@ -15,6 +15,7 @@ from lexevo.phonotactics.induction.natural_classes import ANY_SEGMENT, natural_c
 from lexevo.phonotactics.induction.settings import InductionSettings
 from lexevo.phonotactics.sums import count_violations
 from lexevo.phonotactics.words import EncodedWords
+from lexevo.threads import available_cores, in_shares
 
 LENGTH = Constraint("*" + ANY_SEGMENT)
 BLIND_TIER = "[-mb]"
@@ -154,10 +155,8 @@ class Selection:
         if self._interrupted():
             return False
         ranking, before = self._ranking(ratio), len(self.draft.entries)
-        pools = {}
-        for tier in self._tiers:
-            tier.count(self.draft.sums)
-            pools[tier] = self._pool(tier, lengths, ranking)
+        self._count_trigrams()
+        pools = {tier: self._pool(tier, lengths, ranking) for tier in self._tiers}
         # Where a trigram and a pair on a tier say the same of the words, the pair is the simpler.
         rivals = {tier: [c for c in pool if not c.mimics_a_tier] for tier, pool in pools.items()}
         rival = max((self._estimate(c) for pool in rivals.values() for c in pool), default=0.0)
@@ -182,6 +181,15 @@ class Selection:
         if added := len(self.draft.entries) > before:
             self._refit()
         return added
+
+    def _count_trigrams(self) -> None:
+        sums, tiers = self.draft.sums, self._tiers
+
+        def work(start: int, stop: int) -> None:
+            for tier in tiers[start:stop]:
+                tier.count(sums)
+
+        in_shares(work, len(tiers), threads=available_cores(), nanoseconds=5 * self._steps())
 
     def _ranking(self, ratio: float) -> Ranking:
         sums, total = self.draft.sums, self.draft.total
