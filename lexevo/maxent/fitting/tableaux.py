@@ -87,7 +87,7 @@ class Tableaux(ClassTable):
         return np.subtract(self.violations, contrasts, out=contrasts)
 
     def log_probabilities(self, weights: Floats) -> Floats:
-        return self.normalised(self.log_masses - self._contrasts @ weights)
+        return self.normalised(self.log_masses - weights @ self._contrasts.T)
 
     def likelihood(self, weights: Floats) -> Likelihood:
         log_probabilities = self.log_probabilities(weights)
