@@ -25,6 +25,8 @@ nav:
   - tutorial.md
   - Simulating:
       - model.md
+      - theory.md
+      - populations.md
       - networks.md
       - languages.md
       - experiments.md
@@ -32,8 +34,10 @@ nav:
       - dashboard.md
       - extending.md
   - Real data:
+      - segments.md
       - compounds.md
       - fitting.md
+      - induction.md
   - Findings:
       - replication.md
       - studies.md

@@ -4,9 +4,9 @@ A stream is a 64-bit key, derived from the seed and from what it decides (a phas
 speaker or concept). Results therefore do not depend on threads, batching or order of work.
 """
 
-import hashlib
 import secrets
 from collections.abc import Iterable
+from hashlib import blake2b
 
 import numpy as np
 
@@ -31,16 +31,13 @@ def resolve_seed(seed: object) -> int:
 
 def stream(*names: str | int) -> Key:
     """The key of the stream with these names, such as (seed, "coinage", generation)."""
-    return np.uint64(int.from_bytes(_digest(repr(names)), "little"))
+    return streams([repr(names).encode()])[0]
 
 
-def streams(names: Iterable[str]) -> np.ndarray:
+def streams(names: Iterable[bytes]) -> np.ndarray:
     """The keys of many streams, each given as the `repr` of its tuple of names."""
-    return np.frombuffer(b"".join(map(_digest, names)), "<u8")
-
-
-def _digest(text: str) -> bytes:
-    return hashlib.blake2b(text.encode(), digest_size=8).digest()
+    digests = [blake2b(text, digest_size=8).digest() for text in names]
+    return np.frombuffer(b"".join(digests), "<u8")
 
 
 def generator(*names: str | int) -> np.random.Generator:

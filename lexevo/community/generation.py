@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lexevo.community.measures.sums import BY_COMMUNITY, add_up
+from lexevo.community.measures.sums import BY_COMMUNITY, CONSENSUS, add_up
 from lexevo.community.phases.batch import Batch
 from lexevo.community.phases.coinage import coin_words
 from lexevo.community.phases.encounters import hold_encounters
@@ -14,86 +14,79 @@ from lexevo.community.phases.forgetting import forget_words
 from lexevo.community.phases.own_rules import ask_scores, step_speakers
 from lexevo.community.phases.transmission import transmit
 
-# SpeechCommunity objects, in the order of the batch's populations.
+# SpeechCommunity objects, which import this module.
 Models = Sequence[Any]
 
 
-def run_generation(models: Models, batch: Batch) -> None:
-    was_running = [model.running for model in models]
+def run_generation(models: Models, batch: Batch, attended: Models) -> None:
+    """`models` are in the order of the batch. Only those `attended` can have events, other
+    agents or code of the user's, so the rest cost hardly any Python."""
+    running = [model for model in attended if model.running]
     forget_words(batch)
-    _begin(models)
-    with_own_rules = batch.needs.own_rules
-    try:
-        for population in with_own_rules:
-            population.in_phase = True
+    for population in batch.populations:
+        population.enter_generation(population.generation + 1)
+    for model in attended:
+        _run_events(model)
+    with batch.undisturbed():
         transmit(batch)
-        for population in with_own_rules:
+        for population in batch.needs.own_rules:
             ask_scores(population)
         coin_words(batch)
         hold_encounters(batch)
-    finally:
-        for population in with_own_rules:
-            population.in_phase = False
-    _step_agents(models, batch)
+    for model in attended:
+        _step_agents(model)
     _measure(models, batch)
-    _end(models, was_running)
+    for model in running:
+        _end_if_stopped(model)
 
 
-def _begin(models: Models) -> None:
-    for model in models:
-        population = model.population
-        population.enter_generation(population.generation + 1)
-        if population.settings.events or model.timetable.networks > 1:
-            model.overrides.refresh()
-            model.timetable.run()
+def _run_events(model: Any) -> None:
+    model.overrides.refresh()
+    if model.timetable.run():
         model.overrides.refresh()
-        if "earlier_words" in population.columns.arrays:
-            population.columns["earlier_words"][...] = population.columns["words"]
+    if "earlier_words" in (state := model.population.columns).arrays:
+        state["earlier_words"][...] = state["words"]
 
 
-def _step_agents(models: Models, batch: Batch) -> None:
-    for model in models:
-        if model.other_agents or batch.needs.own_rules:
-            stepped = step_speakers(model.population)
-            for agent in list(model.other_agents):
-                if agent in model.other_agents:
-                    agent.step()
-            if stepped or model.other_agents:
-                model.overrides.refresh()
-                ask_scores(model.population)
+def _step_agents(model: Any) -> None:
+    stepped = step_speakers(model.population)
+    for agent in list(model.other_agents):
+        if agent in model.other_agents:
+            agent.step()
+    if stepped or model.other_agents:
+        model.overrides.refresh()
+        ask_scores(model.population)
 
 
 def _measure(models: Models, batch: Batch) -> None:
-    due = [
-        p.generation % p.settings.collect_every == 0 or p.generation == p.settings.generations
-        for p in batch.populations
-    ]
-    for model in models if batch.needs.logging else ():
+    due = []
+    for model in models:
+        generation, settings = model.population.generation, model.population.settings
+        due.append(not generation % settings.collect_every or generation == settings.generations)
+        if generation >= settings.generations:
+            model.running = False
         if model.history:
             model.history.record_generation()
     if not any(due):
         return
     collectors = [model.datacollector for model in models]
+    sums = np.zeros((len(models), max([collector.width for collector in collectors])))
     consensus = [None] * len(models)
     if batch.needs.encounters:
         consensus = [c.prepare() if now else None for c, now in zip(collectors, due, strict=True)]
-    sums = np.zeros((len(models), max(collector.width for collector in collectors)))
     add_up(batch.blocks, np.array(due), BY_COMMUNITY, sums)
-    alone = len(models) == 1
+    numbers, width, alone = sums.ravel().data, sums.shape[1], len(models) == 1
     for row, collector in enumerate(collectors):
         if due[row]:
-            collector.store(
-                models[row], sums[row : row + 1, : collector.width], consensus[row], alone
-            )
+            if agreed := consensus[row]:
+                sums[row, CONSENSUS] = agreed[0]
+            own = numbers[row * width : row * width + collector.width]
+            collector.store(models[row], own, agreed, alone)
 
 
-def _end(models: Models, was_running: list[bool]) -> None:
-    for model, running in zip(models, was_running, strict=True):
-        population = model.population
-        if population.generation >= population.settings.generations or not population.agents:
-            model.running = False
-        if running and not model.running:
-            model.datacollector.complete(model)
-            if not population.agents:
-                message = f"The population died out in generation {population.generation:,}."
-                warnings.warn(message, stacklevel=2)
+def _end_if_stopped(model: Any) -> None:
+    if model.died_out:
+        model.running = False
+        warnings.warn(f"The population died out in generation {model.generation:,}.", stacklevel=2)
+    if not model.running:
+        model.datacollector.complete(model)

@@ -13,7 +13,6 @@ _BYTES_AN_AGENT = 800
 _BYTES_A_THREAD_AND_SPEAKER = 200
 _BYTES_AN_EDGE = 130
 _BYTES_A_CONCEPT = 220
-_BYTES_A_STORED_ARRAY = 200
 
 
 def memory_needed(settings: Settings, language: Language, threads: int) -> float:
@@ -27,7 +26,7 @@ def memory_needed(settings: Settings, language: Language, threads: int) -> float
     rows = (2 + len(settings.groups)) * settings.generations / settings.collect_every
     rows += size * (2 + settings.generations // interval) if interval else 0
     # Turning sums into tables copies them.
-    records = 3 * row * rows + _BYTES_A_STORED_ARRAY * settings.generations / settings.collect_every
+    records = 3 * row * rows
     state += 4 * concepts * ("lexicon_turnover" in settings.measures)
     if settings.word_histories:
         # A coinage is recorded if it wins: half do, and far fewer where apt words are established.

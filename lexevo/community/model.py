@@ -13,6 +13,7 @@ import pandas as pd
 from lexevo.community.events import Event
 from lexevo.community.generation import run_generation
 from lexevo.community.measures.collector import Collector
+from lexevo.community.measures.distances import group_distances
 from lexevo.community.measures.histories import WordHistory, words_by_age
 from lexevo.community.membership import Membership, SpeakerClasses
 from lexevo.community.memory_use import require_room
@@ -133,7 +134,7 @@ class SpeechCommunity(mesa.Model):
 
     def step(self) -> None:
         """One generation: events, transmission, coinage, encounters and measurement."""
-        run_generation([self], self.batch)
+        run_generation([self], self.batch, [self])
 
     def _counted_step(self) -> None:
         if not self._only_counting:
@@ -244,6 +245,10 @@ class SpeechCommunity(mesa.Model):
         """The words in use, with a row for each `age`: the number of different `words`, their
         `holders` in all, and the `violation_rate` among those holdings."""
         return pd.DataFrame(words_by_age(self.population))
+
+    def distances(self) -> pd.DataFrame:
+        """A row for each pair of groups, with their `shared_words` and `lexical_distance`."""
+        return group_distances(self.population)
 
     def add_speaker(
         self,

@@ -37,13 +37,19 @@ class Timetable:
                 "networks, or let it happen in every generation."
             )
 
-    def run(self) -> None:
+    @property
+    def is_empty(self) -> bool:
+        return self.networks == 1 and not self._population.settings.events
+
+    def run(self) -> bool:
+        """True if anything may have happened."""
         model, population = self._model, self._population
         if 0 < population.generation < self.networks and population.size:
             model.configure(network=model.networks[population.generation], resize=True)
         for number, event in enumerate(population.settings.events):
             if event.is_due(population.generation) and population.size:
                 self.happen(event, number)
+        return not self.is_empty
 
     def happen(self, event: Event, number: int) -> None:
         with event.named_in_errors():

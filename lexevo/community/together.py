@@ -14,7 +14,8 @@ _BUILT_IN_STEP = SpeechCommunity.step
 class Together:
     """Communities that are stepped as one batch, as far as their classes allow.
 
-    Unless `clocks` is true, Mesa's clock is kept only where users' code could read it.
+    With `clocks` false, nobody else may touch them meanwhile. Then Mesa's clock is kept, and
+    patched rules are looked for, only in those that have events or code of the user's.
     """
 
     def __init__(self, models: Sequence[SpeechCommunity], threads: int, *, clocks: bool) -> None:
@@ -22,19 +23,19 @@ class Together:
             raise InputError("A community can be stepped together only with others.")
         self._alone = [m for m in models if type(m).step is not _BUILT_IN_STEP or m.mesa_events]
         self._batched = [model for model in models if model not in self._alone]
-        self._clocked = [model for model in self._batched if clocks or _has_users_code(model)]
+        self._attended = [model for model in self._batched if clocks or _needs_attention(model)]
         self._batch = Batch([model.population for model in self._batched], threads)
 
     def step(self) -> None:
         for model in self._alone:
             model.step()
-        for model in self._clocked:
+        for model in self._attended:
             model.count_steps()
         if self._batched:
-            run_generation(self._batched, self._batch)
+            run_generation(self._batched, self._batch, self._attended)
 
 
-def _has_users_code(model: SpeechCommunity) -> bool:
+def _needs_attention(model: SpeechCommunity) -> bool:
     collector = model.datacollector
     return bool(
         type(model) is not SpeechCommunity
@@ -43,7 +44,8 @@ def _has_users_code(model: SpeechCommunity) -> bool:
         or collector.model_reporters
         or collector.agent_reporters
         or collector.further
-        or model.settings.events
+        or not model.timetable.is_empty
+        or model.other_agents
     )
 
 

@@ -52,7 +52,8 @@ def restore(model: SpeechCommunity, header: Mapping[str, Any], old: Arrays) -> N
     for level, series in collector.series.items():
         series.generations = old[f"{level}.generations"].tolist()
         sums = np.insert(old[level], AGE, np.nan, axis=1)
-        series.sums = np.split(sums, len(series.generations)) if series.generations else []
+        series.row_counts = [len(sums) // (len(series.generations) or 1)] * len(series.generations)
+        series.sums = bytearray(sums.tobytes())
         series.further = {}
     collector.rosters = [Roster(0, model.network.labels, arrays["ids"], old["groups"])]
     if history := model.history:

@@ -27,10 +27,11 @@ def under(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
     return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
 
 
-def _lists(model: SpeechCommunity) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+def _lists(model: SpeechCommunity) -> Iterator[tuple[tuple[str, ...], Any]]:
     collector = model.datacollector
     for level, series in collector.series.items():
         yield ("generations", level), series.generations
+        yield ("row counts", level), series.row_counts
         yield ("sums", level), series.sums
         yield from ((("further", level, name), parts) for name, parts in series.further.items())
     yield ("rosters",), collector.rosters
@@ -82,7 +83,11 @@ class Segments:
                 )
                 start *= unedited
             new, self._stored[key] = items[start:], len(items)
-            if key[0] in ("sums", "further") or key[1:] in (("coined",), ("changes",)):
+            if key[0] == "sums":
+                arrays[f"rows{number}"] = np.frombuffer(new, np.uint8)
+                contents.append([key, start, None])
+                continue
+            if key[0] == "further" or key[1:] in (("coined",), ("changes",)):
                 arrays[f"rows{number}"] = np.concatenate(new) if new else np.empty(0)
                 contents.append([key, start, {"lengths": list(map(len, new))}])
                 continue
@@ -115,7 +120,9 @@ def restore_records(model: SpeechCommunity, segments: Iterable[Mapping[str, np.n
     for segment in segments:
         unpacker = Unpacker(segment, model)
         for number, (key, start, packed) in enumerate(json.loads(segment["contents"].tobytes())):
-            if isinstance(packed, dict):
+            if packed is None:
+                items: Any = segment[f"rows{number}"].tobytes()
+            elif isinstance(packed, dict):
                 ends = np.cumsum(packed["lengths"], dtype=int)
                 items = np.split(segment[f"rows{number}"], ends)[:-1]
             else:

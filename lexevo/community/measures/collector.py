@@ -33,6 +33,8 @@ from lexevo.errors import InputError
 KEYS = ("generation", "replicate", "node", "group")
 _USUAL_SPEAKER_ROWS = 100_000
 _LEVELS: tuple[Level, ...] = ("community", "group", "speaker")
+_NOTHING: dict[str, Any] = {}
+Consensus = tuple[float, np.ndarray]
 _ONE = np.ones(1, np.bool_)
 
 
@@ -82,6 +84,7 @@ class Collector(mesa.DataCollector):
         super().__init__(model_reporters=model_reporters, agent_reporters=agent_reporters)
         self._population = population
         self.series = {level: Series(level, population.language) for level in _LEVELS}
+        self._community = self.series["community"]
         self.rosters: list[Roster] = []
         self.reported: dict[str, list[list[Any]]] = {}
         self.further: dict[str, Callable[[Any], Any]] = {}
@@ -127,12 +130,12 @@ class Collector(mesa.DataCollector):
         self.model_vars.setdefault(name, _MeasureColumn(self, name))
 
     def collect(self, model: Any) -> None:
-        population, sums = self._population, np.zeros((1, self.width))
         consensus = self.prepare()
-        add_up(population.blocks, _ONE, BY_COMMUNITY, sums)
-        self.store(model, sums, consensus, alone=True)
+        sums = self._sums(BY_COMMUNITY, 1)
+        sums[0, CONSENSUS] = consensus[0] if consensus else sums[0, CONSENSUS]
+        self.store(model, sums.data, consensus, for_mesa=True)
 
-    def prepare(self) -> tuple[float, np.ndarray] | None:
+    def prepare(self) -> Consensus | None:
         """Do the part of a measurement that compares speakers, and that threads can share."""
         if self._population.size < 2:
             return None
@@ -141,28 +144,24 @@ class Collector(mesa.DataCollector):
         return compare_speakers(self._population)
 
     def store(
-        self, model: Any, sums: np.ndarray, consensus: tuple[float, np.ndarray] | None, alone: bool
+        self, model: Any, row: memoryview, consensus: Consensus | None, for_mesa: bool
     ) -> None:
         """Keep the community's row of sums, and take whatever else is due."""
-        population, series = self._population, self.series["community"]
+        population, further, reports = self._population, _NOTHING, _NOTHING
         generation, interval = population.generation, self.speaker_interval
-        if consensus:
-            sums[0, CONSENSUS] = consensus[0]
-        further = self._further_values(model) if self.further else None
-        series.generations.append(generation)
-        series.sums.append(sums)
-        if further:
-            self._store_means(series, further, np.zeros(population.size, int), 1)
+        if self.further:
+            further = self._further_values(model)
+            self._store_means(self._community, further, np.zeros(population.size, int), 1)
+        self._community.add(generation, 1, row)
         if len(population.group_names) > 1:
-            self._store_groups(consensus, further or {})
-        reports = None
+            self._store_groups(consensus, further)
         if interval and (
-            generation % interval == 0 or generation == population.settings.generations
+            not generation % interval or generation == population.settings.generations
         ):
-            reports = self._store_speakers(further or {}, sums)
-        if alone or self.model_reporters:
+            reports = self._store_speakers(further, row)
+        if for_mesa or self.model_reporters:
             # Mesa's own records serve batch_run. They get the values that were just reported.
-            reporters, self.agent_reporters = self.agent_reporters, reports or {}
+            reporters, self.agent_reporters = self.agent_reporters, reports
             try:
                 super().collect(model)
             finally:
@@ -204,19 +203,16 @@ class Collector(mesa.DataCollector):
         add_up(self._population.blocks, _ONE, by, sums)
         return sums
 
-    def _store_groups(
-        self, consensus: tuple[float, np.ndarray] | None, further: dict[str, np.ndarray]
-    ) -> None:
+    def _store_groups(self, consensus: Consensus | None, further: dict[str, np.ndarray]) -> None:
         population, series = self._population, self.series["group"]
         sums = self._sums(BY_GROUP, len(population.group_names))
         sums[:, CONSENSUS] = consensus[1] if consensus else 1
         sums[:, SAMENESS] = sums[:, GROUP_SAMENESS]
-        series.generations.append(population.generation)
-        series.sums.append(sums)
+        series.add(population.generation, len(sums), sums.data)
         self._store_means(series, further, population.columns["group"], len(sums))
 
     def _store_speakers(
-        self, further: dict[str, np.ndarray], community: np.ndarray | None
+        self, further: dict[str, np.ndarray], community: memoryview | None
     ) -> dict[str, Any]:
         population, series = self._population, self.series["speaker"]
         agents, lookups = population.agents, {}
@@ -230,9 +226,9 @@ class Collector(mesa.DataCollector):
             labels, groups = population.network.labels, population.columns["group"].copy()
             self.rosters.append(Roster(len(series.generations), labels, ids, groups))
             self._roster_is_current = True
-        lone = population.size == 1 and community is not None
-        series.sums.append(community if lone else self._sums(BY_SPEAKER, population.size))  # type: ignore[arg-type]
-        series.generations.append(population.generation)
+        if len(agents) != 1 or community is None:
+            community = self._sums(BY_SPEAKER, len(agents)).data
+        series.add(population.generation, len(agents), community)
         for name, numbers in further.items():
             series.further.setdefault(name, []).append(numbers)
         return lookups
@@ -300,8 +296,8 @@ class Collector(mesa.DataCollector):
         """
         rows = [("", *self.community_consensus())]
         series, names = self.series["group"], self._population.group_names
-        for number, name in enumerate(names if series.sums else ()):
-            sums = np.array([rows[number] for rows in series.sums])
+        by_group = series.all_sums().reshape(-1, len(names), self.width).swapaxes(0, 1)
+        for name, sums in zip(names, by_group, strict=True):
             if sums[:, SPEAKERS].any():
                 rows.append((name, *_first_consensus(series.generations, sums)))
         return pd.DataFrame(rows, columns=["group", "generation", "censored"])

@@ -1,6 +1,7 @@
 """Communities that go through each phase together, as blocks of one state."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -46,9 +47,22 @@ class Batch:
         for name in ("blocks", "needs", "learning_methods"):
             vars(self).pop(name, None)
 
-    def keys(self, purpose: str) -> np.ndarray:
+    @contextmanager
+    def undisturbed(self) -> Iterator[None]:
+        """Meanwhile users' rules cannot add or remove speakers."""
+        with_own_rules = self.needs.own_rules
+        try:
+            for population in with_own_rules:
+                population.in_phase = True
+            yield
+        finally:
+            for population in with_own_rules:
+                population.in_phase = False
+
+    def keys(self, purpose: bytes) -> np.ndarray:
         """Each community's random stream of this generation, for one purpose."""
-        return streams([f"({p.seed}, '{purpose}', {p.generation})" for p in self.populations])
+        names = b"(%d, '" + purpose + b"', %d)"
+        return streams([names % (one.seed, one.generation) for one in self.populations])
 
     @cached_property
     def blocks(self) -> Blocks:

@@ -21,7 +21,7 @@ _BUILT_IN = CompiledRules()
 
 
 def coin_words(batch: Batch) -> None:
-    keys = batch.keys("coinage")
+    keys = batch.keys(b"coinage")
     if not batch.needs.own_rules:
         _coin_words(batch, batch.needs.logging, keys, _BUILT_IN)
         return

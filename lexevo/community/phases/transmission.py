@@ -24,7 +24,7 @@ def transmit(batch: Batch) -> None:
         children = np.flatnonzero(population.columns["just_born"])
         population.reset_state(children)
         _inherit_words(population, children)
-    learn_grammars(batch, batch.keys("learning"))
+    learn_grammars(batch, batch.keys(b"learning"))
     for population in batch.needs.own_rules:
         if "learn" in population.rules.in_python:
             state = population.columns
