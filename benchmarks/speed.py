@@ -1,6 +1,8 @@
 """The speed of a simulation, as ratios within one run. Use an otherwise idle machine.
 
-    python benchmarks/speed.py [--yardstick PROGRAM] [engine | process | mechanisms | memory ...]
+    python benchmarks/speed.py [--yardstick PROGRAM] [PART ...]
+
+The parts are engine, process, mechanisms, rules, meaning and memory.
 
 The baseline is the plain Mesa model beside this file. A yardstick is a compiled scalar version of
 the default model that takes SPEAKERS GENERATIONS SEED, on a ring of degree 4.
@@ -12,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from types import FunctionType
 
 import networkx as nx
 from plain_mesa import PlainCommunity
@@ -24,6 +27,54 @@ RING = {"network": "ring", "speakers": 1000, "degree": 4}
 class Purist(lexevo.Speaker):
     def score(self, word_class):
         return super().score(word_class) + 0.01 * word_class.violates
+
+
+class Sceptic(lexevo.Speaker):
+    doubt = lexevo.State(0.5)
+
+    @lexevo.compiled
+    def hear(self, concept, word):
+        if word.violates and self.rng.random() < self.doubt:
+            return False
+        return self.compete(concept, word)
+
+
+class Cautious(lexevo.Speaker):
+    last = lexevo.State(None, per_concept=True)
+
+    @lexevo.compiled
+    def hear(self, concept, word):
+        if word == self.last[concept]:
+            return self.compete(concept, word)
+        self.last[concept] = word
+        return False
+
+
+class Adaptive(lexevo.Speaker):
+    doubt = lexevo.State(0.5)
+
+    @lexevo.compiled
+    def hear(self, concept, word):
+        self.doubt += 0.001 * ((not word.violates) - self.doubt)
+        if word.violates and self.rng.random() < self.doubt:
+            return False
+        return self.compete(concept, word)
+
+
+RULES = {
+    "reads a State": Sceptic,
+    "writes a State for each concept": Cautious,
+    "writes a State for the whole speaker": Adaptive,
+}
+
+
+def as_python(kind):
+    """The same class without the mark."""
+    return type(kind.__name__, (kind,), {"hear": FunctionType(kind.hear.__code__, globals())})
+
+
+def each_generation(*actions, **details):
+    return {"events": [{"generation": 1, "every": 1, "action": a, **details} for a in actions]}
 
 
 def every_tenth(action, **details):
@@ -42,9 +93,10 @@ MECHANISMS = {
     "learner = optimum": {"learner": "optimum"},
     "learner = sga-printed": {"learner": "sga-printed"},
     "a subclass that overrides score": {"speaker_class": Purist},
+    "network = complete": {"network": "complete", "degree": None},
     **{
         f"network = {family}": {"network": family}
-        for family in ("complete", "lattice", "random", "small-world", "scale-free", "communities")
+        for family in ("lattice", "random", "small-world", "scale-free", "communities")
     },
     **{
         f"pairing = {rule}": {"network": "scale-free", "pairing": rule}
@@ -73,6 +125,17 @@ MECHANISMS = {
     "rewiring every ten generations": every_tenth("rewire"),
     "migration every ten generations": HALVES | every_tenth("migrate", count=50),
     "loans every ten generations": HALVES | every_tenth("borrow", count=5, group="half"),
+    "aptness = 1": {"aptness": 1},
+    "lifespan = 2": {"lifespan": 2},
+    "a new network in each generation, from a list": {
+        "network": [nx.random_regular_graph(4, 1000, seed) for seed in range(201)],
+        "speakers": None,
+        "degree": None,
+    },
+    "1% of ties move in each generation": each_generation("reconnect", share=0.01),
+    "1% of speakers arrive and leave in each generation": each_generation(
+        "grow", "decline", share=0.01
+    ),
     "word_histories = true": {"word_histories": True},
     "coinages_per_speaker = 200": {"coinages_per_speaker": 200, "generations": 30},
 }
@@ -148,6 +211,33 @@ def mechanisms(yardstick):
         print(f"{name}: {microseconds_each(RING | settings) / default:.2f} × the default's time")
 
 
+def rules(yardstick):
+    for place, settings in (("ring", RING), ("village", {"network": "karate"})):
+        default = microseconds_each(settings)
+        for name, kind in RULES.items():
+            fast = microseconds_each(settings | {"speaker_class": kind})
+            slow = microseconds_each(
+                settings | {"speaker_class": as_python(kind), "generations": 2}, 1
+            )
+            print(
+                f"{place}, a hear that {name}: {fast / default:.2f} × the default's time, "
+                f"{slow / fast:,.0f} × as fast as in Python"
+            )
+
+
+def meaning(yardstick):
+    for speakers, generations in ((1000, 1000), (100_000, 50)):
+        plain, apt = (
+            lexevo_run(
+                RING | {"speakers": speakers, "generations": generations, "aptness": aptness},
+                "--no-report",
+            )
+            for aptness in (0, 1)
+        )
+        slower, larger = (with_it / without for with_it, without in zip(apt, plain, strict=True))
+        print(f"aptness, {speakers:,} speakers: {slower:.2f} × the time, {larger:.2f} × the memory")
+
+
 def memory(yardstick):
     for speakers in (100_000, 1_000_000):
         took, peak = lexevo_run(RING | {"speakers": speakers, "generations": 5}, "--no-report")
@@ -155,7 +245,7 @@ def memory(yardstick):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (engine, process, mechanisms, memory)}
+    parts = {part.__name__: part for part in (engine, process, mechanisms, rules, meaning, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--yardstick")
