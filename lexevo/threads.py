@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
 from numbers import Integral
@@ -12,6 +13,7 @@ from typing import TypeVar
 from lexevo.control_groups import cpu_quota
 from lexevo.errors import InputError
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Waking a thread takes tens of microseconds, so a share must be worth much more than that.
@@ -41,6 +43,21 @@ def resolve_threads(threads: int | None) -> int:
 def _pool(process: int) -> ThreadPoolExecutor:
     """One pool for each process, because a forked child inherits no threads."""
     return ThreadPoolExecutor(available_cores(), thread_name_prefix="lexevo")
+
+
+def mapped(
+    work: Callable[[Item], Result], items: Iterable[Item], *, threads: int
+) -> Iterator[Result]:
+    """`map`, with up to `threads` items worked on ahead of the one that is being used."""
+    if threads == 1:
+        yield from map(work, items)
+        return
+    begun: deque[Future[Result]] = deque()
+    for item in items:
+        begun.append(_pool(os.getpid()).submit(work, item))
+        if len(begun) > threads:
+            yield begun.popleft().result()
+    yield from (future.result() for future in begun)
 
 
 def in_shares(

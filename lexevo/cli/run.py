@@ -113,13 +113,15 @@ def _described(results: Any) -> dict[str, Any]:
 
 
 def _conduct(**given: Any) -> None:
-    # Importing makes many objects and no garbage, so collections only slow the start and the exit.
+    # Loading libraries and kernels makes many objects and little garbage, so collections would
+    # only slow the start and the exit.
     gc.disable()
     from lexevo.api import design_of, report_on
     from lexevo.experiments import commands, engine
     from lexevo.files.writing import printable
 
     gc.freeze()
+    gc.set_threshold(100_000)
     gc.enable()
     design = design_of(
         given["scenario"],
@@ -155,6 +157,7 @@ def _conduct(**given: Any) -> None:
             results = engine.conduct(design, options, {}, afterwards)
     except engine.RunFailed as error:
         sys.exit(f"lexevo: {error}")
+    gc.freeze()
     page = str(Path(str(results.folder), "report.html")) if given["report"] else None
     if given["as_json"]:
         print(json.dumps(_described(results) | {"report": page}))

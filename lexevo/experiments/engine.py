@@ -159,7 +159,7 @@ class _Sweep:
         for outcome in self._outcomes(self.simulator, runs, len(runs)):
             memory.add(outcome.finished, outcome.tables)
             failures += outcome.failures
-        _conclude(memory, info, failures)
+        self._conclude(memory, info, failures)
 
     def fill_folder(
         self, folder: Folder, earlier: Info | None, info: Info, *, with_report: bool
@@ -190,7 +190,7 @@ class _Sweep:
 
         if earlier and whole:
             say(f"{folder.path} already holds these runs, so none was added.")
-            folder.write_csv_files(earlier, again=False)
+            folder.restore_csv_files(earlier)
             folder.store_inputs(inputs)
             return earlier
         if finished:
@@ -224,7 +224,7 @@ class _Sweep:
             folder.record_checkpoints(range(len(runs)) if simulator.checkpoints else ())
             if not folder.holds_work():
                 folder.clear()
-        _conclude(folder, info, failures)
+        self._conclude(folder, info, failures)
         return info
 
     def _plan(self, earlier: Info | None, info: Info) -> tuple[list[Run], dict[str, bytes]]:
@@ -253,6 +253,13 @@ class _Sweep:
             for outcome in outcomes:
                 yield outcome
                 self.progress.finished += len(outcome.finished)
+
+    def _conclude(self, store: Folder | Memory, info: Info, failures: list[Failure]) -> None:
+        if len(failures := sorted(failures)) == len(info["runs"]):
+            _give_up(info, failures, "Every run failed.")
+        _note_failures(info, failures)
+        info["status"] = "failures" if failures else "complete"
+        store.finish(info, self.simulator.threads or 1)
 
 
 def _equipped(simulator: Simulator, scenario: Scenario, options: Options, runs: int) -> Simulator:
@@ -340,14 +347,6 @@ def _try_out(runs: Sequence[Run], simulator: Simulator, execute: Execute, info: 
     tried = one_for_each_code(runs) if simulator.checkpoint_every else tried
     if failures := [one for outcome in execute(trial, tried) for one in outcome.failures]:
         _give_up(info, failures, "A trial of the new runs failed, so the old results stay.")
-
-
-def _conclude(store: Folder | Memory, info: Info, failures: list[Failure]) -> None:
-    if len(failures := sorted(failures)) == len(info["runs"]):
-        _give_up(info, failures, "Every run failed.")
-    _note_failures(info, failures)
-    info["status"] = "failures" if failures else "complete"
-    store.finish(info)
 
 
 def _note_failures(info: Info, failures: list[Failure]) -> None:

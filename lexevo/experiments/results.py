@@ -102,7 +102,7 @@ class Results:
 
     @cached_property
     def distances(self) -> pd.DataFrame:
-        """How far speakers' lexicons agree at each distance, where that was measured."""
+        """A row for each run and pair of groups, with how far their lexicons differ at its end."""
         return self._table("distances")
 
     @property

@@ -1,12 +1,13 @@
 """The record of which files in a folder lexevo wrote, so that it harms no others."""
 
 import hashlib
+import io
 import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, cast
 
 from filelock import FileLock, Timeout
 
@@ -40,6 +41,21 @@ def locked(folder: Path) -> Iterator[None]:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
     with lock:
         yield
+
+
+class _Hashing(io.BufferedIOBase):
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self.content = file, hashlib.sha256()
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self.content.update(data)
+        return self._file.write(data)
+
+    def tell(self) -> int:
+        return self._file.tell()
 
 
 class Ledger:
@@ -83,13 +99,15 @@ class Ledger:
 
     @contextmanager
     def writing(self, name: str) -> Iterator[BinaryIO]:
-        def record(draft: Path) -> None:
+        """A file to write from start to end, which is hashed on the way."""
+
+        def record() -> None:
             self.require_free([name])
-            self._record({name: file_hash(draft)})
+            self._record({name: hashing.content.hexdigest()})
 
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         with replacing(self.folder / name, before_renaming=record) as file:
-            yield file
+            yield cast(BinaryIO, hashing := _Hashing(file))
 
     def adopt(self, names: Iterable[str]) -> None:
         """Record files that lexevo is known to have written, as they now are."""

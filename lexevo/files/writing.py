@@ -28,7 +28,7 @@ def full_path(path: object) -> Path:
 
 @contextmanager
 def replacing(
-    path: FilePath, *, before_renaming: Callable[[Path], None] | None = None
+    path: FilePath, *, before_renaming: Callable[[], None] | None = None
 ) -> Iterator[BinaryIO]:
     """A binary file that takes the name `path` only once all of it is on the disk.
 
@@ -43,7 +43,7 @@ def replacing(
             file.flush()
             os.fsync(file.fileno())
         if before_renaming:
-            before_renaming(draft)
+            before_renaming()
         _rename(draft, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from None

@@ -45,9 +45,11 @@ def check_names(point: Point) -> None:
 def tables_expected(points: Sequence[Point]) -> set[str]:
     names = {"model", "runs"}
     for settings in (point.settings for point in points):
-        names |= {"groups"} if settings.groups or settings.group_by else set()
+        names |= {"groups", "distances"} if settings.groups or settings.group_by else set()
         names |= {"speakers"} if settings.collect_speakers_every != 0 else set()
         names |= {"words", "spread"} if settings.word_histories else set()
+        aged = settings.aptness or settings.wear or "word_age" in settings.measures
+        names |= {"word_ages"} if aged or settings.word_histories else set()
         names |= {DRAWN} if callable(settings.network) else set()
     return names
 

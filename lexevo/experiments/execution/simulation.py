@@ -88,7 +88,11 @@ class Simulator:
     def _advance(self, models: list[SpeechCommunity], runs: Sequence[Run]) -> Iterator[int]:
         paths, deadline = [self._checkpoint_of(run) for run in runs], math.inf
         ends = [model.generation + self.most_generations for model in models]
-        for work in advance(models, paths, self.checkpoint_every) if self.most_generations else ():
+        steps = advance(models, paths, self.checkpoint_every)
+        if self.most_generations == self.most_seconds == math.inf:
+            yield from steps
+            return
+        for work in steps if self.most_generations else ():
             yield work
             # The clock starts after the first generation, which may have had to compile.
             deadline = min(deadline, time.monotonic() + self.most_seconds)

@@ -21,6 +21,7 @@ from lexevo.experiments.storage import manifest, tables, unrecorded
 from lexevo.experiments.storage.manifest import Info
 from lexevo.experiments.storage.networks import DRAWN
 from lexevo.files.ledger import FolderTaken, Ledger, locked
+from lexevo.threads import mapped
 
 REPORT = "report.html"
 _ALWAYS_CSV = ("model", "runs")
@@ -50,7 +51,7 @@ class Memory:
     def table_names(self, info: Info) -> list[str]:
         return _in_order(name for batch in self._batches for name in batch)
 
-    def finish(self, info: Info) -> None:
+    def finish(self, info: Info, threads: int) -> None:
         info["tables"] = self.table_names(info)
 
     def pieces(
@@ -250,40 +251,52 @@ class Folder:
                     start, stop = run.searchsorted([first, last + 1])
                     yield tables.conformed(table[start:stop], schema)
 
-    def finish(self, info: Info) -> None:
+    def finish(self, info: Info, threads: int) -> None:
         """Merge the parts into the tables."""
         self.current_ledger().remove([REPORT])
         # `runs` says which runs the other tables hold, so it is written last.
-        info["tables"] = [name for name in self.table_names(info) if self._merge(name, info)]
-        self.write_csv_files(info, again=True)
+        names = self.table_names(info)
+        info["tables"] = [name for name in names if self._merge(name, info, threads)]
         self._write_info(info)
         self.ledger.remove(f"parts/{part.name}" for part in self._parts())
         self.ledger.tidy()
 
-    def write_csv_files(self, info: Info, *, again: bool) -> None:
+    def restore_csv_files(self, info: Info) -> None:
         for parquet, *copies in (_files_of(name, info) for name in info["tables"]):
-            for copy in copies:
-                if again or not (self.path / copy).exists():
-                    self.ledger.require_free([parquet])
-                    with self.ledger.writing(copy) as file:
-                        file.writelines(tables.as_csv(self.path / parquet))
+            for copy in (copy for copy in copies if not (self.path / copy).exists()):
+                self.ledger.require_free([parquet])
+                with self.ledger.writing(copy) as file:
+                    file.writelines(tables.as_csv(self.path / parquet))
 
-    def _merge(self, name: str, info: Info) -> bool:
+    def _merge(self, name: str, info: Info, threads: int) -> bool:
         pieces = self.pieces(name, info)
         if (first := next(pieces, None)) is None:
             return name in info.get("tables", ())
         keys = tables.run_keys(info)
-        sample = tables.with_keys(first[:0], keys)
+        schema = tables.with_keys(first[:0], keys).schema
         # A dictionary only slows the writing of measurements, which seldom repeat.
         repeating = [
-            f.name for f in sample.schema if f.name in keys.column_names or f.type != pa.float64()
+            f.name for f in schema if f.name in keys.column_names or f.type != pa.float64()
         ]
-        with (
-            self.ledger.writing(self._parquet(name).name) as file,
-            pq.ParquetWriter(file, sample.schema, use_dictionary=repeating) as parquet,
-        ):
-            for piece in _gathered(itertools.chain([first], pieces)):
-                parquet.write_table(tables.with_keys(piece, keys))
+        with ExitStack() as stack:
+            files = (self.ledger.writing(file) for file in _files_of(name, info))
+            binary, *texts = map(stack.enter_context, files)
+            parquet = stack.enter_context(
+                pq.ParquetWriter(binary, schema, use_dictionary=repeating)
+            )
+
+            def prepared(piece: pa.Table) -> tuple[pa.Table, Any]:
+                table = tables.with_keys(piece, keys)
+                return table, tables.csv_rows(table) if texts else None
+
+            for text in texts:
+                text.write(tables.csv_header(schema.names))
+            # Writing numbers as text is the slowest part, so the other cores do it.
+            gathered = _gathered(itertools.chain([first], pieces))
+            for table, rows in mapped(prepared, gathered, threads=threads):
+                parquet.write_table(table)
+                for text in texts:
+                    text.write(rows)
         return True
 
 

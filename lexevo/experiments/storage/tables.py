@@ -106,15 +106,21 @@ def _for_spreadsheet(table: pa.Table) -> pa.Table:
     return pa.table(columns, table.column_names)
 
 
+def csv_header(names: Iterable[str]) -> bytes:
+    # Arrow would put every name in quotes.
+    csv.writer(line := io.StringIO(), lineterminator="\n").writerow(map(spreadsheet_text, names))
+    return line.getvalue().encode()
+
+
+def csv_rows(table: pa.Table) -> pa.Buffer:
+    options = pyarrow.csv.WriteOptions(include_header=False)
+    pyarrow.csv.write_csv(_for_spreadsheet(table), lines := pa.BufferOutputStream(), options)
+    return lines.getvalue()
+
+
 def as_csv(parquet: Path) -> Iterator[bytes]:
     """The contents of a Parquet file as CSV, a piece at a time."""
     with pq.ParquetFile(parquet) as file:
-        # Arrow would put every name in quotes.
-        names, line = map(spreadsheet_text, file.schema_arrow.names), io.StringIO()
-        csv.writer(line, lineterminator="\n").writerow(names)
-        yield line.getvalue().encode()
+        yield csv_header(file.schema_arrow.names)
         for group in range(file.num_row_groups):
-            table = _for_spreadsheet(file.read_row_group(group, use_threads=False))
-            options = pyarrow.csv.WriteOptions(include_header=False)
-            pyarrow.csv.write_csv(table, lines := io.BytesIO(), options)
-            yield lines.getvalue()
+            yield csv_rows(file.read_row_group(group, use_threads=False))
