@@ -46,6 +46,8 @@ def replacing(
             before_renaming()
         _rename(draft, path)
     except OSError as error:
+        if error.filename and str(error.filename) != str(draft):
+            raise  # It is about another file.
         raise OSError(error.errno, error.strerror or str(error), str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
