@@ -12,7 +12,6 @@ from scipy import sparse
 from lexevo.errors import InputError
 
 MAX_NODES_TIMES_EDGES = 10**10
-_DAMPING = 0.85
 _TOLERANCE = 1e-11
 # Threads would add up in a varying order, and one seed must give one result.
 _ONE_THREAD = 2**62
@@ -103,19 +102,12 @@ def _eigenvector(matrix: sparse.csr_array, directed: bool) -> np.ndarray:
 
 
 def _pagerank(matrix: sparse.csr_array, directed: bool) -> np.ndarray:
-    """Each hearer divides its attention. This takes half of rustworkx's time on large networks."""
-    size, hearers = matrix.shape[0], matrix.indices
-    strongest = np.zeros(size)
-    np.maximum.at(strongest, hearers, matrix.data)
-    weights = matrix.data / strongest[hearers]
-    matrix.data = _DAMPING * weights / np.bincount(hearers, weights, size)[hearers]
-    scores = np.full(size, 1 / size)
-    # Each round shrinks the error by the damping, so this always ends.
-    while True:
-        passed_on = matrix @ scores
-        previous, scores = scores, passed_on + (1 - passed_on.sum()) / size
-        if np.abs(scores - previous).sum() <= _TOLERANCE:
-            return scores
+    """Each hearer divides its attention, so only the ratios of its own weights matter."""
+    import rustworkx
+
+    matrix.data = matrix.data / matrix.max(axis=0).toarray().ravel()[matrix.indices]
+    graph, tolerance = _heard_from(matrix, directed=True), _TOLERANCE / matrix.shape[0]
+    return _in_order(rustworkx.pagerank(graph, weight_fn=float, tol=tolerance, max_iter=1000))
 
 
 CENTRALITIES: dict[str, Callable[[sparse.csr_array, bool], np.ndarray]] = {

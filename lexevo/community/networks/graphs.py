@@ -33,8 +33,9 @@ def from_networkx(graph: nx.Graph, *, weight_column: str | None = None) -> Netwo
         directed=graph.is_directed(),
         attributes=node_values,
     )
-    unused = [name for n, name in enumerate(names) if n != column and name != "id"]
-    if unused and column_key(weight_column) != NO_WEIGHTS:
+    # Whoever sets weight_column to none knows that the weights are left out.
+    known = ("id", "weight") if column is None else ("id", names[column])
+    if unused := [name for name in names if name not in known]:
         listed = ", ".join(map(repr, unused))
         return network.noting(f"edge attribute{'s' * (len(unused) > 1)} {listed} not used")
     return network

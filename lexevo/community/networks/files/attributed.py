@@ -6,17 +6,12 @@ from typing import Any
 
 import networkx as nx
 
-from lexevo.community.networks.files.options import (
-    NONE,
-    RELATION_NAMES,
-    Options,
-    relation_notes,
-)
+from lexevo.community.networks.files.options import NONE, Options, relation_notes
 from lexevo.community.networks.files.two_mode import one_mode, project_network
 from lexevo.community.networks.graphs import find_weight_column, from_networkx
 from lexevo.community.networks.network import Network
 from lexevo.errors import InputError
-from lexevo.files.reading import column_key
+from lexevo.files.reading import column_key, is_number
 
 # The two ends, whether the edge is directed, and its attributes.
 Edge = tuple[Any, Any, bool, dict[str, Any]]
@@ -52,7 +47,7 @@ def read_graph(
             name
             for name, column in values.items()
             if column_key(name) not in _NOT_WEIGHTS
-            and all(isinstance(value, Real) for value in column)
+            and all(isinstance(value, Real) or is_number(str(value)) for value in column)
             and len(set(column)) > 1
         ]
         if numeric:
@@ -70,9 +65,9 @@ def read_graph(
 def _keep_relation(
     graph: nx.Graph, values: dict[str, list[Any]], source: str, options: Options
 ) -> list[str]:
-    for key in [key for key in values if column_key(key) in RELATION_NAMES]:
+    for key in list(values):
         names = sorted(set(map(str, values[key])) - {""})
-        if len(names) > 1:
+        if len(names) > 1 and options.may_be_relations(key, names):
             chosen = options.relations(source, names)
             del values[key]
             for *edge, attributes in list(graph.edges(keys=True, data=True)):

@@ -11,6 +11,8 @@ from lexevo.errors import InputError, unknown
 from lexevo.files.reading import Sheet, cell_at, column_key, is_number
 
 _SAMPLE = 10_000
+# Up to this many different values, a column may hold small weights or codes.
+_FEW = 10
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?:\d\d(:\d\d)?|\d\d?[/.]\d\d?[/.]\d{2,4}( .*)?")
 _SECONDS_SINCE_1970 = re.compile(r"\d{9,13}(\.\d+)?")
 
@@ -92,9 +94,29 @@ def find_columns(sheet: Sheet, header: Header, declared: Declared, options: Opti
         columns = replace(columns, time=_find_times(columns, sample, options))
     if columns.time is not None:
         columns = replace(columns, classes=_find_classes(columns, rows))
+    if guessed and columns.ends[1] + 1 in columns.spare:
+        _check_ends(sheet, columns, rows)
     if options.weight_column is None and columns.weight is None:
-        columns = replace(columns, weight=_default_weights(sheet, columns, sample))
+        columns = replace(columns, weight=_default_weights(sheet, columns, sample, options))
     return columns
+
+
+def _check_ends(sheet: Sheet, columns: Columns, rows: list[list[str]]) -> None:
+    """Refuse a guess of the ends if the second is more like the next column than like the first."""
+    source, target = columns.ends
+    spread = rows[:: 1 + len(rows) // _SAMPLE]
+    first, second, third = ({cell_at(r, n) for r in spread} for n in (source, target, target + 1))
+    ours, theirs = (len(second & other) / len(second | other) for other in (first, third))
+    # A column in which nothing repeats may well number the rows.
+    margin = 1 if len(first) == len(spread) else 1.5
+    if len(third) > _FEW and theirs > max(1 / 3, margin * ours):
+        one, two, three = (
+            cell_at(columns.names, n) or str(n + 1) for n in (source, target, target + 1)
+        )
+        raise InputError(
+            f"It is not clear which two columns of {sheet.source} hold the nodes. "
+            f"Set ends to them, such as {two},{three} or {one},{two}."
+        )
 
 
 def _look_for_later_ends(
@@ -199,12 +221,30 @@ def _find_classes(columns: Columns, rows: list[list[str]]) -> tuple[int, ...]:
     return tuple(spare) if recur and len(dict(seen)) == len(seen) else ()
 
 
-def _default_weights(sheet: Sheet, columns: Columns, sample: list[list[str]]) -> int | None:
+def _may_be_times(sample: list[list[str]], ends: tuple[int, int], column: int) -> bool:
+    """Whether pairs come back, as in a log, with whole numbers that rise or seldom repeat."""
+    cells = [row[column] for row in sample]
+    pairs = {(row[ends[0]], row[ends[1]]) for row in sample}
+    if len(pairs) > 0.9 * len(sample) or not all(map(str.isdecimal, cells)):
+        return False
+    return len(set(cells)) > (3 if cells == sorted(cells, key=int) else 5 * _FEW)
+
+
+def _default_weights(
+    sheet: Sheet, columns: Columns, sample: list[list[str]], options: Options
+) -> int | None:
     """The one column after the ends of a list without a header. Other numbers need a choice."""
     spare = columns.spare
     ends = " and ".join(map(columns.name, columns.ends))
     doubt = f" If the nodes are not in the columns {ends}, set ends." * columns.guessed
-    if not columns.names and spare == [max(columns.ends) + 1] and columns.time != 0:
+    last = spare == [max(columns.ends) + 1] and not all(r[spare[0]].isalpha() for r in sample)
+    if last and not columns.names and columns.time != 0:
+        undecided = columns.time is None and columns.guessed and not options.time_column
+        if undecided and _may_be_times(sample, columns.ends, spare[0]):
+            raise InputError(
+                f"Column {spare[0] + 1} of {sheet.source} could hold times or weights. "
+                f"Set time_column or weight_column to {spare[0] + 1}."
+            )
         return spare[0]
     numeric = [
         cell_at(columns.names, column) or str(column + 1)

@@ -8,8 +8,8 @@ from lexevo.community.networks.network import check_size
 from lexevo.errors import InputError
 from lexevo.files.reading import Sheet
 
-_KONECT = re.compile(r"%\s*(sym|asym|bip)\b[\s,;]*(\w*)[\s,;]*", re.IGNORECASE)
-_KONECT_COUNTS = re.compile(r"%\s*(\d+)[\s,;]+(\d+)[\s,;]+(\d+)[\s,;]*")
+_KONECT = re.compile(r"%\s*(sym|asym|bip)\b[\s,;]*(\w*).*", re.IGNORECASE)
+_KONECT_COUNTS = re.compile(r"%\s*(\d+)[\s,;]+(\d+)[\s,;]+\d+[\d\s,;]*")
 _DIRECTION = re.compile(
     r"[#%\s]*(directed|undirected|bipartite)(?:\s+(?:\w+\s+)?(?:multi)?(?:graph|network)\b|\W*$)",
     re.IGNORECASE,
@@ -67,19 +67,27 @@ def read_comments(sheet: Sheet) -> Declared:
 
 def read_counts(sheet: Sheet, header: bool | None) -> tuple[int, int] | None:
     """The numbers of nodes and edges, if the first row is `nodes edges` or `nodes nodes edges`."""
-    first, edges = sheet.rows[0], len(sheet.rows) - 1
-    if header is False or not edges or len(first) > 3 or not all(map(str.isdecimal, first)):
+    first, rows = sheet.rows[0], len(sheet.rows) - 1
+    if header is False or not rows or not 1 < len(first) < 4 or not all(map(str.isdecimal, first)):
         return None
-    if edges > _FEW and len(first) == 2 and int(first[0]) == edges:
-        first = first[::-1]
-    if len(first) < 2 or int(first[-1]) != edges or first[0] != first[-2]:
+    nodes, edges = map(int, first[1:] if first[2:] and first[0] == first[1] else first[:2])
+    if rows > _FEW and len(first) == 2 and nodes == rows:
+        nodes, edges = edges, nodes
+    # A file may list each edge twice, count each twice, or have lost a few.
+    exact, near = edges == rows, rows > _FEW and rows / 2.2 < edges < 2.2 * rows
+    if not (exact or near):
         return None
-    nodes, labels = int(first[0]), {cell for row in sheet.rows[1:] for cell in row[:2]}
+    labels = {cell for row in sheet.rows[1:] for cell in row[:2]}
     in_range = all(label.isdecimal() and int(label) <= nodes for label in labels)
     if len(labels) > nodes or (len(labels) < nodes and not in_range):
         return None
-    like_an_edge = len(first) == len(sheet.rows[1]) == 2 and in_range
-    if like_an_edge and edges <= min(_FEW, nodes) and not header:
+    if not exact and (str(edges) in labels or edges <= nodes + 1):
+        return None
+    if len(first) == 3 and first[0] != first[1] and rows <= _FEW:
+        return None
+    could_be_ends = len(first) == len(sheet.rows[1]) and first[0] != first[1] and in_range
+    unmatched = rows not in (edges, 2 * edges) and edges != 2 * rows
+    if ((could_be_ends and edges <= nodes) or unmatched) and not header:
         raise sheet.error(
             0,
             f"{' '.join(first)} could be an edge, or the numbers of nodes and edges. "

@@ -1,6 +1,7 @@
 """Edge lists and contact logs, with or without a header and weights."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -12,12 +13,7 @@ from lexevo.community.networks.direction import infer_direction, orient
 from lexevo.community.networks.files.columns import Columns, find_columns
 from lexevo.community.networks.files.declarations import Declared
 from lexevo.community.networks.files.headers import MISSING, Header
-from lexevo.community.networks.files.options import (
-    NONE,
-    RELATION_NAMES,
-    Options,
-    relation_notes,
-)
+from lexevo.community.networks.files.options import NONE, Options, relation_notes
 from lexevo.community.networks.files.two_mode import SETS, project
 from lexevo.community.networks.network import Network, attribute_array, counted
 from lexevo.community.networks.windows import Windows
@@ -27,7 +23,15 @@ from lexevo.files.reading import Sheet, cell_at, column_key, is_number
 AS_NOMINATIONS = "If a row names someone and then all their ties, set network_layout=nominations."
 # A whole number as pandas writes it in a column with gaps, or as R writes 100000.
 _RESPELT = re.compile(r"\d+\.0+|\d(\.\d+)?[eE]\+\d\d")
-_AFFILIATIONS = re.compile(r"(event|group|club|organi[sz]ation|meeting|household|item)s?(_?id)?")
+_AFFILIATIONS = re.compile(
+    "(event|group|club|organi[sz]ation|meeting|household|item|school|class|course|team|committee"
+    "|board|company|firm|project|paper|article|movie|film|product|forum|thread|topic|venue|place"
+    "|location|church|activity|affiliation)s?(_?(id|name|title))?"
+)
+# What parts several nodes in one cell.
+BETWEEN_NODES = re.compile(r"[;,|]|(?<=\d) +(?=\d)")
+_UNSEEN = re.compile(r"[\s\u00ad\u200b-\u200f\u2060\ufeff]")
+_NO_SIGNS = "A weight scales the chance of speaking, so remove or recode such ties."
 _DIRECTIONS = {"directed", "undirected", "mutual"}
 
 
@@ -45,6 +49,7 @@ def read_edge_list(
     kept, relation, notes = _choose_relation(body, columns, options)
     stated, direction_column = _stated_direction(kept, columns, options)
     notes += _column_notes(header, columns, (relation, direction_column))
+    notes += _row_notes(body, columns, named, options)
     if evidence := _two_mode_evidence(body, columns, ends, declared, options):
         first, second = map(sorted_labels, ends)
         notes += label_notes(sheet.source, sorted_labels(named))
@@ -104,7 +109,7 @@ def sorted_labels(labels: Iterable[str]) -> list[str]:
 
 def label_notes(source: str, labels: list[str]) -> Iterator[str]:
     """Refuse one number in two spellings, and point out labels that may be slips."""
-    words = [label for label in labels if not label.isdecimal()]
+    words = [label for label in labels if not (label.isdecimal() and label.isascii())]
     if respelt := list(filter(_RESPELT.fullmatch, words)):
         spellings = {label: label for label in labels}
         for label in respelt:
@@ -113,12 +118,19 @@ def label_notes(source: str, labels: list[str]) -> Iterator[str]:
                     f"{source} has the nodes {twin} and {label}. "
                     "If they are one node, write them alike. If not, rename one."
                 )
-    spelling = {label.casefold(): label for label in words}
-    if len(spelling) < len(words):
-        twin = next(label for label in words if spelling[label.casefold()] != label)
-        yield f"{twin!r} and {spelling[twin.casefold()]!r} are different nodes"
+    spelling = {_folded(label): label for label in labels} if words else {}
+    if words and len(spelling) < len(labels):
+        twin = next(label for label in labels if spelling[_folded(label)] != label)
+        yield f"{twin!r} and {spelling[_folded(twin)]!r} are different nodes"
     if missing := sorted(MISSING.intersection(spelling)):
         yield f"{spelling[missing[0]]!r} is a node, and not a missing value"
+
+
+def _folded(label: str) -> str:
+    """A label without what typists vary: case, width, spaces, unseen marks and a final stop."""
+    if label.isascii() and label.isalnum():
+        return label.lower()
+    return _UNSEEN.sub("", unicodedata.normalize("NFKC", label).casefold()).rstrip(".,;")
 
 
 def _numbers(body: Sheet, labels: list[str], *columns: int) -> list[np.ndarray]:
@@ -153,8 +165,9 @@ def _check_other_nodes(body: Sheet, columns: Columns, named: set[str], options: 
                 f"{min(words)!r}. Set ends to the two columns of an edge. {AS_NOMINATIONS}"
             )
     if options.network_layout is None:
-        for label in islice((label for label in named if ";" in label or "," in label), 1000):
-            if any(part.strip() in named for part in re.split("[;,]", label)):
+        words = (label for label in named if not label.isalnum())
+        for label in islice(filter(BETWEEN_NODES.search, words), 1000):
+            if any(part.strip() in named for part in BETWEEN_NODES.split(label)):
                 raise InputError(
                     f"{label!r} in {body.source} may be several nodes. If so, set network_layout "
                     "to nominations, and if not, to edges."
@@ -165,17 +178,21 @@ def _choose_relation(
     body: Sheet, columns: Columns, options: Options
 ) -> tuple[Sheet, int | None, list[str]]:
     """The rows of the chosen relation, the column that names it, and what to say of it."""
+    # As in `ann bo likes`.
+    bare = not (columns.names or columns.spare[1:] or options.unweighted)
     for column in columns.spare:
-        if column_key(cell_at(columns.names, column)) in RELATION_NAMES:
-            cells = [cell_at(row, column) for row in body.rows]
-            names = sorted(set(cells) - {""})
-            if len(names) > 1 and not _DIRECTIONS.issuperset(map(str.casefold, names)):
-                chosen = options.relations(body.source, names)
-                if len(chosen) == 1:
-                    kept = [n for n, cell in enumerate(cells) if cell == chosen[0]]
-                    rows, lines = [body.rows[n] for n in kept], [body.lines[n] for n in kept]
-                    body = replace(body, rows=rows, lines=lines)
-                return body, column, relation_notes(chosen, names)
+        cells = [cell_at(row, column) for row in body.rows]
+        names = sorted(set(cells) - {""})
+        if len(names) < 2 or _DIRECTIONS.issuperset(map(str.casefold, names)):
+            continue
+        heading = cell_at(columns.names, column)
+        if (bare and all(map(str.isalpha, names))) or options.may_be_relations(heading, names):
+            chosen = options.relations(body.source, names)
+            if len(chosen) == 1:
+                kept = [n for n, cell in enumerate(cells) if cell == chosen[0]]
+                rows, lines = [body.rows[n] for n in kept], [body.lines[n] for n in kept]
+                body = replace(body, rows=rows, lines=lines)
+            return body, column, relation_notes(chosen, names)
     options.refuse(["relation"], f"{body.source} has no column called relation with several values")
     return body, None, []
 
@@ -207,7 +224,10 @@ def _two_mode_evidence(
     if sum(bool(_AFFILIATIONS.fullmatch(key)) for key in keys) == 1:
         return f"{body.source} has the columns {' and '.join(map(columns.name, columns.ends))}"
     both_recur = all(1 < len(nodes) < len(body.rows) for nodes in ends)
-    telling = columns.guessed and (columns.names or len(body.rows) > 5)
+    if columns.guessed:
+        telling = bool(columns.names) or len(body.rows) > 5
+    else:
+        telling = len(body.rows) > 10 and not options.direction
     if telling and both_recur and ends[0].isdisjoint(ends[1]):
         return f"No node of {body.source} is in both of its columns"
     return None
@@ -226,7 +246,7 @@ def _weights(body: Sheet, column: int) -> np.ndarray:
                 )
             values[cell] = body.number(number, cell)
             if values[cell] < 0:
-                raise body.error(number, f"the weight {cell} is negative.")
+                raise body.error(number, f"the weight {cell} is negative. {_NO_SIGNS}")
     return np.fromiter(map(values.__getitem__, cells), float, len(cells))
 
 
@@ -254,6 +274,16 @@ def _classes(body: Sheet, columns: Columns, labels: list[str]) -> dict[str, np.n
         return {}
     found = {row[end]: cell_at(row, column) for row in body.rows for end, column in places}
     return {"class": attribute_array([found.get(label) for label in labels])}
+
+
+def _row_notes(body: Sheet, columns: Columns, named: set[str], options: Options) -> Iterator[str]:
+    counts_up = body.rows[0] == list(map(str, range(columns.width))) and body.lines[0] == 1
+    if counts_up and body.separator == "," and options.header is None:
+        yield "the first row is an edge: if it is pandas' header, set header=true"
+    rows = (comment.split(body.separator) for comment in body.comments)
+    edges = (row for row in rows if len(row) == columns.width and row[columns.ends[1]] in named)
+    if skipped := [row[0] for row in edges if row[0].strip("#%")]:
+        yield f"{counted(len(skipped), 'edge')} skipped as comments, such as from {skipped[0]!r}"
 
 
 def _column_notes(header: Header, columns: Columns, used: Collection[int | None]) -> Iterator[str]:

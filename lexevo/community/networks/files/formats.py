@@ -4,13 +4,14 @@ import io
 import re
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 import networkx as nx
 
 from lexevo.community.networks.direction import orient
-from lexevo.community.networks.files.attributed import read_graph
+from lexevo.community.networks.files.attributed import graph_of, read_graph
 from lexevo.community.networks.files.options import TABLE_KEYS, Options
 from lexevo.community.networks.files.pajek import read_pajek
 from lexevo.community.networks.files.tables import Contents, read_table
@@ -20,7 +21,7 @@ from lexevo.community.networks.files.xml_graphs import read_xml
 from lexevo.community.networks.network import Network, check_size
 from lexevo.errors import InputError
 from lexevo.files.paths import choose_part, file_and_part, file_of
-from lexevo.files.reading import is_workbook, parse_sheet, read_sheet, read_text
+from lexevo.files.reading import Sheet, is_workbook, parse_sheet, read_sheet, read_text
 
 # What the parsers raise on a malformed file.
 _FAULTS = (
@@ -37,16 +38,50 @@ _OPENINGS = {
     ".dl": re.compile(r"(?i)\s*dl[\s,]+(n[rcm]?\s*=|n[rcm]? \d+\s+\D|format\b|labels\b)"),
     ".net": re.compile(r"(?i)\s*(%.*\n\s*){0,200}\*(vertices|network)\b"),
     ".mtx": re.compile(r"(?i)\s*%%?MatrixMarket"),
+    ".gml": re.compile(r"\s*((Creator|Version) .*\s*){0,2}graph\s*\["),
     ".graphml": re.compile(r"\s*<(\?xml|graphml|gexf)"),
 }
+# Read as tables, these would give their lists of nodes or their keywords as edges.
+_UNSUPPORTED = {
+    ".gdf": r"nodedef>",
+    ".vna": r"\*(node|tie) (data|properties)",
+    ".dot": r"(strict )?(di)?graph\b[^\n,;]*\s*\{",
+    ".json": r"[\[{][\s\[{]*\"",
+    ".dimacs": r"(c( .*)?\n){0,200}p [a-z]+ \d+ \d+",
+}
+_UNSUPPORTED_ENDINGS = (*_UNSUPPORTED, ".gv", ".lgl", ".tgf")
+# R's write.table quotes its header and its row names, and gives the latter no column name.
+_FROM_R = re.compile(r'("[^"\n]*"[ \t,;]?)+\n"')
 _GML_TOKEN = re.compile(r'"[^"]*"|#.*|\bgraph\s*\[|[\[\]]')
 _GML_NUMBER = re.compile(r'"[^"]*"|(?<=\s)([+-]?\d+)([eE][+-]?\d+)\b|(?<=\s)([+-]?Inf|NaN)\b')
 
 
 def format_of(path: str) -> str | None:
     """The graph format that the file's name shows, if any."""
-    suffix = Path(file_of(path).name.lower().removesuffix(".gz")).suffix
-    return suffix if suffix in _READERS else None
+    return _ending(path) if _ending(path) in _READERS else None
+
+
+def _ending(path: str) -> str:
+    return Path(file_of(path).name.lower().removesuffix(".gz")).suffix
+
+
+def _table(path: str, text: str, options: Options) -> Sheet:
+    shown = (name for name, start in _UNSUPPORTED.items() if re.match(rf"(?i)\s*{start}", text))
+    if (ending := next(shown, _ending(path))) in _UNSUPPORTED_ENDINGS:
+        raise InputError(
+            f"{path} is in the {ending[1:].upper()} format, which lexevo does not read. "
+            "Export the network as GraphML, GEXF, Pajek or a list of edges."
+        )
+    sheet = parse_sheet(path, text, whitespace=True, comments="#%")
+    if _FROM_R.match(text) and options.header is not False:
+        names, *body = sheet.rows
+        short = all(len(row) == len(names) + 1 for row in body)
+        # Under a header that only lacks `weight`, the first column's names come back as targets.
+        starts = {row[0] for row in body}
+        recur = short and any(row[1] in starts and not row[1].isdecimal() for row in body)
+        if short and len(starts) == len(body) and not recur:
+            return replace(sheet, rows=[["", *names], *body])
+    return sheet
 
 
 def read_network_file(path: str, options: Options) -> Contents:
@@ -61,7 +96,7 @@ def read_network_file(path: str, options: Options) -> Contents:
             f"{file} holds one network, so #{part} names nothing. Try relation={part}."
         )
     if suffix is None:
-        return read_table(parse_sheet(path, text, whitespace=True, comments="#%"), options)
+        return read_table(_table(path, text, options), options)
     name, read = _READERS[suffix]
     options.refuse([*TABLE_KEYS, "window"], f"{path} is not a table")
     try:
@@ -96,6 +131,11 @@ def _gml(text: str, path: str, options: Options) -> Network:
     )
     lines_above = "\n" * text.count("\n", 0, start)
     graph = nx.parse_gml(f"{lines_above}graph [ multigraph 1 {body}", label=None)
+    if nx.get_edge_attributes(graph, "directed"):  # as Gephi writes a mixed graph
+        usual = graph.is_directed()
+        listed = nx.parse_gml(f"graph [ multigraph 1 directed 1 {body}", label=None).edges.data()
+        edges = [(u, v, bool(data.pop("directed", usual)), data) for u, v, data in listed]
+        graph = graph_of(dict(graph.nodes), edges, usual)
     labels = {node: str(label) for node, label in graph.nodes(data="label") if label is not None}
     if len(set(labels.values())) < len(graph):
         return read_graph(nx.relabel_nodes(graph, str), path, options)

@@ -15,6 +15,8 @@ from lexevo.files.reading import Sheet, is_number
 
 # Up to this many rows, a table can look like a matrix by chance.
 _FEW = 10
+# What people and programs put on a diagonal.
+_NO_SELF_TIE = {"NA", "NaN", "nan", "-", "--", "–", "—", ".", "x", "X"}
 
 
 @dataclass(frozen=True)
@@ -177,7 +179,9 @@ def read_matrix(matrix: Matrix, options: Options) -> Network:
     sources, targets, weights = [], [], []
     for row, (label, cells) in enumerate(zip(matrix.row_labels, matrix.cells, strict=True)):
         for target, cell in enumerate(cells):
-            if cell not in ("0", "") and (weight := sheet.number(matrix.top + row, cell)):
+            if cell in ("0", "") or (cell in _NO_SELF_TIE and label == matrix.columns[target]):
+                continue
+            if weight := sheet.number(matrix.top + row, cell):
                 if weight < 0:
                     raise sheet.error(matrix.top + row, f"the weight {cell} is negative.")
                 sources.append(number[label])

@@ -4,7 +4,12 @@ import re
 
 from lexevo.community.networks.direction import orient
 from lexevo.community.networks.files.columns import positions_of
-from lexevo.community.networks.files.edge_lists import AS_NOMINATIONS, label_notes, sorted_labels
+from lexevo.community.networks.files.edge_lists import (
+    AS_NOMINATIONS,
+    BETWEEN_NODES,
+    label_notes,
+    sorted_labels,
+)
 from lexevo.community.networks.files.headers import MISSING, find_ends, unclear_row
 from lexevo.community.networks.files.node_tables import SUMMARY_ROWS
 from lexevo.community.networks.files.options import Options
@@ -15,6 +20,9 @@ from lexevo.files.reading import Sheet, cell_at, column_key, is_number
 
 _SERIES = re.compile(r"(.*[^\W\d_])[_.#]*\d\d?")
 _MOST_TITLE_ROWS = 20
+# How surveys code an answer that names nobody.
+_NOBODY = re.compile(r"[-–—.?]+|-\d+(\.0)?")
+_PERHAPS_NOBODY = re.compile(r"(0+|9{2,}[789]?|8{3,}|7{3,})(\.0)?")
 
 
 def _series(names: list[str]) -> list[list[int]]:
@@ -36,24 +44,47 @@ def _series_header(sheet: Sheet) -> int | None:
     return None
 
 
+def _with_further_targets(names: list[str]) -> list[int]:
+    """The columns of a header such as ego,alter,alter2,alter3."""
+    if not (ends := find_ends(names)):
+        return []
+    stems = [_SERIES.fullmatch(column_key(name)) for name in names]
+    target = column_key(names[ends[1]])
+    return [*ends, *(n for n, stem in enumerate(stems) if stem and stem[1] == target)]
+
+
+def _respondents_column(names: list[str], rows: list[list[str]]) -> int:
+    """Of the columns before the series, the one that holds most of the people named."""
+    first, runs = 1 if names and not names[0] else 0, _series(names) if names else []
+    if not runs:
+        return first
+    named = {cell_at(row, column) for row in rows for run in runs for column in run}
+    return max(
+        range(first, runs[0][0]), key=lambda n: len(named & {cell_at(row, n) for row in rows})
+    )
+
+
 def holds_nominations(sheet: Sheet, options: Options) -> bool:
     if options.network_layout or options.ends or options.header is False:
         return options.network_layout == "nominations" or len(options.ends or ()) > 2
+    if any(_with_further_targets(row)[2:] for row in sheet.rows[:_MOST_TITLE_ROWS]):
+        return True
     if (header := _series_header(sheet)) is None:
         return False
     names, rows = sheet.rows[header], sheet.rows[header + 1 :]
-    respondents = {cell_at(row, 0 if names[0] else 1) for row in rows}
-    for run in _series(names):
-        cells = [cell_at(row, column) for row in rows for column in run]
-        if not respondents.isdisjoint(cells):
-            # `id,person1,person2` could as well be an edge and its two ends.
-            if len(run) == 2 and all(map(is_number, cells)):
-                raise InputError(
-                    f"If each row of {sheet.source} is one edge, set ends to "
-                    f"{names[run[0]]},{names[run[1]]}. {AS_NOMINATIONS}"
-                )
-            return True
-    return False
+    own = _respondents_column(names, rows)
+    respondents = {cell_at(row, own) for row in rows}
+    cells = {tuple(run): {cell_at(r, n) for r in rows for n in run} for run in _series(names)}
+    if all(map(respondents.isdisjoint, cells.values())):
+        return False
+    # `id,person1,person2` could as well be an edge and its two ends.
+    run = max(cells, key=lambda run: len(cells[run]))
+    if len(run) == 2 and (all(map(is_number, cells[run])) or len(respondents) < len(rows)):
+        raise InputError(
+            f"If each row of {sheet.source} is one edge, set ends to "
+            f"{names[run[0]]},{names[run[1]]}. {AS_NOMINATIONS}"
+        )
+    return True
 
 
 def read_nominations(sheet: Sheet, options: Options) -> Network:
@@ -63,7 +94,7 @@ def read_nominations(sheet: Sheet, options: Options) -> Network:
     header = _find_header(sheet, options)
     top, names = (0, []) if header is None else (header + 1, sheet.rows[header])
     width = max(map(len, sheet.rows))
-    own, *chosen = _find_columns(sheet, names, width, options)
+    own, *chosen = _find_columns(sheet, names, top, width, options)
     respondents, ties, missing = set(), [], 0
     for number, row in enumerate(sheet.rows[top:], top):
         if names and len(row) > len(names) and len(chosen) < width - 1 - (not names[0]):
@@ -76,12 +107,17 @@ def read_nominations(sheet: Sheet, options: Options) -> Network:
         ties += [(respondent, row[column]) for column in chosen if cell_at(row, column)]
     pairs = []
     for respondent, cell in ties:
-        for name in [cell] if cell in respondents else map(str.strip, re.split("[;,]", cell)):
-            if name.casefold() in MISSING and name not in respondents:
+        for name in [cell] if cell in respondents else map(str.strip, BETWEEN_NODES.split(cell)):
+            if name not in respondents and (name.casefold() in MISSING or _NOBODY.fullmatch(name)):
                 missing += 1
             elif name:
                 pairs.append((respondent, name))
     others = {name for _, name in pairs} - respondents
+    if code := min(filter(_PERHAPS_NOBODY.fullmatch, others), default=None):
+        raise InputError(
+            f"In {sheet.source}, {code} is named but has no row, so it may be a code for nobody. "
+            "If so, empty those cells. If it is a person, add a row with just that name."
+        )
     labels = sorted_labels(respondents | others)
     number_of = {label: node for node, label in enumerate(labels)}
     sources, targets = ([number_of[pair[end]] for pair in pairs] for end in (0, 1))
@@ -120,13 +156,15 @@ def _find_header(sheet: Sheet, options: Options) -> int | None:
     return None
 
 
-def _find_columns(sheet: Sheet, names: list[str], width: int, options: Options) -> list[int]:
+def _find_columns(
+    sheet: Sheet, names: list[str], top: int, width: int, options: Options
+) -> list[int]:
     """The respondent's column, and then those of the people named."""
     if options.ends:
         return positions_of(options.ends, names, width)
-    if ends := find_ends(names):
-        return list(ends)
-    own = 1 if names and not names[0] else 0
+    if columns := _with_further_targets(names):
+        return columns
+    own = _respondents_column(names, sheet.rows[top:])
     runs = _series(names) if names else []
     if len(runs) > 1:
         first, second = (",".join(names[n] for n in (own, *run)) for run in runs[:2])

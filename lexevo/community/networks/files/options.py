@@ -1,18 +1,19 @@
 """The settings that say how a network file is read."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from lexevo.errors import InputError
 from lexevo.files.paths import choose
-from lexevo.files.reading import column_key
+from lexevo.files.reading import column_key, is_number
 
 NONE = "none"
 ALL_RELATIONS = "all"
 # Columns and edge attributes of these names tell one kind of tie from another.
-RELATION_NAMES = (
-    *("relation", "relationship", "relation_type", "tie_type", "edge_type"),
-    *("layer", "kind", "type"),
+_RELATION_NAME = re.compile(
+    r"(rel|relation|relationship|tie|interaction|layer|network)(_?(type|id))?"
+    r"|((edge|link|tie)_?)?(kind|type)"
 )
 TABLE_KEYS = ("header", "network_layout", "ends", "time_column")
 
@@ -39,6 +40,11 @@ class Options(NamedTuple):
         for key in keys:
             if (value := getattr(self, key)) is not None and not is_none(value):
                 raise InputError(f"{key} would have no effect: {reason}.")
+
+    def may_be_relations(self, heading: str, values: Sequence[str]) -> bool:
+        """Whether a column or attribute is named for kinds of tie, or holds the one wanted."""
+        wanted = self.relation in values and not is_number(self.relation or "")
+        return wanted or _RELATION_NAME.fullmatch(column_key(heading)) is not None
 
     def relations(self, source: object, names: Sequence[str]) -> list[str]:
         """Which of a file's relations to read."""

@@ -129,14 +129,21 @@ def _relations(
     """The ties of each relation, by its name or else its number."""
     titles: dict[str, str] = {}
     ties: dict[str, list[Edge]] = {}
-    for section in sections:
+    for number, section in enumerate(sections, 1):
         if section.kind not in _TIES:
             raise ValueError(f"{section.kind} sections are not supported")
-        heading = re.match(r":\s*(\d+)(.*)", section.title)
-        if heading and (title := heading[2].strip().strip('"')):
-            titles[heading[1]] = title
+        key, title = "0", ""
+        if heading := re.match(r":\s*(\d+)(.*)", section.title):
+            key, title = heading[1], heading[2].strip().strip('"')
+        elif section.title.startswith('"'):
+            key = str(1 + [other.title for other in sections].index(section.title))
+            title = section.title.strip('"')
+        elif section.kind == "*matrix" and all(other.kind == "*matrix" for other in sections):
+            key = str(number)
+        if title:
+            titles[key] = title
         for relation, edge in _ties(section, labels, first_set):
-            ties.setdefault(relation or (heading[1] if heading else "0"), []).append(edge)
+            ties.setdefault(relation or key, []).append(edge)
     names = {key: titles.get(key, key) for key in sorted({*titles, *ties}, key=int)}
     alike = len(set(names.values())) < len(names)
     return {f"{key} {name}" if alike else name: ties.get(key, []) for key, name in names.items()}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from lexevo.community.networks.direction import as_undirected, is_symmetric
 from lexevo.community.networks.files.options import Options, relation_notes
 from lexevo.community.networks.files.two_mode import numbered, one_mode, project
-from lexevo.community.networks.network import Network, check_size
+from lexevo.community.networks.network import Network, check_size, counted
 from lexevo.files.reading import is_number
 
 _TOKEN = re.compile(r'"([^"]*)"|([^\s,=]+)')
@@ -26,6 +26,7 @@ _SHORT_FORMATS = {
 }
 _MATRICES = ("fullmatrix", "upperhalf", "lowerhalf")
 _LISTS = ("edgelist1", "edgelist2", "nodelist1", "nodelist2")
+_MISSING = 1e37  # UCINET writes a missing value as 1E+38.
 
 _Tie = tuple[int, int, float]
 
@@ -93,12 +94,14 @@ def read_dl(text: str, path: str, options: Options) -> Network:
     names = names if len(set(names)) == len(matrices) else numbered(len(matrices))
     chosen = options.relations(path, names)
     ties = [tie for name in chosen for tie in matrices[names.index(name)]]
-    sources, targets, weights = ([tie[n] for tie in ties] for n in range(3))
+    missing = sum(tie[2] >= _MISSING for tie in ties)
+    sources, targets, weights = ([tie[n] for tie in ties if tie[2] < _MISSING] for n in range(3))
 
     order = [label.casefold() for label in rows.labels]
     across = [label.casefold() for label in columns.labels]
     differ = sorted(order) != sorted(across) if order and across else "n" not in said
     notes = relation_notes(chosen, names)
+    notes += [f"{counted(missing, 'missing value')} read as no tie"] * (missing > 0)
     if declares_two or (differ and options.projection != "none"):
         sets = rows.all_labels(), columns.all_labels()
         evidence = f"The rows and columns of {path} are different nodes"
