@@ -27,7 +27,10 @@ WHITESPACE = " "
 _SEPARATORS = ("\t", ";", ",", "|")
 # In order of preference, since nearly any bytes can be read as Windows-1252.
 _ENCODINGS = {"ascii": None, "utf_8": None, "utf_16": "UTF-16", "cp1252": "Windows-1252"}
-_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC)!)")
+# Spreadsheets export errors in their own language: #VALUE!, #WERT!, #¡VALOR!, #ÉRTÉK!.
+_SPREADSHEET_ERROR = re.compile(
+    r"#(?:N/[ABD]|NV\b|I/T|HIÁNYZIK|YOK\b|Н/Д|[¡¿]?[A-ZÀ-ÞĞİŞŐŰА-Я][A-ZÀ-ÞĞİŞŐŰА-Я./0]{2,15}[!?])"
+)
 _FREQUENCY = re.compile(
     r"freq|(?:^|_)(?:(?:word)?counts?|tokens?|prob|probability|observed)(?:_|$)"
 )
@@ -225,7 +228,11 @@ def _split(path: FilePath, text: str, separator: str) -> Sheet:
             line = reader.line_num + 1
 
     try:
-        return _tidy(path, numbered(), separator)
+        sheet = _tidy(path, numbered(), separator)
+        # Between tabs, a cell that holds whole rows comes of two marks that were no quotes.
+        cells = (cell for row in sheet.rows for cell in row) if '"' in text else ()
+        if separator != "\t" or not any("\n" in cell and "\t" in cell for cell in cells):
+            return sheet
     except csv.Error as error:
         if separator != "\t":
             raise InputError(f"{path}, line {line}: a quotation mark is open ({error}).") from None

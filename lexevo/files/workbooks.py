@@ -1,5 +1,6 @@
 """The cells of one sheet of an Excel or OpenDocument workbook, as text."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
@@ -38,6 +39,11 @@ def workbook_rows(path: FilePath) -> list[list[str]]:
         if CellError in map(type, values):
             column, fault = next((n, v) for n, v in enumerate(values) if isinstance(v, CellError))
             raise error_cell(f"{file}, sheet {sheet.name!r}", row + 1, column, fault.value)
+    if address := _uncalculated_cell(file, sheet.name):
+        raise InputError(
+            f"{file}, sheet {sheet.name!r}: cell {address} holds a formula that was saved without "
+            "its value. Open the workbook in a spreadsheet, recalculate it and save it."
+        )
     rows = [[_cell_text(cell) for cell in values] for values in cells]
     _fill_merged(rows, list(merged))
     return rows
@@ -81,6 +87,30 @@ def _choose_sheet(path: FilePath, book: "CalamineWorkbook") -> "CalamineSheet":
             f"To choose a sheet, write {file.name}#{others[0]}.",
         )
     return chosen
+
+
+def _uncalculated_cell(file: Path, name: str) -> str | None:
+    """A formula as programs write it, with no value or a stand-in 0. calamine hides formulas."""
+    import zipfile
+    from xml.etree.ElementTree import fromstring
+
+    if file.suffix.lower() not in (".xlsx", ".xlsm") or not zipfile.is_zipfile(file):
+        return None
+    with zipfile.ZipFile(file) as archive:
+        book = fromstring(archive.read("xl/workbook.xml"))
+        tab = next(tab for tab in book.iterfind(".//{*}sheet") if tab.get("name") == name)
+        key = next(value for key, value in tab.items() if key.endswith("}id"))
+        links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+        content = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    if not re.search(rb"[<:]f[ >]", content):
+        return None
+    stale = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr"))
+    for cell in fromstring(content).iterfind(".//{*}c[{*}f]"):
+        value = cell.findtext("{*}v")
+        if (not value and cell.get("t") not in ("str", "inlineStr")) or (stale and value == "0"):
+            return cell.get("r", "?")
+    return None
 
 
 def _cell_text(cell: object) -> str:

@@ -1,3 +1,4 @@
+import re
 import unicodedata
 import warnings
 import zipfile
@@ -134,3 +135,39 @@ def test_comments_are_kept_apart_and_lines_keep_their_numbers(tmp_path):
     (tmp_path / "a.txt").write_text("% one\n  # two\n1 2\n# three\n3 4")
     sheet = read_sheet(tmp_path / "a.txt", whitespace=True, comments="#%")
     assert (sheet.comments, sheet.lines) == (("% one", "# two", "# three"), [3, 5])
+
+
+def with_formula_value(path, value):
+    """The workbook as if its formulas had been saved with this value."""
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>%d</v>" % value, content))
+    return path
+
+
+def test_a_formula_that_was_never_calculated_is_refused(tmp_path):
+    path = workbook(tmp_path / "book.xlsx", plain=[["a", 1]], sums=[["a", 1], ["b", "=B1+1"]])
+    assert read_sheet(f"{path}#plain").rows == [["a", "1"]]
+    with pytest.raises(InputError, match="cell B2 holds a formula"):
+        read_sheet(f"{path}#sums")
+    with pytest.raises(InputError, match="cell B2 holds a formula"):
+        read_sheet(f"{with_formula_value(path, 0)}#sums")
+
+
+def test_a_calculated_formula_gives_its_value(tmp_path):
+    path = workbook(tmp_path / "book.xlsx", sums=[["a", 1], ["b", "=B1+1"]])
+    assert read_sheet(with_formula_value(path, 2)).rows[1] == ["b", "2"]
+
+
+@pytest.mark.parametrize("error", ["#NV", "#WERT!", "#¡VALOR!", "#HIÁNYZIK", "#NOM?", "#ERROR!"])
+def test_an_exported_error_is_refused_in_any_language(tmp_path, error):
+    (tmp_path / "ties.csv").write_text(f"from;to\n{error};b\n", encoding="utf-8")
+    with pytest.raises(InputError, match="cell A2 holds the error"):
+        read_sheet(tmp_path / "ties.csv", comments="#")
+
+
+def test_quotation_marks_do_not_join_rows_between_tabs(tmp_path):
+    (tmp_path / "words.tsv").write_text('"a\tt a\nb"\tk a\n')
+    assert read_sheet(tmp_path / "words.tsv").rows == [['"a', "t a"], ['b"', "k a"]]
