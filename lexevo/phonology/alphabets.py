@@ -108,7 +108,7 @@ class Alphabet:
         segments: list[Segment] = []
         after_break, stress, tone = False, "", ""
         for symbol in self.tokens(transcription):
-            segment = self.find(symbol)
+            segment, new_tone = self.find(symbol), ""
             if segment and (segment.syllabic or not (segment.stress or segment.tone)):
                 found: Form = (segment,)
             elif symbol in self.defined:
@@ -120,7 +120,6 @@ class Alphabet:
                 new_stress, rest, new_tone = ipa.split_prosody(symbol)
                 found = tuple(filter(None, [segment and self.find(rest)]))
                 stress = new_stress or stress
-                tone += "" if self._give_tone(segments, new_tone) else new_tone
             else:
                 raise InputError(
                     f"{symbol[:40]!r} in {transcription[:80]!r} is not a segment of {self.name}. "
@@ -131,14 +130,18 @@ class Alphabet:
                     segment, stress, tone = self._marked(segment, stress, tone), "", ""
                 segments.append(replace(segment, after_break=True) if after_break else segment)
                 after_break = False
+            tone += "" if self._give_tone(segments, new_tone) else new_tone
         return tuple(segments)
 
     def _give_tone(self, segments: list[Segment], tone: str) -> bool:
-        for place in range(len(segments) - 1, -1, -1) if tone else ():
-            if segments[place].syllabic:
-                segments[place] = self._marked(segments[place], "", tone)
-                return True
-        return False
+        """A tone goes to its syllable's last vowel or, as in `a ˥ m ˩`, to a lone sonorant."""
+        if not tone or not segments:
+            return False
+        vowel = next((n for n in range(len(segments))[::-1] if segments[n].syllabic), None)
+        closed = vowel is None or re.search("[˥-˩⁰-⁹¹²³]$", segments[vowel].symbol)
+        if (place := -1 if closed and "+son" in segments[-1].features else vowel) is not None:
+            segments[place] = self._marked(segments[place], "", tone)
+        return place is not None
 
     def _marked(self, segment: Segment, stress: str, tone: str) -> Segment:
         marked = self.find(stress + segment.symbol + tone)

@@ -18,23 +18,27 @@ CORRECTIONS = (
     ("ɹ", "-round -hi", "Rounding and bunching belong to some accents of English only"),
     ("o ɔ ɒ ø œ ɶ ʊ ʏ", "+lab", "They are rounded, like u and y"),
     ("ɐ", "+lo", "It is near-open, like æ"),
+    ("ɐ ɘ ɵ ɞ", "+back", "They are central, like a, ə and ɨ"),
+    ("ɫ", "+hi +back", "It is velarised"),
+    ("◌ˠ ◌̴ ◌ˤ", "+back", "Velarisation and pharyngealisation draw the tongue back"),
+    ("◌ʲ", "-back", "Palatalisation brings the tongue forward"),
     ("æ ʌ ɐ", "-tense", "They are lax"),
     ("ɯ", "+tense", "It is the unrounded u"),
 )
 # Letters that panphon lacks: the nearest that it has, and how they differ.
 # fmt: off
 _MORE_LETTERS = {
-    "ⱱ": ("ʋ", "+cons"), "ʡ": ("ʔ", "+cons +lo +back -cg"), "ʜ": ("ħ", ""), "ʢ": ("ʕ", ""),
+    "ⱱ": ("ʋ", "+cons"), "ʡ": ("ʔ", "+cons -son +lo +back -cg"), "ʜ": ("ħ", ""), "ʢ": ("ʕ", ""),
     "ȶ": ("c", "+cor +distr"), "ȡ": ("ɟ", "+cor +distr"), "ȵ": ("ɲ", "+cor +distr"),
     "ȴ": ("ʎ", ""), "ᶑ": ("ɖ", "+cg"), "ᵻ": ("ɨ", "-tense"), "ᵿ": ("ʉ", "-tense"),
     "ɿ": ("ɨ", "+cor +ant"), "ʅ": ("ɨ", "+cor -ant"), "ʮ": ("ʉ", "+cor +ant"),
-    "ʯ": ("ʉ", "+cor -ant"), "ᴀ": ("a", ""), "ᴇ": ("e", ""),
+    "ʯ": ("ʉ", "+cor -ant"), "ᴀ": ("a", ""), "ᴇ": ("e", ""), "ꞎ": ("ɬ", "-ant -delrel"),
 }
 # panphon's rhotic hook makes a vowel high and round, so that ARPAbet's ER would pattern with UW.
 _MORE_DIACRITICS = {
     "˞": "+cor -ant", "\u0348": "+tense", "\u0349": "-tense", "\u032c": "+voi",
     "\u0318": "+tense +atr", "\u0319": "-tense -atr", "˭": "-sg",
-} | dict.fromkeys("\u031a\u032a\u0339\u031c\u033d\u0347\u0353\u034dᵊᵝᶿˢᶻᶴˣʳʴʵʶᵗᵈᵇᵖᵏᶢᶠᵛ", "")
+} | dict.fromkeys("\u031a\u032a\u0339\u031c\u033d\u0347\u0353\u034dᵊᵝᶿˢᶻᶴˣʳʴʵʶᵗᵈᵇᵖᵏᶢᶠᵛᶷᶹ", "")
 # fmt: on
 _DORSAL = set("cɟʄçʝɲʎjɥkɡɠxɣŋʟɰwʍɫɧqɢʛχʁɴʀȶȡȵȴ")
 _ADVANCED = set("iyɨʉɯueøɘɵɤo")
@@ -108,6 +112,8 @@ def segmental_values(symbol: str, base: str, marks: str) -> Values:
     for symbols, corrected, _ in CORRECTIONS:
         if base in symbols.split():
             values |= {key: sign for key, sign in _values(corrected).items() if key not in marked}
+        elif any(f"◌{mark}" in symbols for mark in marks) and values["syl"] != "+":
+            values |= _values(corrected)
     vowel = listed(base).get("syl") == "+"
     added = {
         "dorsal": vowel or not _DORSAL.isdisjoint(unicodedata.normalize("NFC", base)),

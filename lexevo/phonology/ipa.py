@@ -20,6 +20,7 @@ from lexevo.phonology.segments import LENGTH, Segment
 
 TIE_BARS = "\u0361\u035c"
 STRESS_MARKS = "ˈˌ"
+_GLIDES = "jwɥɰ"
 _REMEMBERED = 1 << 16
 
 # fmt: off
@@ -37,6 +38,8 @@ _TYPED_AS = str.maketrans({
     "ᵑ": "ⁿ", "ᶮ": "ⁿ", "ᶯ": "ⁿ", "ᶬ": "ⁿ", "ᶰ": "ⁿ", "\u0328": "\u0303", "ˁ": "ˤ", "ε": "ɛ",
     "ǝ": "ə", "γ": "ɣ", "φ": "ɸ", "ɩ": "ɪ", "ɷ": "ʊ", "\u030d": "\u0329", "\u0311": "\u032f",
     "˔": "\u031d", "˕": "\u031e", "˖": "\u031f", "˗": "\u0320", "ˑ": "", "⁽": "", "⁾": "", "◌": "",
+    "ⁱ": "i\u032f", "ᶦ": "ɪ\u032f", "ᵘ": "u\u032f", "ᵒ": "o\u032f", "ᵉ": "e\u032f", "ᵃ": "a\u032f",
+    "ᵯ": "m\u0334", "ᵰ": "n\u0334", "ᵵ": "t\u0334", "ᵭ": "d\u0334", "ᵴ": "s\u0334", "ᵶ": "z\u0334",
 })
 _TONE_ACCENTS = {
     "\u0301": "˦", "\u0304": "˧", "\u0300": "˨", "\u030f": "˩", "\u030c": "˩˥", "\u0302": "˥˩",
@@ -52,8 +55,8 @@ _TONE = f"[{_PITCH}][{_PITCH}ˀ⁻]*"
 _TONES = re.compile(_TONE)
 _ACCENTS = re.compile(f"[{''.join(_TONE_ACCENTS)}]")
 _NOT_SEGMENTAL = re.compile(f"{_TONE}|{_ACCENTS.pattern}|[{STRESS_MARKS}{TIE_BARS}]")
-_ONLY_PROSODY = re.compile(f"(?:ˀ?(?>{_TONE})|[{STRESS_MARKS}ˑ‿])+")
-DIACRITIC = "(?![ˈˌ˥-˩])[\u02b0-\u036f\u1dc0-\u1dff:⁽⁾ᵊᵝᶿᶻᶴᶣᵗᵈᵇᵖᵏᶢᶠᵛ]"
+_ONLY_PROSODY = re.compile(f"(?:ˀ?(?>{_TONE})|[{STRESS_MARKS}ˑ‿‖])+")
+DIACRITIC = "(?![ˈˌ˥-˩])[\u02b0-\u036f\u1dc0-\u1dff:⁽⁾ᵊᵝᶿᶻᶴᶣᵗᵈᵇᵖᵏᶢᶠᵛᶷᶹ]"
 # A tone or stress mark, or a letter between its prenasalisation and its diacritics.
 _LETTER = re.compile(f"{_TONE}|[ˈˌ.]|[ᵐⁿᵑᶮᶯᶬᶰʰˀ]?.(?:{DIACRITIC}|ⁿ$)*")
 _AFFRICATE = re.compile("[ⁿʰ]?(?:[tʈ]\u032a?[sʃɕʂɬ]|[dɖ]\u032a?[zʒʑʐɮ]|pf)")
@@ -151,8 +154,9 @@ def _split_marks(plain: str, *, tied: bool) -> tuple[str, str] | None:
     marks = "".join(letter for letter in plain if letter in diacritics())
     if listed(letters) or listed(plain):
         return (letters, marks) if listed(letters) else (plain, marks)
-    if len(letters) in (2, 3) and all(map(_is_vowel, letters)):
-        vowels = re.findall(f"([{letters}])([^{letters}]*)", plain)
+    nucleus = letters.rstrip(_GLIDES)
+    if len(letters) in (2, 3) and nucleus and all(map(_is_vowel, nucleus)):
+        vowels = re.findall(f"([{nucleus}])([^{letters}]*)", plain)
         peak = next((vowel for vowel, after in vowels if "\u032f" not in after), letters[0])
         return peak, letters.replace(peak, "", 1) + marks.replace("\u032f", "")
     consonants = all(listed(letter).get("syl") == "-" for letter in letters)

@@ -16,7 +16,12 @@ from lexevo.files.reading import FilePath, column_key
 from lexevo.files.writing import replacing, spreadsheet_text
 from lexevo.phonology.alphabets import IPA, Alphabet, Definitions, Features, likeliest_alphabet
 from lexevo.phonology.segments import Form
-from lexevo.phonology.spelling import NOT_IN_DICTIONARY, UNKNOWN_LETTER, read_spellings
+from lexevo.phonology.spelling import (
+    MISENCODED,
+    NOT_IN_DICTIONARY,
+    UNKNOWN_LETTER,
+    read_spellings,
+)
 from lexevo.phonology.tables import Columns
 from lexevo.phonology.transcription import (
     UNKNOWN_SYMBOL,
@@ -166,8 +171,10 @@ def read_forms(
     if orthography is not None or dictionary is not None:
         read = read_spellings(cells, alphabet, define, orthography, dictionary)
         if table.has_header:
-            named = " and ".join(table.headers[key] for key in layout)
-            read.notes[0] = read.notes[0].replace("Spellings", f"Spellings under {named!r}", 1)
+            named = " and ".join(repr(table.headers[key]) for key in layout)
+            read.notes[0] = read.notes[0].replace("Spellings", f"Spellings under {named}", 1)
+        else:
+            read.notes.append(f"No header was found, so {table.sheet.rows[0][0]!r} is a word.")
     else:
         if not (alphabet and alphabet.symbols):
             cells = [cell.strip("/[]") for cell in cells]
@@ -229,6 +236,13 @@ def _check_failures(origin: Origin, columns: list[Sequence[str]], *, skip_unknow
                     f"{symbols[0][:40]!r} in {word[:80]!r} is not a segment of {alphabet.name}.\n"
                     f"All unknown symbols, with their counts: {_counted(counts, 200)}.\n"
                     f"{alphabet.advice(counts)} Or leave those rows out with --skip-unknown.",
+                )
+            if reason == MISENCODED:
+                raise table.error(
+                    row,
+                    f"{reason}: {_counted(culprits[reason], _MOST_SHOWN)}. Save the list as UTF-8 "
+                    "(in Excel, CSV UTF-8) or as a workbook. If the letters are right, leave "
+                    "those rows out with --skip-unknown.",
                 )
             if reason not in expected:
                 raise table.error(row, f"{reason} in {' or '.join(origin.used)}.")

@@ -24,6 +24,7 @@ from lexevo.phonology.transcription import (
 
 NOT_IN_DICTIONARY = "the dictionary lacks a word"
 UNKNOWN_LETTER = "the orthography lacks a letter"
+MISENCODED = "a letter seems to be in the wrong encoding"
 SEGMENT_COLUMNS = ("segments", "ipa", "transcription", "pronunciation")
 
 Speller = Callable[[str], str | Failure]
@@ -59,6 +60,7 @@ def read_spellings(
     if orthography is not None:
         spell = _epitran(str(orthography)) if by_epitran else read_profile(orthography)
         texts = [t if isinstance(t, str) else spell(w) for w, t in zip(words, texts, strict=True)]
+        texts = [t if isinstance(t, str) else _diagnosed(t, spell) for t in texts]
         notes.append(f"{'The rest' if notes else 'Spellings'} were transcribed by {orthography}.")
     texts = [text if word else "" for word, text in zip(words, texts, strict=True)]
     ready = [text for text in texts if isinstance(text, str)]
@@ -76,6 +78,16 @@ def read_spellings(
     result.forms = [next(forms) if isinstance(text, str) else text for text in texts]
     result.notes += notes
     return result
+
+
+def _diagnosed(failure: Failure, spell: Speller) -> Failure:
+    """Excel in Hungary saves ő as the byte that is õ in the West. Such words are no loans."""
+    for letter in failure.culprits:
+        for page in ("cp1250", "cp1254", "cp1257"):
+            meant = letter.encode("cp1252", "ignore").decode(page, "ignore")
+            if meant.isalpha() and meant != letter and isinstance(spell(meant), str):
+                return Failure(MISENCODED, (f"{letter} for {meant}",))
+    return failure
 
 
 def read_dictionary(path: FilePath, alphabet: Alphabet | None = None) -> dict[str, list[str]]:

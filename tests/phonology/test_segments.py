@@ -31,7 +31,8 @@ def test_features_are_panphons_but_for_the_corrections():
         # The rhotic hook is corrected too, and a diaeresis on a vowel is taken for spelling.
         if set(symbol).isdisjoint("˥˦˧˨˩˞\u0308"):
             segment = IPA.find(symbol)
-            rows = [values for symbols, values, _ in CORRECTIONS if segment.base in symbols.split()]
+            parts = {segment.base, *(f"◌{mark}" for mark in segment.marks)}
+            rows = [values for symbols, values, _ in CORRECTIONS if parts & {*symbols.split()}]
             allowed = {value[1:] for value in " ".join(rows).split()} | {"hitone", "hireg"}
             theirs = {"0+-"[value] + name for name, value in table.fts(symbol).items()}
             assert {value[1:] for value in theirs - segment.features} <= allowed, symbol
@@ -99,3 +100,28 @@ def test_wrong_feature_tables(tmp_path, text, message):
     (path := tmp_path / "features.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         read_features(path)
+
+
+@pytest.mark.parametrize(
+    ("symbol", "peak"), [("ɐ̃w̃", "ɐ̃"), ("aj", "a"), ("e͡j", "e"), ("aⁱ", "a"), ("oᵘ", "o")]
+)
+def test_a_glide_may_close_a_diphthong(symbol, peak):
+    assert IPA.find(symbol).features == IPA.find(peak).features
+    assert IPA.find(peak).covers(IPA.find(symbol))
+
+
+@pytest.mark.parametrize(
+    ("symbols", "value"),
+    [("ɐ ɘ ɵ ɞ ə ɨ a", "+back"), ("tˠ tˤ ɫ l̴ ᵵ", "+back"), ("kʲ tʲ", "-back"), ("ʡ ʔ", "-son")],
+)
+def test_like_sounds_have_like_values(symbols, value):
+    assert all(value in segment.features for segment in IPA.parse(symbols))
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [("m ˨˩ h o ˧˥", "m˨˩ h o˧˥"), ("t a ˥ m ˩", "t a˥ m˩"), ("t a m ˩ t a n˥", "t a˩ m t a˥ n")],
+)
+def test_a_sonorant_that_is_a_syllable_keeps_its_tone(typed, read):
+    for text in (typed, read):
+        assert [str(segment) for segment in IPA.parse(text)] == read.split()

@@ -292,3 +292,19 @@ def test_the_danish_reference_takes_a_glide_for_a_vowel_and_epsilon_for_a_conson
     theirs = montecarlo(path, "geminate: [-syl] except ɐ̯", define=["ε=ʔ"], draws=1)
     assert (ours.n, ours.observed, round(ours.expected, 1)) == (13_180, 494, 623.9)
     assert (theirs.observed, round(theirs.expected, 1)) == (493, 623.4)
+
+
+@pytest.mark.parametrize(
+    ("word", "page", "code", "message"),
+    [("kő+fal", "cp1250", "hun-Latn", "õ for ő"), ("kır+at", "cp1254", "tur-Latn", "ý for ı")],
+)
+def test_a_local_encoding_does_not_cost_a_list_its_vowels(tmp_path, word, page, code, message):
+    (tmp_path / "list.csv").write_text(f"word\nal+ma\nel+ma\n{word}\n", encoding=page)
+    with pytest.raises(InputError, match=f"{message}.*UTF-8"):
+        read_compounds(tmp_path / "list.csv", orthography=code)
+    assert len(read_compounds(tmp_path / "list.csv", orthography=code, skip_unknown=True)) == 2
+
+
+def test_an_unknown_header_is_not_transcribed_in_silence(saved):
+    words = read_words(saved("szó\nkő\nház\n"), orthography="hun-Latn")
+    assert "No header was found, so 'szó' is a word." in words.notes()
