@@ -41,6 +41,9 @@ from .phonology.wordlists import read_words as read_words
 from .phonotactics.grammar import read_grammar as read_grammar
 from .phonotactics.induction.inducing import induce as induce
 from .phonotactics.induction.result import Induction as Induction
+from .phonotactics.leaks.boundaries import read_boundaries as read_boundaries
+from .phonotactics.leaks.discovering import discover as discover
+from .phonotactics.leaks.discovery import Discovery as Discovery
 from .phonotactics.leaks.montecarlo import montecarlo as montecarlo
 from .phonotactics.leaks.results import MonteCarloResult as MonteCarloResult
 from .phonotactics.leaks.results import MonteCarloResults as MonteCarloResults
@@ -49,5 +52,6 @@ from .phonotactics.scoring import score as score
 from .viz import plots as plots
 from .viz.dashboard.launch import view as view
 from .viz.report import write_report as write_report
+from .viz.report.discovery import save_discovery as save_discovery
 from .viz.report.induction import write_induction_report as write_induction_report
 from .viz.report.replication import reproduce as reproduce

@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from lexevo.cli import induce, learn, montecarlo, reproduce, run, segments, view
+from lexevo.cli import discover, induce, learn, montecarlo, reproduce, run, segments, view
 from lexevo.cli.interrupts import ending_on_ctrl_c
 from lexevo.errors import InputError
 
@@ -25,6 +25,7 @@ COMMANDS = (
     learn.learn,
     learn.score,
     montecarlo.montecarlo,
+    discover.discover,
     segments.segments,
     reproduce.reproduce,
 )

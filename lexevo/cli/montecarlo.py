@@ -8,6 +8,18 @@ from typer import Argument, Option
 
 from lexevo.cli.transcription import Define, Dictionary, Features, Orthography, SkipUnknown
 
+Members = Annotated[
+    str | None, Option(help="The columns of the members: FIRST,SECOND, or one with + in it.")
+]
+Boundary = Annotated[
+    str | None,
+    Option(
+        help="affix for words with + between morphemes, or word for a running text.",
+        show_default="compound",
+    ),
+]
+Draws = Annotated[int, Option(help="How many shuffles.")]
+
 
 def montecarlo(
     compounds: Annotated[str, Argument(help="'english', or a CSV, TSV or xlsx file of compounds.")],
@@ -19,13 +31,17 @@ def montecarlo(
             "'*{m n}{p t k}'. Repeat it to test several."
         ),
     ],
-    by: Annotated[str | None, Option(help="Also test each group of this column.")] = None,
+    by: Annotated[
+        str | None, Option(help="Shuffle within the groups of this column, and test each too.")
+    ] = None,
     monomorphemes: Annotated[
         str | None, Option(help="A list of monomorphemes, to test the pattern within morphemes.")
     ] = None,
     features: Features = None,
-    members: Annotated[
-        str | None, Option(help="The columns of the members: FIRST,SECOND, or one with + in it.")
+    members: Members = None,
+    boundary: Boundary = None,
+    weights: Annotated[
+        str | None, Option(help="Weight each compound by the token frequency in this column.")
     ] = None,
     orthography: Orthography = None,
     dictionary: Dictionary = None,
@@ -41,7 +57,7 @@ def montecarlo(
     max_distance: Annotated[
         int | None, Option(help="Keep sites at most this many syllables apart; 1 is adjacent.")
     ] = None,
-    draws: Annotated[int, Option(help="How many shuffles.")] = 10_000,
+    draws: Draws = 10_000,
     seed: Annotated[int | None, Option(help="Drawn at random and printed, if not given.")] = None,
     list_violating: Annotated[
         bool, Option("--list", help="List the compounds that violate the pattern.")
@@ -78,6 +94,9 @@ def montecarlo(
         compounds,
         monomorphemes,
         members=None if members is None else members.split(","),
+        boundary=boundary,
+        by=by,
+        weights=weights,
         features=features,
         orthography=orthography,
         dictionary=dictionary,
@@ -93,6 +112,7 @@ def montecarlo(
         lists[0],
         pattern,
         by=by,
+        weights=weights,
         monomorphemes=lists[1],
         identical=identical,
         single=single,
@@ -108,11 +128,11 @@ def montecarlo(
     elif plot:
         figures.save_test(first, plot)
     if as_json:
-        tests = [
-            each.to_dict() | ({"violating": each.violating} if list_violating else {})
-            for each in results.values()
-        ]
-        print(json.dumps({"patterns": tests} if further else tests[0]))
+        described = results.to_dict()
+        tests = described["patterns"]
+        for test, each in zip(tests, results.values(), strict=True):
+            test |= {"violating": each.violating} if list_violating else {}
+        print(json.dumps(described if further else tests[0]))
         return
     print(results if further else first)
     for name, each in results.items() if list_violating else ():

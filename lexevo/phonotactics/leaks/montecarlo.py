@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Unpack, overload
 
@@ -19,10 +20,11 @@ from lexevo.phonology.wordlists import (
     ReadingOptions,
     Table,
     WordList,
-    read_compounds,
     read_monomorphemes,
 )
+from lexevo.phonotactics.leaks.boundaries import Pairs, frequencies_in, read_boundaries
 from lexevo.phonotactics.leaks.results import Comparison, MonteCarloResult, MonteCarloResults
+from lexevo.phonotactics.leaks.samples import Sample
 from lexevo.phonotactics.leaks.shuffling import draw_totals
 
 MAX_GROUPS = 1_000
@@ -36,18 +38,24 @@ def read_lists(
     monomorphemes: WordList | Table | None = None,
     *,
     members: str | Sequence[str] | None = None,
+    boundary: str | None = None,
+    by: str | None = None,
+    weights: str | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> tuple[CompoundList, WordList | None]:
     """Both lists, read in one way. The English compounds bring their monomorphemes along."""
     if isinstance(compounds, CompoundList):
         unread = not (monomorphemes is None or isinstance(monomorphemes, WordList))
-        options = {"members": members} | ({} if unread else dict(reading, features=None))
+        options = {"members": members, "boundary": boundary}
+        options |= {} if unread else dict(reading, features=None)
         if given := [name for name, value in options.items() if value]:
             raise InputError(f"The compounds are read already. Give {given[0]} to read_compounds.")
     else:
         if monomorphemes is None and isinstance(compounds, str) and compounds.lower() == ENGLISH:
             monomorphemes = ENGLISH
-        compounds = read_compounds(compounds, members=members, **reading)
+        compounds = read_boundaries(
+            compounds, boundary or "compound", members=members, by=by, weights=weights, **reading
+        )
     if compounds.alphabet.symbols or compounds.alphabet.defined:
         reading["features"] = compounds.alphabet
     if monomorphemes is not None and not isinstance(monomorphemes, WordList):
@@ -68,6 +76,8 @@ def montecarlo(  # type: ignore[misc]
     pattern: OnePattern | Sequence[OnePattern],
     *,
     by: str | None = None,
+    weights: str | None = None,
+    boundary: str | None = None,
     monomorphemes: WordList | Table | None = None,
     members: str | Sequence[str] | None = None,
     identical: str | None = None,
@@ -82,18 +92,20 @@ def montecarlo(  # type: ignore[misc]
     `compounds`, `members`, `features`, `define`, `orthography`, `dictionary` and `skip_unknown` are
     as in `read_compounds`. `pattern`, `identical`, `single` and `max_distance` are as in
     `parse_pattern`, and a list of patterns gives a mapping from each to its result. `by` names a
-    column whose groups are each tested too. With `monomorphemes`, which `"english"` brings along,
-    so are the sites within morphemes.
+    column whose groups are each tested too, and the whole list is then shuffled within them. With
+    `monomorphemes`, which `"english"` brings along, so are the sites within morphemes. `weights`
+    names a column of token frequencies. `boundary` may be `"affix"` or `"word"`, as in
+    `read_boundaries`.
 
     >>> result = montecarlo("english", "geminate", by="spelling", seed=1)
     >>> result.observed < result.low, sorted(result.groups)
     (True, ['hyphen', 'solid', 'space'])
     """
-    seed = secrets.randbits(32) if seed is None else seed
-    for name, value, least in (("draws", draws, 1), ("seed", seed, 0)):
-        if not isinstance(value, Integral) or value < least:
-            raise InputError(f"{name} must be a whole number from {least}, not {value!r}.")
-    compounds, monomorphemes = read_lists(compounds, monomorphemes, members=members, **reading)
+    seed = checked_seed(seed, draws)
+    compounds, monomorphemes = read_lists(
+        compounds, monomorphemes, members=members, boundary=boundary, by=by, weights=weights,
+        **reading,
+    )  # fmt: skip
     given = list(pattern) if isinstance(pattern, list | tuple) else [pattern]
     options: dict[str, Any] = {
         "identical": identical,
@@ -112,12 +124,14 @@ def montecarlo(  # type: ignore[misc]
         raise InputError("Give one or more patterns, and each of them once.")
     if identical and not any(each.has_identity for each in patterns):
         raise InputError("identical applies only to a geminate, or to a constraint with [=1].")
-    groups = {} if by is None else _group_rows(compounds, by)
+    sample, groups = sample_of(compounds, by)
+    frequencies = None if weights is None else frequencies_in(compounds, weights)
+    sample = replace(sample, weights=frequencies)
     tests = len(patterns) * (1 + len(groups) + (monomorphemes is not None))
     if draws * tests > MAX_DRAWS:
         raise InputError(f"{draws:,} draws for {tests} tests are over the limit of {MAX_DRAWS:,}.")
     results = {
-        each.name: _test(compounds, monomorphemes, each, by, groups, draws, int(seed))
+        each.name: _test(compounds, monomorphemes, each, sample, groups, (by, weights), draws, seed)
         for each in patterns
     }
     several = isinstance(pattern, list | tuple)
@@ -128,8 +142,9 @@ def _test(
     compounds: CompoundList,
     monomorphemes: WordList | None,
     pattern: Pattern,
-    by: str | None,
+    sample: Sample,
     groups: dict[str, Indices],
+    columns: tuple[str | None, str | None],
     draws: int,
     seed: int,
 ) -> MonteCarloResult:
@@ -144,9 +159,21 @@ def _test(
     names = [" ".join(each.text for each in union) for union in pattern.classes]
 
     streams = np.random.default_rng(seed).spawn(2 + len(groups))
-    whole = compare(counts.select(kept), draws, streams[0])
+
+    def tested(rows: Indices, rng: np.random.Generator) -> Comparison:
+        part = sample.select(rows := rows[kept[rows]])
+        part = part if part.weights is None else part.weighted(part.weights)
+        return compare(counts.select(rows), draws, rng, part)
+
+    by_group = dict(zip(groups, map(tested, groups.values(), streams[2:]), strict=True))
+    whole = (
+        tested(np.arange(len(cuts)), streams[0])
+        if not groups
+        else _sum(list(by_group.values()), counts.select(kept), sample.select(kept))
+    )
     if not whole.expected:
         why = [f" In {n:,}, {why}." for why, n in left_out.items()]
+        why += [" They were shuffled only within groups."] * bool(groups)
         why += [
             f" No segment is in {name}." for name, c in zip(names, classes, strict=True) if not c
         ]
@@ -156,13 +183,14 @@ def _test(
         )
     within = None
     if monomorphemes is not None:
-        within = compare(pattern.count(pattern.cuts_within(monomorphemes)), draws, streams[1])
+        sites = pattern.cuts_within(monomorphemes)
+        within = compare(pattern.count(sites), draws, streams[1], Sample.of(sites.rows))
     violating = np.flatnonzero(kept & (counts.counts > 0))
-    notes = _pattern_notes(pattern, segments, cuts.select(violating)) + compounds.notes(by)
-    if whole.observed > len(violating):
-        notes.append(
-            f"Every match counts, and the {len(violating):,} violators have {whole.observed:,}."
-        )
+    notes = _pattern_notes(pattern, segments, cuts.select(violating)) + compounds.notes(*columns)
+    if (matches := counts.select(kept).observed) > len(violating):
+        notes.append(f"Every match counts, and the {len(violating):,} violators have {matches:,}.")
+    if sample.weights is not None and within:
+        notes.append("Sites within morphemes are not weighted.")
     if monomorphemes is not None:
         notes += [f"Monomorphemes: {note}" for note in monomorphemes.notes() if note not in notes]
     return MonteCarloResult(
@@ -170,11 +198,10 @@ def _test(
         source=compounds.source,
         pattern=str(pattern),
         seed=seed,
-        by=by,
-        groups={
-            label: compare(counts.select(rows[kept[rows]]), draws, rng)
-            for (label, rows), rng in zip(groups.items(), streams[2:], strict=True)
-        },
+        by=columns[0],
+        weights=columns[1],
+        unit=compounds.unit if isinstance(compounds, Pairs) else "compounds",
+        groups=by_group,
         within=within,
         left_out=left_out,
         violating=[compounds.words[row] for row in violating.tolist()],
@@ -186,17 +213,60 @@ def _test(
     )
 
 
-def compare(counts: CutCounts, draws: int, rng: np.random.Generator) -> Comparison:
+def compare(
+    counts: CutCounts, draws: int, rng: np.random.Generator, sample: Sample | None = None
+) -> Comparison:
     """A constraint's total at some cuts, against its total when their right halves are shuffled."""
-    null = draw_totals(counts, draws, rng)
-    return Comparison(len(counts.left), counts.observed, counts.expected, null)
+    sample = Sample.of(np.arange(len(counts.left))) if sample is None else sample
+    null: np.ndarray = np.zeros(draws, np.int64)
+    if sample.weights is None:
+        for rows in sample.strata:
+            null += draw_totals(counts.select(rows), draws, rng)
+    elif len(sample):
+        from lexevo.phonotactics.leaks.joint import draw_together  # It loads Numba.
+
+        null = draw_together([counts], sample, draws, rng)[:, 0]
+    return comparison(counts, sample, null)
 
 
-def _group_rows(compounds: CompoundList, by: str) -> dict[str, Indices]:
+def comparison(counts: CutCounts, sample: Sample, null: np.ndarray) -> Comparison:
+    observed, expected, dispersion = sample.totals(counts)
+    return Comparison(
+        len(sample),
+        round(observed) if sample.weights is None else observed,
+        expected,
+        null,
+        tokens=None if sample.weights is None else float(sample.weights.sum()),
+        dispersion=dispersion,
+        critical_value=sample.critical_value,
+    )
+
+
+def _sum(groups: list[Comparison], counts: CutCounts, sample: Sample) -> Comparison:
+    """The whole list, shuffled within its groups: each draw is the sum of theirs."""
+    sample = sample if sample.weights is None else sample.weighted(sample.weights)
+    return comparison(counts, sample, np.sum([each.null for each in groups], axis=0))
+
+
+def checked_seed(seed: int | None, draws: int) -> int:
+    """The seed given, or one drawn now. Both numbers are checked."""
+    seed = secrets.randbits(32) if seed is None else seed
+    for name, value, least in (("draws", draws, 1), ("seed", seed, 0)):
+        if not isinstance(value, Integral) or value < least:
+            raise InputError(f"{name} must be a whole number from {least}, not {value!r}.")
+    return int(seed)
+
+
+def sample_of(compounds: CompoundList, by: str | None) -> tuple[Sample, dict[str, Indices]]:
+    """The compounds' members, with the groups of a column as strata, and each group's rows."""
+    sample = Sample.of(compounds.first, compounds.second)
+    if by is None:
+        return sample, {}
     labels, index = numbered(compounds.column(by))
     if len(labels) > MAX_GROUPS:
         raise InputError(f"{by!r} has {len(labels):,} groups, over the limit of {MAX_GROUPS:,}.")
-    return {label: np.flatnonzero(index == labels.index(label)) for label in sorted(labels)}
+    sample = replace(sample, stratum=np.argsort(np.argsort(np.array(labels, object)))[index])
+    return sample, dict(zip(sorted(labels), sample.strata, strict=True))
 
 
 def _neutral_vowels(pattern: Pattern, segments: list[Segment]) -> list[str]:

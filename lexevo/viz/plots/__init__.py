@@ -7,6 +7,7 @@
 from lexevo.viz.plots.grammars import weight_trajectories, weights
 from lexevo.viz.plots.histories import trajectories
 from lexevo.viz.plots.layout import Layout, network_layout
+from lexevo.viz.plots.leaks import leak_intervals, leak_scatter
 from lexevo.viz.plots.networks import network
 from lexevo.viz.plots.scores import gains, ratings
 from lexevo.viz.plots.shuffles import chance_intervals, null_histogram
@@ -17,6 +18,8 @@ __all__ = [
     "chance_intervals",
     "fates",
     "gains",
+    "leak_intervals",
+    "leak_scatter",
     "network",
     "network_layout",
     "null_histogram",

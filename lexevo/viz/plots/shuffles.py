@@ -7,7 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from lexevo.errors import InputError
-from lexevo.phonotactics.leaks.results import Comparison, MonteCarloResult, MonteCarloResults
+from lexevo.phonotactics.leaks.results import (
+    Comparison,
+    MonteCarloResult,
+    MonteCarloResults,
+    count_text,
+)
 from lexevo.viz import look
 
 _BAND = "#a9cbe3"
@@ -20,10 +25,11 @@ def null_histogram(result: Comparison, *, ax: Axes | None = None) -> Axes:
     >>> null_histogram(lexevo.montecarlo("english", "geminate"))
     """
     # Counts can move in steps: with two classes in harmony, every swap changes them by two.
-    least = int(result.null.min())
-    step = int(np.gcd.reduce(result.null - least)) or 1
-    width = step * (int(np.ptp(result.null)) // (step * _MAX_BINS) + 1)
-    heights = np.bincount((result.null - least) // width)
+    least, span = result.null.min(), np.ptp(result.null)
+    whole = np.issubdtype(result.null.dtype, np.integer)
+    step = (np.gcd.reduce(result.null - least) if whole else span / 1000) or 1
+    width = step * (span // (step * _MAX_BINS) + 1)
+    heights = np.bincount(((result.null - least) // width).astype(int))
     edges = least - step / 2 + width * np.arange(len(heights) + 1)
 
     ax = look.styled(ax)
@@ -34,9 +40,9 @@ def null_histogram(result: Comparison, *, ax: Axes | None = None) -> Axes:
     )
     observed = ax.axvline(result.observed, color=look.VERMILION, linewidth=2)
     entries = [
-        (observed, f"observed: {result.observed:,}"),
+        (observed, f"observed: {count_text(result.observed)}"),
         (bars, f"shuffled: mean {result.expected:,.1f}"),
-        (interval, f"95%: {result.low:,} to {result.high:,}"),
+        (interval, f"95%: {count_text(result.low)} to {count_text(result.high)}"),
     ]
     look.legend(ax, entries)
     look.label_axes(ax, f"Violations among {result.n:,}", "Shuffles")
@@ -57,7 +63,7 @@ def chance_intervals(
     if not tests:
         raise InputError("There is no test to draw.")
     figures = [(t.observed, t.expected, t.low, t.high) for t in tests.values()]
-    sizes = np.array([test.n for test in tests.values()])
+    sizes = np.array([test.tokens or test.n for test in tests.values()])
     observed, expected, low, high = 100 * np.transpose(figures) / sizes
     rows = np.arange(len(tests))
 
@@ -90,4 +96,4 @@ def _labelled(results: Comparison | Mapping[str, Comparison]) -> list[tuple[str,
         return [("compounds", results)]
     groups = [(f"{results.by} = {name or '(blank)'}", t) for name, t in results.groups.items()]
     within = [("within morphemes", results.within)] if results.within else []
-    return [("all compounds", results), *groups, *within]
+    return [(f"all {results.unit}", results), *groups, *within]

@@ -1,0 +1,71 @@
+"""`lexevo discover`: find which of a language's restrictions on morphemes leak into compounds."""
+
+import sys
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lexevo.cli.grammars import Json, Seed, show
+from lexevo.cli.montecarlo import Boundary, Draws, Members
+from lexevo.cli.transcription import Define, Dictionary, Features, Orthography, SkipUnknown
+
+
+def discover(
+    compounds: Annotated[str, Argument(help="'english', or a CSV, TSV or xlsx file of compounds.")],
+    monomorphemes: Annotated[
+        str | None, Option(help="A list of words of one morpheme. english brings its own.")
+    ] = None,
+    features: Features = None,
+    grammar: Annotated[
+        str | None, Option(help="A file of weighted constraints to test, instead of inducing them.")
+    ] = None,
+    tiers: Annotated[
+        str | None, Option(help="As in induce, or the projections file of --grammar.")
+    ] = None,
+    max_constraints: Annotated[int | None, Option(help="The most constraints to induce.")] = None,
+    by: Annotated[str | None, Option(help="Shuffle within the groups of this column.")] = None,
+    boundary: Boundary = None,
+    members: Members = None,
+    orthography: Orthography = None,
+    dictionary: Dictionary = None,
+    define: Define = None,
+    skip_unknown: SkipUnknown = False,
+    keep_long: Annotated[
+        bool, Option("--keep-long", help="Keep a long consonant as one segment, instead of two.")
+    ] = False,
+    draws: Draws = 10_000,
+    seed: Seed = None,
+    out: Annotated[
+        Path | None, Option(help="The folder for the report.", show_default="a new one in results/")
+    ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace an earlier report in that folder.")
+    ] = False,
+    quiet: Annotated[bool, Option("--quiet", help="Show no progress.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Induce the stems' grammar, test each constraint in compounds, and fit the leak slope."""
+    from lexevo.phonotactics.leaks import discovering
+    from lexevo.viz.report.discovery import check_folder, save_discovery
+
+    if out:
+        check_folder(out, overwrite=overwrite)
+    numbers = count(1)
+
+    def progress(*_: object) -> None:
+        if (number := next(numbers)) % 20 == 0:
+            print(f"Induced {number} constraints.", file=sys.stderr)
+
+    result = discovering.discover(
+        compounds, monomorphemes, grammar=grammar, tiers=tiers, max_constraints=max_constraints,
+        by=by, boundary=boundary, members=None if members is None else members.split(","),
+        keep_long=keep_long, draws=draws, seed=seed, progress=None if quiet else progress,
+        features=features, orthography=orthography, dictionary=dictionary, define=define,
+        skip_unknown=skip_unknown,
+    )  # fmt: skip
+    folders = (Path("results", "discover" if n == 1 else f"discover-{n}") for n in count(1))
+    out = out or next(folder for folder in folders if not folder.exists())
+    report = save_discovery(result, out, overwrite=overwrite)
+    show(result.to_dict() | {"report": str(report)}, [result, f"Report: {report}"], as_json)

@@ -1,0 +1,165 @@
+"""Other boundaries as lists of pairs: stem and affix, and neighbouring words in a text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from itertools import pairwise
+from os import PathLike
+from typing import Any, Unpack
+
+import numpy as np
+
+from lexevo.errors import InputError, unknown
+from lexevo.files.reading import read_text
+from lexevo.phonology.wordlists import (
+    CompoundList,
+    ReadingOptions,
+    WordList,
+    read_compounds,
+    read_words,
+)
+from lexevo.phonotactics.leaks.samples import Floats
+
+BOUNDARIES = ("compound", "affix", "word")
+MAX_PAIRS = 2_000_000
+
+# In a transcription, a colon is length, and a full stop within a word is a syllable break.
+_PAUSE_IN_SEGMENTS = re.compile(r'[,;!?|‖()"“”«»…—]|\.+(?=\s*$|\s*#)|(?<=\S)\.+(?=\s)')
+_PAUSE_IN_SPELLING = re.compile(r'[,;!?|‖()"“”„«»…—–.\[\]¿¡]|:(?!\w)|(?<!\S)-+(?!\S)')
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Pairs(CompoundList):
+    """Neighbouring morphemes or words, which every test takes as it takes compounds."""
+
+    unit: str
+
+
+def read_boundaries(
+    source: Any,
+    boundary: str,
+    *,
+    members: str | Sequence[str] | None = None,
+    by: str | None = None,
+    weights: str | None = None,
+    **reading: Unpack[ReadingOptions],
+) -> CompoundList:
+    """Read the pairs that meet at a `"compound"`, `"affix"` or `"word"` boundary.
+
+    For `"affix"`, the source is a list of words with `+` at each boundary, or a table whose two
+    columns `members` names. Each distinct pair of neighbouring morphemes counts once in each group
+    of the column `by`, and the column `weights` is summed over the words that have it.
+
+    For `"word"`, the source is a text file or a list of lines. Spaces separate words, or `#` does
+    if the text has any. No pair spans a line's end or punctuation. Each distinct pair counts once,
+    and the column `frequency` says how often it occurs. Other options are those of `read_words`.
+
+    >>> len(read_boundaries(["ʌn+kaɪnd+nəs", "kaɪnd+nəs"], "affix"))
+    2
+    """
+    if boundary not in BOUNDARIES:
+        raise unknown("boundary", boundary, BOUNDARIES)
+    if boundary == "compound":
+        return read_compounds(source, members=members, **reading)
+    if boundary == "word":
+        if members is not None:
+            raise InputError("A text has no columns for members to name.")
+        return _word_pairs(source, reading)
+    columns = [members] if isinstance(members, str) else list(members or [])
+    if len(columns) > 1:
+        return _as_pairs(read_compounds(source, members=columns, **reading), "morpheme pairs")
+    words = read_words(source, column=columns[0] if columns else None, **reading)
+    return _morpheme_pairs(words, by, weights)
+
+
+def frequencies_in(words: CompoundList | WordList, column: str) -> Floats:
+    """A column of token frequencies, none of them blank or negative."""
+    frequencies = WordList.numbers(words, column)  # type: ignore[arg-type]
+    if (wrong := ~((frequencies >= 0) & (frequencies < 1e100))).any():
+        raise words.error(int(wrong.argmax()), f"{column!r} needs a frequency of 0 or more.")
+    if not frequencies.any():
+        raise InputError(f"Every frequency in {column!r} is 0.")
+    return frequencies
+
+
+def _morpheme_pairs(words: WordList, by: str | None, weights: str | None) -> Pairs:
+    groups = words.column(by) if by else [""] * len(words)
+    frequencies = frequencies_in(words, weights) if weights else np.ones(len(words))
+    totals: Counter[tuple[Any, ...]] = Counter()
+    examples: dict[tuple[Any, ...], str] = {}
+    simple = 0
+    for (word, form), group, frequency in zip(words, groups, frequencies.tolist(), strict=True):
+        text = " ".join("\n" if each.is_boundary else each.symbol for each in form)
+        morphemes = list(filter(None, map(str.strip, text.split("\n"))))
+        simple += len(morphemes) < 2
+        for pair in pairwise(morphemes):
+            totals[*pair, group] += frequency  # type: ignore[assignment]
+            examples.setdefault((*pair, group), word)
+    if not totals:
+        raise InputError(
+            f"No word of {words.source} has a + between morphemes. If stems and affixes have "
+            "columns of their own, name them in order, as in --members stem,suffix."
+        )
+    firsts, seconds, labels = zip(*totals, strict=True)
+    table = {"word": list(examples.values()), "first_segments": firsts, "second_segments": seconds}
+    table |= {by: labels} if by else {}
+    table |= {weights: list(totals.values())} if weights else {}
+    remarks = [f"{len(words):,} words gave {len(totals):,} distinct pairs of morphemes."]
+    remarks += [f"Words without a boundary: {simple:,}."] * bool(simple)
+    remarks += words.notes(by, weights)
+    return _from_table(table, words.source, "morpheme pairs", remarks, {"features": words.alphabet})
+
+
+def _word_pairs(source: Any, reading: ReadingOptions) -> Pairs:
+    if isinstance(source, str | PathLike):
+        name, lines = str(source), read_text(source).splitlines()
+    elif isinstance(source, list | tuple) and all(isinstance(line, str) for line in source):
+        name, lines = "the text", list(source)
+    else:
+        raise InputError("A text is a file, or a list of lines.")
+    spelled = bool(reading.get("orthography") or reading.get("dictionary"))
+    totals = Counter(pair for words in _stretches(lines, spelled) for pair in pairwise(words))
+    if not totals or len(totals) > MAX_PAIRS:
+        raise InputError(
+            f"{name} has {len(totals):,} distinct pairs of neighbouring words, and needs from 1 to "
+            f"{MAX_PAIRS:,}. Words are neighbours if they stand on one line with no punctuation."
+        )
+    firsts, seconds = zip(*totals, strict=True)
+    columns = ("first", "second") if spelled else ("first_segments", "second_segments")
+    table = {"word": list(map(" # ".join, totals)), "frequency": list(totals.values())}
+    table |= dict(zip(columns, (firsts, seconds), strict=True))
+    remarks = [f"The text has {totals.total():,} pairs of words, {len(totals):,} of them distinct."]
+    pairs = _from_table(table, name, "word pairs", remarks, reading)
+    if all(len(form) == 1 for form in pairs.forms):
+        raise InputError(f"Each word of {name} is one segment. Put # between the words.")
+    return pairs
+
+
+def _stretches(lines: list[str], spelled: bool) -> Iterator[list[str]]:
+    """The words of each stretch of speech between pauses."""
+    separator = "#" if any("#" in line for line in lines) else None
+    pause = _PAUSE_IN_SPELLING if spelled else _PAUSE_IN_SEGMENTS
+    for line in lines:
+        for stretch in pause.split(line.lower() if spelled else line):
+            words = (" ".join(word.split()) for word in stretch.split(separator))
+            yield list(filter(None, words))
+
+
+def _from_table(
+    table: dict[str, Any], source: str, unit: str, remarks: Iterable[str], reading: ReadingOptions
+) -> Pairs:
+    from pandas import DataFrame
+
+    try:
+        pairs = read_compounds(DataFrame(table), **reading)
+    except InputError as error:
+        raise InputError(str(error).replace("DataFrame", f"the {unit} of {source}")) from None
+    origin = pairs.origin
+    named = replace(origin.table, sheet=replace(origin.table.sheet, source=source))
+    origin = replace(origin, table=named, remarks=[*remarks, *origin.remarks])
+    return _as_pairs(replace(pairs, origin=origin), unit)
+
+
+def _as_pairs(pairs: CompoundList, unit: str) -> Pairs:
+    return Pairs(**{each.name: getattr(pairs, each.name) for each in fields(pairs)}, unit=unit)

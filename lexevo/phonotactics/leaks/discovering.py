@@ -1,0 +1,300 @@
+"""`discover`: test every constraint of the stems' grammar at a boundary."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from lexevo.errors import InputError
+from lexevo.files.reading import FilePath
+from lexevo.maxent.fitting.fit import Fit
+from lexevo.phonology.cuts import CutCounts, Indices, count_at_cuts, find_cuts
+from lexevo.phonology.notation import Constraint, Inventory
+from lexevo.phonology.segments import LENGTH, Form
+from lexevo.phonology.wordlists import CompoundList, ReadingOptions, Table, WordList
+from lexevo.phonotactics.describing import segments_of
+from lexevo.phonotactics.grammar import WordGrammar, read_grammar
+from lexevo.phonotactics.induction.inducing import induce
+from lexevo.phonotactics.leaks.boundaries import Pairs
+from lexevo.phonotactics.leaks.comparisons import LEVEL, Ratio, adjusted_together, lower_tail
+from lexevo.phonotactics.leaks.discovery import ConstraintTest, Discovery
+from lexevo.phonotactics.leaks.joint import draw_together
+from lexevo.phonotactics.leaks.montecarlo import (
+    MAX_DRAWS,
+    checked_seed,
+    comparison,
+    read_lists,
+    sample_of,
+)
+from lexevo.phonotactics.leaks.samples import Floats, Sample
+from lexevo.phonotactics.leaks.slope import fit_slope, penalties
+
+LEAST_COMPOUNDS, LEAST_MONOMORPHEMES, LEAST_DRAWS = 20, 50, 99
+_EXAMPLES = 3
+
+GivenGrammar = WordGrammar | Fit | FilePath | Mapping[str | Constraint, float]
+
+
+def discover(
+    compounds: CompoundList | Table,
+    monomorphemes: WordList | Table | None = None,
+    *,
+    grammar: GivenGrammar | None = None,
+    tiers: Any = None,
+    max_constraints: int | None = None,
+    by: str | None = None,
+    boundary: str | None = None,
+    members: str | Sequence[str] | None = None,
+    keep_long: bool = False,
+    draws: int = 10_000,
+    seed: int | None = None,
+    progress: Callable[[Constraint, float], None] | None = None,
+    **reading: Unpack[ReadingOptions],
+) -> Discovery:
+    """Find which restrictions on morphemes also thin out compounds, and fit the leak slope.
+
+    Args:
+        compounds: `"english"`, or anything that `read_compounds` takes.
+        monomorphemes: Words of one morpheme. `"english"` brings its own.
+        grammar: The stems' grammar, if it is not to be induced: a file, a mapping from constraints
+            to weights, or what `induce`, `learn` or `read_grammar` gave.
+        tiers: As in `induce`, or the projections file of a `grammar` file.
+        max_constraints: As in `induce`.
+        by: A column whose groups are strata. Members are recombined only within them.
+        boundary: `"affix"` or `"word"` for those boundaries, as in `read_boundaries`.
+        members: The columns that hold the members, as in `read_compounds`.
+        keep_long: Keep a long consonant as one segment. Otherwise `tː` is `t t`, as `t+t` is.
+        draws: How many shuffles.
+        seed: Decides the shuffles. One is drawn and reported if none is given.
+        progress: Called with each constraint that is induced, and its gain.
+        reading: `features`, `orthography` and the other options of `read_words`.
+
+    >>> result = discover("english", seed=1)
+    >>> result.slope, result.leaks
+    """
+    seed = checked_seed(seed, draws)
+    if draws < LEAST_DRAWS:
+        raise InputError(f"{draws} shuffles are too few to show anything. Draw {LEAST_DRAWS}.")
+    pairs, stems = read_lists(
+        compounds, monomorphemes, members=members, boundary=boundary, by=by, **reading
+    )
+    unit = pairs.unit if isinstance(pairs, Pairs) else "compounds"
+    stems = _checked(pairs, stems, unit, inducing=grammar is None)
+    sample, _ = sample_of(pairs, by)
+    notes = pairs.notes(by)
+    if not keep_long:
+        (pairs, stems), long = with_long_consonants_doubled(pairs, stems)
+        notes += [f"Read as two consonants each: {' '.join(long)}. See --keep-long."] * bool(long)
+    if induced := grammar is None:
+        grammar = induce(
+            stems, tiers=tiers or "auto", max_constraints=max_constraints, progress=progress
+        )
+        notes += [f"Induction: {note}" for note in grammar.notes if note not in notes]
+        if grammar.stopped == "interrupted":
+            raise KeyboardInterrupt
+    else:
+        if max_constraints or (tiers and isinstance(grammar, WordGrammar | Fit)):
+            raise InputError("The grammar is given, so max_constraints and tiers cannot apply.")
+        notes += [f"Monomorphemes: {note}" for note in stems.notes() if note not in notes]
+    grammar = _word_grammar(grammar, pairs, tiers)
+
+    inventory = Inventory.load(pairs.alphabet).covering(
+        ["+", *(each.symbol for words in (pairs, stems) for each in words.inventory)]
+    )
+    constraints, weights = grammar.constraints, grammar.to_frame()["weight"].to_numpy()
+    counts = boundary_counts(pairs, constraints)
+    reasons = [_why_not(*each, inventory, sample) for each in zip(constraints, counts, strict=True)]
+    tested = [number for number, why in enumerate(reasons) if not why]
+    untested = {str(c): why for c, why in zip(constraints, reasons, strict=True) if why}
+    if draws * len(tested) > MAX_DRAWS:
+        raise InputError(f"{draws:,} draws of {len(tested)} constraints are over {MAX_DRAWS:,}.")
+    counts, weights = [counts[number] for number in tested], weights[tested]
+    if not tested or (fit := fit_slope(penalties(counts, weights), sample)) is None:
+        raise InputError(
+            f"Nothing can be tested: recombining the {unit} of {pairs.source} cannot change their "
+            f"penalty under any of the grammar's {len(constraints)} constraints. The lists may be "
+            "too small or too uniform, or no weighted constraint spans two segments."
+        )
+    null = draw_together(counts, sample, draws, np.random.default_rng(seed))
+    chosen = [constraints[number] for number in tested]
+    tests = _tests(pairs, stems, sample, inventory, chosen, weights, counts, null)
+    notes += _list_notes(pairs, stems, unit)
+    if _least_p(null) > LEVEL:
+        notes.insert(0, "The list is too small to show a deficit for any single constraint.")
+    return Discovery(
+        source=pairs.source,
+        unit=unit,
+        n=len(pairs),
+        monomorphemes=stems.source,
+        n_monomorphemes=len(stems),
+        grammar=grammar,
+        induced=induced,
+        by=by,
+        draws=draws,
+        seed=seed,
+        fit=fit,
+        p=lower_tail(weights @ [each.observed for each in counts], null @ weights),
+        constraints=tests,
+        untested=untested,
+        left_out=pairs.origin.left_out,
+        notes=notes,
+    )
+
+
+def _checked(pairs: CompoundList, stems: WordList | None, unit: str, *, inducing: bool) -> WordList:
+    if stems is None:
+        raise InputError(
+            "A leak is a restriction on morphemes that shows at the boundary too, so discover "
+            "needs a list of monomorphemes. Give one with --monomorphemes."
+        )
+    if len(pairs) < LEAST_COMPOUNDS:
+        raise InputError(
+            f"{pairs.source} is too small to show anything. It has {len(pairs)} {unit}, and "
+            f"discover needs at least {LEAST_COMPOUNDS}. A leak of the usual size takes thousands."
+        )
+    if inducing and len(stems) < LEAST_MONOMORPHEMES:
+        raise InputError(
+            f"{stems.source} is too small to induce a grammar from. It has {len(stems)} "
+            f"monomorphemes, and needs at least {LEAST_MONOMORPHEMES}. Or give one with --grammar."
+        )
+    if pairs.alphabet.name != stems.alphabet.name:
+        raise InputError(
+            f"The {unit} are in {pairs.alphabet.name}, and the monomorphemes in "
+            f"{stems.alphabet.name}. Transcribe both alike, or name the alphabet with --features."
+        )
+    return stems
+
+
+def with_long_consonants_doubled(*lists: Any) -> tuple[list[Any], list[str]]:
+    """The lists with two short consonants for each long one, and the symbols that were long."""
+    alphabet, long = lists[0].alphabet, {}
+    for segment in (each for words in lists for each in words.inventory):
+        if LENGTH in segment.marks and not segment.syllabic:
+            written = alphabet.meanings.get(segment.symbol, segment.symbol).partition("[")[0]
+            long[segment.symbol] = alphabet.parse(written.replace(LENGTH, "").replace(":", "")) * 2
+
+    def doubled(form: Form) -> Form:
+        return tuple(short for each in form for short in long.get(each.symbol, [each]))
+
+    changed = [
+        replace(each, forms=list(map(doubled, each.forms))) if long else each for each in lists
+    ]
+    return changed, sorted(long)
+
+
+def _word_grammar(grammar: Any, pairs: CompoundList, tiers: Any) -> WordGrammar:
+    found = grammar.grammar if isinstance(grammar, Fit) else grammar
+    if isinstance(grammar, Fit) and not isinstance(found, WordGrammar):
+        raise InputError("The grammar must be one of words, and this was fitted to tableaux.")
+    if isinstance(found, WordGrammar):
+        return found
+    return read_grammar(found, features=pairs.alphabet, tiers=tiers)  # type: ignore[arg-type]
+
+
+def boundary_counts(pairs: CompoundList, constraints: Sequence[Constraint]) -> list[CutCounts]:
+    """Each constraint at the boundary. A member with nothing on the tier makes no cut there."""
+    tiers = {tier: find_cuts(pairs, tier, 1) for tier in {each.tier for each in constraints}}
+    present = {
+        tier: [
+            np.array(list(map(bool, halves)))[index]
+            for halves, index in ((cuts.lefts, cuts.left), (cuts.rights, cuts.right))
+        ]
+        for tier, cuts in tiers.items()
+    }
+    return [
+        CutCounts(
+            (counts.left + 1) * present[constraint.tier][0],
+            (counts.right + 1) * present[constraint.tier][1],
+            np.pad(counts.table, (1, 0)),
+        )
+        for constraint, counts in zip(constraints, count_at_cuts(pairs, constraints), strict=True)
+    ]
+
+
+def _why_not(
+    constraint: Constraint, counts: CutCounts, inventory: Inventory, sample: Sample
+) -> str:
+    terms = inventory.terms(constraint)
+    if any(each and each <= inventory.boundaries for term in terms for each in term.sets):
+        return "it names the morpheme boundary, so is no restriction on morphemes"
+    edge = {len(inventory.symbols)}
+    if terms and all(sum(each != edge for each in term.sets) < 2 for term in terms):
+        return "it has only one segment or none, so cannot straddle a boundary"
+    possible = False
+    for rows in sample.strata:
+        left, right = counts.select(rows).margins
+        table = counts.table[np.ix_(left > 0, right > 0)]
+        if np.diff(np.diff(table, axis=0), axis=1).any():
+            return ""
+        possible |= bool(table.any())
+    return "no shuffle changes its count" if possible else "no pair of members could violate it"
+
+
+def _tests(
+    pairs: CompoundList,
+    stems: WordList,
+    sample: Sample,
+    inventory: Inventory,
+    constraints: list[Constraint],
+    weights: Floats,
+    counts: list[CutCounts],
+    null: Floats,
+) -> list[ConstraintTest]:
+    observed, signs = np.array([each.observed for each in counts]), np.where(weights < 0, -1, 1)
+    adjusted, contrary = (adjusted_together(s * observed, s * null) for s in (signs, -signs))
+    words = {
+        tier: Sample.of(find_cuts(stems, tier, 1).rows) for tier in {c.tier for c in constraints}
+    }
+    shown = replace(inventory, symbols=tuple(s for s in inventory.symbols if s != "+"))
+    shown, tests = shown.as_seen_by(constraints), []
+    for k, inside in enumerate(count_at_cuts(stems, constraints)):
+        owners = words[constraints[k].tier]
+        count, expected, dispersion = owners.totals(inside)
+        interval = {"dispersion": dispersion, "critical_value": owners.critical_value}
+        tests.append(
+            ConstraintTest(
+                constraint=constraints[k],
+                weight=float(weights[k]),
+                segments=segments_of(constraints[k], shown),
+                boundary=comparison(counts[k], sample, null[:, k].astype(np.int64)),
+                within=Ratio(len(owners), round(count), expected, **interval),
+                p_adjusted=float(adjusted[k]),
+                p_contrary=float(contrary[k]),
+                examples=_examples(pairs.words, np.flatnonzero(counts[k].counts)),
+                examples_within=_examples(stems.words, np.unique(owners.first[inside.counts > 0])),
+            )
+        )
+    deficits = signs * (observed - null.mean(axis=0)) / np.maximum(null.std(axis=0), 1e-9)
+    return [tests[k] for k in np.lexsort((deficits, adjusted))]
+
+
+def _examples(words: Sequence[str], rows: Indices) -> list[str]:
+    """A few of these words, spread evenly over the list."""
+    parts = np.array_split(rows, _EXAMPLES)
+    return list(dict.fromkeys(words[part[len(part) // 2]] for part in parts if len(part)))
+
+
+def _least_p(null: Floats) -> float:
+    """The least adjusted p that the list could give: that of the most extreme shuffle."""
+    return float(adjusted_together(null.min(axis=0), null).min())
+
+
+def _list_notes(pairs: CompoundList, stems: WordList, unit: str) -> list[str]:
+    notes = []
+    known = {each.symbol for each in stems.inventory}
+    if new := [each.symbol for each in pairs.inventory if each.symbol not in known]:
+        notes.append(f"In no monomorpheme, and so judged by their features: {' '.join(new)}")
+    rows = list(zip(pairs.words, pairs.first.tolist(), pairs.second.tolist(), strict=True))
+    if repeats := len(pairs) - len(set(rows)):
+        notes.append(
+            f"Rows that repeat an earlier one: {repeats:,}. Each counts. The intervals allow for "
+            "that, but the p-values take every row as a word of its own."
+        )
+    joined = {word: pairs.forms[first] + pairs.forms[second] for word, first, second in rows}
+    if both := [word for word, form in stems if joined.get(word) == form]:
+        notes.append(
+            f"Among both the monomorphemes and the {unit}, so that the grammar has seen their "
+            f"boundary: {len(both):,} words, such as {', '.join(both[:_EXAMPLES])}."
+        )
+    return notes

@@ -1,0 +1,173 @@
+"""The report of `discover`, with the tables and figures that go beside it."""
+
+import json
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from lexevo.files.ledger import FolderTaken, Ledger, locked
+from lexevo.files.reading import FilePath
+from lexevo.files.writing import full_path
+from lexevo.maxent.fitting.weight_files import write_table
+from lexevo.phonology.notation import EVERYTHING
+from lexevo.phonotactics.leaks.discovery import EXCESS, ConstraintTest, Discovery
+from lexevo.phonotactics.leaks.results import count_text, deficit_text, p_text, ratio_texts
+from lexevo.viz import figures
+from lexevo.viz.plots.leaks import leak_intervals, leak_scatter
+from lexevo.viz.report.page import Page, Section, Table, Tile, picture
+
+FILES = ("report.html", "constraints.csv", "grammar.tsv", "result.json", "leaks.pdf")
+_LEDGER = "discovery"
+_READING = (
+    "O/E is the number of violations observed, over the number expected if left and right halves "
+    "were joined at random. A constraint leaks if morphemes violate it less often than chance, and "
+    "so does the boundary. Constraints overlap, so several may describe one restriction."
+)
+_SLOPE = (
+    "The slope says how much of the stem grammar's penalty acts at the boundary: 0 is no leak, and "
+    "1 is a boundary that makes no difference. A slope above 0 is what a leak predicts. It does "
+    "not show the cause, since what makes a sequence hard to say may act on both lists."
+)
+
+
+def check_folder(folder: FilePath, *, overwrite: bool) -> None:
+    """Refuse, before any work, a folder in which saving would lose something."""
+    path = full_path(folder)
+    if path.exists() and not path.is_dir():
+        raise FolderTaken(f"{folder} is a file. Give a folder for the report.")
+    ledger = Ledger(path, _LEDGER)
+    ledger.require_free(FILES)
+    if ledger.names() and not overwrite:
+        raise FolderTaken(f"{folder} holds a report already. Choose another, or give --overwrite.")
+
+
+def save_discovery(result: Discovery, folder: FilePath, *, overwrite: bool = False) -> Path:
+    """Write the report, its table, its figure and the grammar, and return the report's path.
+
+    `overwrite` replaces an earlier report, but never a file that anything else wrote or changed.
+    """
+    path = full_path(folder)
+    with figures.drawing(), locked(path):
+        check_folder(folder, overwrite=overwrite)
+        page, ledger = _page(result).html(), Ledger(path, _LEDGER)
+        ledger.remove(FILES)
+        tables = {"constraints.csv": result.to_frame(), "grammar.tsv": result.grammar.to_frame()}
+        for name, table in tables.items():
+            write_table(table, path / name)
+            ledger.adopt([name])
+        with ledger.writing("result.json") as file:
+            file.write(json.dumps(result.to_dict(), ensure_ascii=False, indent=1).encode())
+        with ledger.writing("leaks.pdf") as file:
+            figures.draw(leak_scatter, result, size=(6.4, 4.8)).savefig(file, format="pdf")
+        with ledger.writing("report.html") as file:
+            file.write(page)
+    return Path(folder).expanduser() / "report.html"
+
+
+def _page(result: Discovery) -> Page:
+    numbered = list(enumerate(result.constraints, 1))
+    found = [(number, each) for number, each in numbered if each.verdict]
+    others = [(number, each) for number, each in numbered if not each.verdict]
+    scatter = (
+        "Each constraint within morphemes and at the boundary, with 95% intervals. Without a leak "
+        "the marks would lie on the level line. Numbers are those of the tables, and figures "
+        "beyond an axis are drawn at its end."
+    )
+    strongest = "The constraints with the strongest evidence at the boundary, with 95% intervals."
+    constraints: list[Any] = [_READING, picture(strongest, leak_intervals, result)]
+    constraints += _tables(found, "") if found else ["No single constraint departs from chance."]
+    constraints += _tables(others, f"The other {len(others)} constraints") if others else []
+    left_out: list[Any] = ["Every row was read."] * (not result.left_out) + result.notes
+    if result.untested:
+        folded = f"Constraints that could not be tested: {len(result.untested)}"
+        rows = [[_wrapped(name), why] for name, why in result.untested.items()]
+        left_out.append(Table(["Constraint", "Reason"], rows, folded=folded, text_columns=2))
+    slope, *findings = result.summary()
+    return Page(
+        kind="discovery",
+        title=f"What leaks in {Path(result.source).name}",
+        lead=" ".join([slope, *findings[:-1]]),
+        about=f"{result.n:,} {result.unit} from {Path(result.source).name}, and "
+        f"{result.n_monomorphemes:,} monomorphemes from {Path(result.monomorphemes).name}.",
+        tiles=[
+            Tile(f"{result.slope:.3f}", "leak slope"),
+            Tile(str(len(result.constraints)), "constraints tested"),
+            Tile(str(len(result.leaks)), "found to leak"),
+            Tile(str(sum(each.verdict == EXCESS for each in result.constraints)), "contrary"),
+        ],
+        sections=[
+            Section("The leak", [picture(scatter, leak_scatter, result), _SLOPE, findings[-1]]),
+            Section("Constraints", constraints),
+            Section("Method", _method(result)),
+            Section("What was left out", left_out),
+        ],
+    )
+
+
+def _tables(tests: list[tuple[int, ConstraintTest]], folded: str) -> list[Table]:
+    def with_interval(texts: list[str]) -> str:
+        return "{} ({})".format(*texts).replace(" to ", "–") if texts[0] != "-" else "-"
+
+    figure_rows, word_rows = [], []
+    for number, each in tests:
+        name = f"{number}. {_wrapped(str(each.constraint))}"
+        figure_rows.append(
+            [
+                name,
+                each.verdict or "not shown",
+                f"{each.weight:.2f}",
+                with_interval(ratio_texts(each.within)),
+                f"{count_text(each.boundary.observed)} / {each.boundary.expected:,.1f}",
+                with_interval(ratio_texts(each.boundary)),
+                p_text(each.p_contrary if each.verdict == EXCESS else each.p_adjusted),
+                deficit_text(each.boundary.detectable_deficit),
+            ]
+        )
+        tier = "" if each.constraint.tier == EVERYTHING else f" on {each.constraint.tier}"
+        examples = [", ".join(words) or "none" for words in (each.examples, each.examples_within)]
+        word_rows.append([f"{number}.", each.segments + tier, *examples])
+    headings = [
+        "Constraint", "Finding", "Weight", "O/E within", "Observed / expected", "O/E at boundary",
+        "Adjusted p", "Detectable",
+    ]  # fmt: skip
+    caption = (
+        "In parentheses are 95% intervals, which are not adjusted for the number of constraints. "
+        "Detectable is the smallest deficit that the constraint, tested alone, would show 4 times "
+        "in 5. The p of a contrary constraint is for an excess."
+    )
+    described = ["", "Segments", "Violations at the boundary", "Violations within morphemes"]
+    return [
+        Table(headings, figure_rows, caption, folded, text_columns=2),
+        Table(described, word_rows, "# is the edge of a word.", folded and "Their segments", 4),
+    ]
+
+
+def _wrapped(constraint: str) -> str:
+    """A long description may then wrap between its classes."""
+    return constraint.replace("][", "] [")
+
+
+def _method(result: Discovery) -> list[str]:
+    origin = (
+        f"was induced from {result.n_monomorphemes:,} monomorphemes, without sight of any boundary"
+        if result.induced
+        else "was given"
+    )
+    strata = f" within each group of {result.by}" if result.by else ""
+    return [
+        f"A MaxEnt grammar of {len(result.grammar.constraints)} constraints {origin}. Of these, "
+        f"{len(result.constraints)} could be tested at the boundaries of {result.n:,} "
+        f"{result.unit}. First members stayed in place, and second members were shuffled{strata} "
+        f"{result.draws:,} times (seed {result.seed}), with the same shuffles for all constraints. "
+        "Each test is one-tailed, and the family-wise error was held at 5% by Westfall and Young's "
+        "step-down on the greatest standardised deficit. Contrary results were tested as a family "
+        "of their own.",
+        "The slope β is that of a Poisson regression in which the expected number of pairs with "
+        "halves x and y is u(x)·v(y)·exp(−β·s(x, y)), where s is the grammar's penalty and u and v "
+        f"keep both margins. Its standard error is {result.fit.standard_error:.4f}, or "
+        f"{result.fit.robust_error:.4f} when clustered by first and by second member, as all "
+        "intervals at the boundary are. Its p is that of the total penalty under the same "
+        "shuffles. The weights are taken as known. Intervals within morphemes are clustered by "
+        "word, and lean low for constraints that were chosen from those words. "
+        f"The analysis was made with lexevo {version('lexevo')}.",
+    ]
