@@ -19,7 +19,7 @@ from lexevo.threads import in_shares, resolve_threads
 _CELLS_OF_A_BLOCK = 400_000
 
 
-def joint_types(types: Sequence[Indices]) -> tuple[Indices, Indices]:
+def joint_types(types: Sequence[np.ndarray]) -> tuple[Indices, Indices]:
     """An example of each distinct combination of types, and each item's combination."""
     combined, size = np.zeros(len(types[0]), np.int64), 1
     for each in types:
@@ -69,7 +69,7 @@ def draw_together(
     order = np.lexsort((weights, right, left, sample.stratum))
 
     tables, rows, columns, cells, profiles = [], [], [], 0, 0
-    entries: dict[int, tuple[Indices, Floats]] = {}
+    entries: dict[int, tuple[Indices, np.ndarray]] = {}
     for block in _blocks(halves):
         lefts, rights = joint_types([block.left])[0], joint_types([block.right])[0]
         members = [halves[number] for number in block.constraints]

@@ -46,7 +46,7 @@ def read_lists(
     """Both lists, read in one way. The English compounds bring their monomorphemes along."""
     if isinstance(compounds, CompoundList):
         unread = not (monomorphemes is None or isinstance(monomorphemes, WordList))
-        options = {"members": members, "boundary": boundary}
+        options: dict[str, object] = {"members": members, "boundary": boundary}
         options |= {} if unread else dict(reading, features=None)
         if given := [name for name, value in options.items() if value]:
             raise InputError(f"The compounds are read already. Give {given[0]} to read_compounds.")

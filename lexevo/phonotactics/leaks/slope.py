@@ -140,8 +140,8 @@ def fit_slope(penalty: Penalties, sample: Sample) -> Slope | None:
             found = at(estimate)
             error = found.information**-0.5
             robust = max(error, sample.variance(found.residuals) ** 0.5 * error**2)
-            return Slope(*map(float, [estimate, estimate - z * robust, estimate + z * robust,
-                                      error, robust]))  # fmt: skip
+            error, robust = float(error), float(robust)
+            return Slope(estimate, estimate - z * robust, estimate + z * robust, error, robust)
         near, far = far, 1.6 * far
 
     # No finite slope fits. The interval's one finite end is where the score test stops rejecting.
@@ -152,4 +152,5 @@ def fit_slope(penalty: Penalties, sample: Sample) -> Slope | None:
     while excess(back) < 0 and abs(back) * span < 30:
         back -= sign / span
     end = brentq(excess, back, far) if excess(back) > 0 > excess(far) else -sign * np.inf
-    return Slope(sign * np.inf, *sorted([end, sign * np.inf]), np.inf, np.inf)
+    low, high = sorted([end, sign * np.inf])
+    return Slope(sign * np.inf, low, high, np.inf, np.inf)

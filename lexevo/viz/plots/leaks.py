@@ -1,5 +1,8 @@
 """A grammar's constraints within morphemes and at the boundary."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -16,7 +19,7 @@ _MARKS = {
 _MOST_NUMBERED, _HIGHEST = 12, 2.0
 
 
-def _figures(tests: list[Ratio]) -> np.ndarray:
+def _figures(tests: Sequence[Ratio]) -> np.ndarray:
     """Rows of O/E, and of the two ends of its interval. A missing figure is NaN."""
     return np.array([(t.ratio, t.ratio_low, t.ratio_high) for t in tests], float).T
 
@@ -31,12 +34,21 @@ def leak_scatter(result: Discovery, *, ax: Axes | None = None) -> Axes:
     ax, entries = look.styled(ax, grid=None), []
     x = _figures([each.within for each in result.constraints])
     y = _figures([each.boundary for each in result.constraints])
-    right, top = (np.clip(np.nanmax(v[0], initial=1) + 0.1, 1.25, _HIGHEST) for v in (x, y))
-    x, y = np.minimum(x, right), np.minimum(y, top)
     verdicts = np.array([each.verdict for each in result.constraints])
+    # Constraints that are seldom at stake have wild ratios, and must not set the scale.
+    firm = (verdicts != "") | (y[2] - y[1] <= np.median(y[2] - y[1]) * 2)
+    bottom = max(min(y[1, firm].min(), 0.9) - 0.05, 0)
+    right, top = (
+        np.clip(np.nanmax(v, initial=1) + 0.05, 1.15, _HIGHEST) for v in (x[0], y[2, firm])
+    )
+    x, y = np.minimum(x, right), np.clip(y, bottom, top)
     for verdict, (color, marker, label) in _MARKS.items():
         if (chosen := verdicts == verdict).any():
-            style = {"color": color, "linewidth": 0.9, "alpha": 0.7 if verdict else 0.3}
+            style: dict[str, Any] = {
+                "color": color,
+                "linewidth": 0.9,
+                "alpha": 0.7 if verdict else 0.3,
+            }
             ax.vlines(x[0, chosen], *y[1:, chosen], **style)
             ax.hlines(y[0, chosen], *x[1:, chosen], **style)
             (marks,) = ax.plot(
@@ -45,11 +57,11 @@ def leak_scatter(result: Discovery, *, ax: Axes | None = None) -> Axes:
             )  # fmt: skip
             entries.append((marks, label))
     for k in np.flatnonzero((verdicts != "") & np.isfinite(x[0]))[:_MOST_NUMBERED]:
-        place = {"xytext": (4, -10), "textcoords": "offset points"}
+        place: dict[str, Any] = {"xytext": (4, -10), "textcoords": "offset points"}
         ax.annotate(str(k + 1), (x[0, k], y[0, k]), **place, **look.literal(8))
     ax.axhline(1, color=look.INK, linewidth=0.8, zorder=0)
     (diagonal,) = ax.plot([0, _HIGHEST], [0, _HIGHEST], ":", color=look.MUTED, zorder=0)
-    ax.set(xlim=(-0.03, right), ylim=(0, top))
+    ax.set(xlim=(-0.03, right), ylim=(bottom, top))
     look.legend(ax, [*entries[::-1], (diagonal, "the same in both")])
     look.label_axes(ax, "O/E within morphemes", "O/E at the boundary")
     return ax

@@ -17,6 +17,7 @@ from lexevo.viz.plots.leaks import leak_intervals, leak_scatter
 from lexevo.viz.report.page import Page, Section, Table, Tile, picture
 
 FILES = ("report.html", "constraints.csv", "grammar.tsv", "result.json", "leaks.pdf")
+_DASH = "\N{WORD JOINER}–\N{WORD JOINER}"  # No line breaks within an interval.
 _LEDGER = "discovery"
 _READING = (
     "O/E is the number of violations observed, over the number expected if left and right halves "
@@ -106,7 +107,7 @@ def _page(result: Discovery) -> Page:
 
 def _tables(tests: list[tuple[int, ConstraintTest]], folded: str) -> list[Table]:
     def with_interval(texts: list[str]) -> str:
-        return "{} ({})".format(*texts).replace(" to ", "–") if texts[0] != "-" else "-"
+        return "{} ({})".format(*texts).replace(" to ", _DASH) if texts[0] != "-" else "-"
 
     figure_rows, word_rows = [], []
     for number, each in tests:
