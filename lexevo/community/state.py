@@ -1,6 +1,6 @@
 """State that users declare for their speakers."""
 
-from collections.abc import Iterator, MutableSequence, Sequence
+from collections.abc import Iterable, Iterator, MutableSequence, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -30,6 +30,9 @@ class State:
     ...     last_heard = lexevo.State(None, per_concept=True)
     """
 
+    name: str
+    key: str
+
     def __init__(
         self,
         initial: Any = 0.0,
@@ -48,18 +51,21 @@ class State:
             )
         if not (isinstance(capacity, Integral) and 1 <= capacity <= MAX_CAPACITY):
             raise InputError(f"capacity is a whole number from 1 to {MAX_CAPACITY:,}.")
+        self.capacity: int = int(capacity)
         dtype: Any = np.int64 if self.holds_words or isinstance(initial, Integral) else np.float64
         self.column: Column = Column(
             np.bool_ if isinstance(initial, bool | np.bool_) else dtype,
             _NO_WORD if self.holds_words else initial,
             before=("concepts",) * bool(per_concept),
-            after=(int(capacity),) * self.is_list,
+            after=(self.capacity,) * self.is_list,
             travels=True,
             inherited=bool(inherited),
             holds_words=self.holds_words,
         )
 
     def __set_name__(self, owner: type, name: str) -> None:
+        if getattr(self, "name", name) != name:
+            raise TypeError(f"{self.name} and {name} each need a State of their own.")
         self.name, self.key = name, f"state.{name}"
 
     def starting_at(self, initial: Any) -> "State":
@@ -78,11 +84,15 @@ class State:
         if not self.per_concept:
             self.write(speaker, (), value)
             return
-        concepts = speaker.model.population.vocabulary.size
-        values = list(value) if isinstance(value, Sequence | np.ndarray) else [value] * concepts
-        if len(values) != concepts:
-            raise InputError(f"{self.name} needs a value for each of the {concepts:,} concepts.")
-        for concept, one in enumerate(values):
+        self.write_each(speaker, range(speaker.model.population.vocabulary.size), value)
+
+    def write_each(self, speaker: Any, concepts: range, value: Any) -> None:
+        """Give these concepts one value, or each its own."""
+        several = isinstance(value, Sequence | np.ndarray) and not (self.is_list and not len(value))
+        values = list(value) if several else [value] * len(concepts)
+        if len(values) != len(concepts):
+            raise InputError(f"{self.name} needs a value for each of {len(concepts):,} concepts.")
+        for concept, one in zip(concepts, values, strict=True):
             self.write(speaker, (concept,), one)
 
     def read(self, speaker: Any, place: tuple[int, ...]) -> Any:
@@ -95,10 +105,10 @@ class State:
     def write(self, speaker: Any, place: tuple[int, ...], value: Any) -> None:
         population = speaker.model.population
         if self.is_list:
-            keys, [capacity] = [_key(population, word) for word in value], self.column.after
-            if len(keys) > int(capacity):
+            keys, capacity = [_key(population, word) for word in value], self.capacity
+            if len(keys) > capacity:
                 raise InputError(f"{self.name} is full, at {capacity} words. Raise its capacity.")
-            value = keys + [_NO_WORD] * (int(capacity) - len(keys))
+            value = keys + [_NO_WORD] * (capacity - len(keys))
         elif self.holds_words:
             value = _NO_WORD if value is None else _key(population, value)
         else:
@@ -136,8 +146,21 @@ class _View(Sequence[Any]):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> list[Any]:
+    def copy(self) -> list[Any]:
+        """The values of this moment."""
         return [list(item) if isinstance(item, _View) else item for item in self]
+
+    def __copy__(self) -> list[Any]:
+        return self.copy()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> list[Any]:
+        return self.copy()
+
+    def __add__(self, other: Iterable[Any]) -> list[Any]:
+        return [*self, *other]
+
+    def __radd__(self, other: Iterable[Any]) -> list[Any]:
+        return [*other, *self]
 
     def __repr__(self) -> str:
         return repr(list(self))
@@ -156,29 +179,48 @@ class _PerConcept(_View):
             return [self[number] for number in self._concepts[concept]]
         return self._state.read(self._speaker, (self._concepts[concept],))
 
-    def __setitem__(self, concept: int, value: Any) -> None:
-        self._state.write(self._speaker, (self._concepts[concept],), value)
+    def __setitem__(self, concept: int | slice, value: Any) -> None:
+        if isinstance(concept, slice):
+            self._state.write_each(self._speaker, self._concepts[concept], value)
+        else:
+            self._state.write(self._speaker, (self._concepts[concept],), value)
 
 
 class _WordList(_View, MutableSequence[Any]):
     def __init__(self, state: State, speaker: Any, place: tuple[int, ...]) -> None:
         self._state, self._speaker, self._place = state, speaker, place
 
+    def _keys(self) -> np.ndarray:
+        arrays = self._speaker.model.population.columns.arrays
+        keys = arrays[self._state.key][(*self._place, self._speaker.index)]
+        return keys[keys >= 0]
+
     def __iter__(self) -> Iterator[Any]:
-        population = self._speaker.model.population
-        keys = population.columns.arrays[self._state.key][(*self._place, self._speaker.index)]
-        return iter([_word(population, key) for key in keys[keys >= 0].tolist()])
+        """As with a list, a loop follows what is added or removed on the way."""
+        position = 0
+        while position < len(keys := self._keys()):
+            yield _word(self._speaker.model.population, keys.item(position))
+            position += 1
 
     def __len__(self) -> int:
-        return sum(1 for _ in self)
+        return len(self._keys())
 
     def __getitem__(self, position: Any) -> Any:
-        return [*iter(self)][position]
+        return self.copy()[position]
 
-    def _edit(self, method: str, *arguments: Any) -> None:
-        words = [*iter(self)]
-        getattr(words, method)(*arguments)
+    def __contains__(self, word: object) -> bool:
+        return word in self.copy()
+
+    def copy(self) -> list[Any]:
+        return [_word(self._speaker.model.population, key) for key in self._keys().tolist()]
+
+    def _edit(self, method: str, *arguments: Any, **keywords: Any) -> None:
+        words = self.copy()
+        getattr(words, method)(*arguments, **keywords)
         self._state.write(self._speaker, self._place, words)
+
+    def sort(self, **keywords: Any) -> None:
+        self._edit("sort", **keywords)
 
     def __setitem__(self, position: Any, word: Any) -> None:
         self._edit("__setitem__", position, word)

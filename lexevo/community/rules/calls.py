@@ -8,9 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from lexevo.community.rules.marking import is_marked
-from lexevo.community.rules.objects import Objects, described, outside
-from lexevo.community.rules.program import NONE, Kind, NeedsPython, Refusal, Value
+from lexevo.community.rules.marking import is_marked, names_used_by
+from lexevo.community.rules.objects import Objects
+from lexevo.community.rules.program import (
+    NONE,
+    Kind,
+    NeedsPython,
+    Refusal,
+    Value,
+    described,
+    outside,
+    unified,
+)
 from lexevo.community.speaker import BUILT_IN_RULES, RULES, Speaker
 
 # For each generator's method: its parameters with their defaults, and its code.
@@ -24,6 +33,8 @@ _RANDOM: dict[tuple[str, str], tuple[dict[str, Any], str]] = {
     ("rng", "normal"): ({"loc": 0.0, "scale": 1.0}, "random_normal(stream, {}, {})"),
     ("rng", "standard_normal"): ({}, "random_normal(stream, 0.0, 1.0)"),
     ("rng", "exponential"): ({"scale": 1.0}, "random_exponential(stream, {})"),
+    ("rng", "binomial"): ({"n": None, "p": None}, "random_binomial(stream, integer({}), {})"),
+    ("rng", "poisson"): ({"lam": 1.0}, "random_poisson(stream, {})"),
     ("random", "random"): ({}, "random(stream)"),
     ("random", "uniform"): ({"a": None, "b": None}, "random_between(stream, {}, {})"),
     ("random", "randrange"): (
@@ -46,7 +57,17 @@ _OF_A_LIST = {
     "index": (Kind.WORD, Kind.NUMBER, False),
     "count": (Kind.WORD, Kind.NUMBER, False),
 }
-_OF_NUMBERS = (abs, min, max, int, float, round, pow)
+_OF_NUMBERS = (abs, min, max, int, float, round)
+# By function and number of arguments, those that Numba lacks or that mean something else there.
+_REWRITTEN: dict[tuple[Any, int], str] = {
+    (pow, 2): "(float({}) ** {})",
+    (np.clip, 3): "min(max({}, {}), {})",
+    (math.log, 2): "(in_domain(math.log({})) / in_domain(math.log({})))",
+    **{
+        (getattr(math, name), 1): f"in_domain(math.{name}({{}}))"
+        for name in ("log", "log2", "log10", "log1p", "sqrt", "asin", "acos", "acosh", "atanh")
+    },
+}
 _NO_PLACE = ""
 
 
@@ -81,7 +102,7 @@ class Calls(Objects):
             if owner.kind is Kind.RANDOM:
                 return self._draw(owner.detail, name, arguments, keywords)
             return self._of_list(owner, name, arguments, keywords)
-        function = callee.detail[0]() if callee.kind is Kind.OUTSIDE else None
+        function = self.function_of(callee)
         function, model = getattr(function, "py_func", function), self.program.model
         if inspect.ismethod(function) and function.__self__ is model:
             return self._of_model(function, arguments, keywords)
@@ -90,6 +111,10 @@ class Calls(Objects):
             return self.call_function(function, arguments, keywords)
         if function is len and len(arguments) == 1:
             return Value(Kind.NUMBER, self.length(self.resolved(arguments[0])))
+        for (known, count), template in _REWRITTEN.items():
+            if function is known and len(arguments) == count and not keywords:
+                codes = [self.code(argument, Kind.NUMBER) for argument in arguments]
+                return Value(Kind.NUMBER, template.format(*codes))
         name = getattr(function, "__name__", "")
         library = "math." if getattr(math, name, math) is function else ""
         library = "np." if isinstance(function, np.ufunc) and hasattr(np, name) else library
@@ -98,6 +123,12 @@ class Calls(Objects):
             return Value(Kind.NUMBER, f"{library}{name}({', '.join(codes)})")
         advice = " Draw from self.rng" if "random" in f"{function!r} {home}".lower() else ""
         raise Refusal(f"compiled rules cannot call {described(callee)}.{advice}".rstrip("."))
+
+    def function_of(self, callee: Value) -> Any:
+        """The Python function that is called, if it is one. A notebook may define it again."""
+        if callee.kind is not Kind.OUTSIDE or not callable(callee.detail[0]()):
+            return None
+        return self.program.assume_fixed(callee.detail[0])
 
     def _of_model(self, method: Any, arguments: list[Value], keywords: dict[str, Value]) -> Value:
         given = _bound(method, arguments, keywords)
@@ -111,7 +142,10 @@ class Calls(Objects):
             return Value(Kind.WORD, f"new_word(block, {concept}, {number})")
         if method.__name__ == "speaker_at":
             node = given["node"]
-            if node.kind is Kind.TEXT or (node.kind is Kind.NUMBER and node.code.isdecimal()):
+            if node.kind is Kind.OUTSIDE:
+                reader, name = node.detail
+                return outside(lambda: method(reader()), f"{name} as a node")
+            if node.detail if node.kind is Kind.TEXT else node.code.isdecimal():
                 label = node.detail or int(node.code)
                 return outside(lambda: method(label), f"speaker_at({label!r})")
         raise Refusal(f"compiled rules cannot call the model's {method.__name__} in this way")
@@ -123,13 +157,18 @@ class Calls(Objects):
         if name == "choice" and len(arguments) == 1 and not keywords:
 
             def pick(items: Value) -> Value:
+                if items.kind is Kind.NUMBER and generator == "rng":
+                    return self._draw(generator, "integers", [items], {})
                 index = f"random_integer(stream, 0, {self.length(items)})"
                 return self.item(items, Value(Kind.NUMBER, index))
 
             return self.once(self.resolved(arguments[0]), pick)
         if (generator, name) not in _RANDOM:
             known = ", ".join(method for kind, method in _RANDOM if kind == generator)
-            raise Refusal(f"self.{generator} offers compiled rules {known} and choice(sequence)")
+            raise Refusal(
+                f"self.{generator} offers compiled rules {known} and choice(sequence). For unequal "
+                "chances, use self.random.choices(sequence, weights)[0]"
+            )
         defaults, template = _RANDOM[generator, name]
         given = dict(zip(defaults, arguments, strict=False)) | keywords
         if len(arguments) > len(defaults) or given.keys() - defaults.keys():
@@ -163,43 +202,51 @@ class Calls(Objects):
         rule, program = "hear" if name == "compete" else name, self.program
         in_python = program.in_python.get(rule, set()) if name in RULES else set()
         # The loop hands Python the calls that it knows to be Python's, so they never come here.
-        handed_over = speaker.role == f"called for {rule}" or (speaker.role, rule) == (
-            "hearer",
-            "hear",
-        )
+        handed_over = speaker.role in (f"called for {rule}", "hearer" if rule == "hear" else "")
         classes = self.classes_of(speaker)
         if name != "score" and in_python.intersection(classes):
             if not handed_over:
                 raise NeedsPython(rule)
             classes = [kind for kind in classes if kind not in in_python] or [Speaker]
 
-        def call_as(kind: type, given: list[Value]) -> Value:
+        def call_as(given: list[Value]) -> Value | None:
+            kind = given[0].detail
             if name == "score" and kind in in_python:
-                return self._tabled_score(kind, given[0], [*given[1:], *keywords.values()])
-            member = inspect.getattr_static(kind, name)
-            own = [] if isinstance(member, staticmethod) else [given[0]._replace(detail=kind)]
+                return self._tabled_score(kind, given[0], given[1:])
+            if (member := program.assume_fixed(lambda: _member(kind, name))) is None:
+                return None
+            own = [] if isinstance(member, staticmethod) else [given[0]]
             function = getattr(member, "fget", None) or getattr(kind, name)
             named = dict(zip(keywords, given[1 + len(arguments) :], strict=True))
             return self.call_function(function, own + given[1 : 1 + len(arguments)], named)
 
-        given = [self.resolved(value) for value in (speaker, *arguments, *keywords.values())]
-        given[0] = given[0]._replace(kind=Kind.SPEAKER, code=self.existing(speaker, Kind.SPEAKER))
+        return self.by_class([speaker, *arguments, *keywords.values()], classes, call_as)
+
+    def by_class(
+        self, given: list[Value], classes: list[Any], translate: Callable[[list[Value]], Any]
+    ) -> Value:
+        """Code that depends on the class of the speaker who comes first in `given`.
+
+        `translate` gets those values with that class known, and gives None if it cannot serve it.
+        """
+        speaker, *others = map(self.resolved, given)
+        speaker = speaker._replace(kind=Kind.SPEAKER, code=self.existing(speaker, Kind.SPEAKER))
         if len(classes) == 1:
-            return call_as(classes[0], given)
-        parameters = [value._replace(code=f"given{n}") for n, value in enumerate(given)]
-        results = {kind: call_as(kind, parameters) for kind in classes if hasattr(kind, name)}
-        result, nothing = unified(list(results.values()))
+            return translate([speaker._replace(detail=classes[0]), *others])
+        first, *rest = [v._replace(code=f"given{n}") for n, v in enumerate([speaker, *others])]
+        results = {kind: translate([first._replace(detail=kind), *rest]) for kind in classes}
+        result, nothing = unified([value for value in results.values() if value])
         body = []
         for kind, value in results.items():
-            returned = (
-                value.code if value.kind is not Kind.NONE else f"second({value.code}, {nothing})"
-            )
-            body += [f"if block.traits[given0].speaker_class == {program.classes.index(kind)}:"]
-            body += [f"    return {returned}"]
-        body += [f"raise AttributeError('A compiled rule called {name} on a speaker without it.')"]
-        names = [value.code for value in parameters]
-        call = program.define(name, names, [(line, _NO_PLACE) for line in body])
-        return result._replace(code=f"{call}, {', '.join(value.code for value in given)})")
+            if value:
+                body += [
+                    f"if block.traits[given0].speaker_class == {self.program.classes.index(kind)}:",
+                    f"    return {or_nothing(value, nothing)}",
+                ]
+        body += ["raise AttributeError(LACKING)"]
+        names = [value.code for value in (first, *rest)]
+        call = self.program.define("by_class", names, [(line, _NO_PLACE) for line in body])
+        return result._replace(code=", ".join([call, *(v.code for v in (speaker, *others))]) + ")")
 
     def _tabled_score(self, kind: type, speaker: Value, arguments: list[Value]) -> Value:
         self._note_python_score(kind)
@@ -207,9 +254,7 @@ class Calls(Objects):
         return Value(Kind.NUMBER, f"score(block, {speaker.code}, {number})")
 
     def _note_python_score(self, kind: type) -> None:
-        code = getattr(kind.score, "__code__", None)  # type: ignore[attr-defined]
-        states = set(code.co_names if code else ()) & kind.declared_state.keys()  # type: ignore[attr-defined]
-        self.program.read_by_scores |= {f"{name} in Python" for name in states}
+        self.program.read_by_python_scores |= names_used_by(kind, "score")
 
     def call_function(
         self, function: Any, arguments: list[Value], keywords: dict[str, Value]
@@ -236,6 +281,9 @@ class Calls(Objects):
         if built_in == "coin":
             self.program.coins = True
             self.program.note_write("lexicon", given["concept"])
+            # The class of a coinage may be that of the coiner's word for another concept.
+            source = self.program.assume_fixed(lambda: self.population.settings.coinage_source)
+            self.program.ties_concepts |= source == "lexicon"
         else:
             self.program.note_word_given(speaker, given["concept"], given["word"])
             rest += f", {self.code(given['word'], Kind.WORD)}"
@@ -256,20 +304,25 @@ class Calls(Objects):
         program, body = self.program, []
         read, program.read = program.read, set()
         for kind in self.classes_of(speaker):
-            score = kind.score  # type: ignore[attr-defined]
+            score = kind.score
             if is_marked(score) and kind not in program.in_python.get("score", ()):
                 given = [
                     Value(Kind.SPEAKER, "speaker", kind, "scorer"),
                     Value(Kind.CLASS, "number"),
                 ]
-                value = self.code(self.call_function(score, given, {}), Kind.NUMBER)
+                value = self.call_function(score, given, {})
+                if value.kind is not Kind.NUMBER:
+                    raise Refusal(
+                        f"{kind.__name__}.score must end every branch by returning a number"
+                    )
                 body += [
                     f"if block.traits[speaker].speaker_class == {program.classes.index(kind)}:",
                     "    for number in range(len(block.classes)):",
                     "        if block.classes[number].chance:",
-                    f"            block.scores[speaker, number] = finite({value})",
+                    f"            block.scores[speaker, number] = finite({value.code})",
                 ]
         program.read_by_scores |= program.read
+        program.asks_scores |= bool(body)
         program.read = read
         if not body:
             return None
@@ -277,18 +330,13 @@ class Calls(Objects):
         return f"{program.define('ask_scores', ['speaker'], lines)}, {speaker.code})"
 
 
-def unified(values: list[Value]) -> tuple[Value, str]:
-    """A value that can stand for any of these, and the code of None among them."""
-    others = [value for value in values if value.kind is not Kind.NONE] or [NONE]
-    first = others[0]
-    for value in others:
-        static = value.kind is not Kind.SPEAKER and value.detail != first.detail
-        if value.kind is not first.kind or static:
-            raise Refusal(f"this may be {described(first)} or {described(value)}, and must be one")
-    if first.kind not in (Kind.NUMBER, Kind.WORD, Kind.SPEAKER, Kind.NONE) and others != values:
-        raise Refusal(f"this may be {described(first)} or None, and must be one")
-    detail = None if first.kind is Kind.SPEAKER else first.detail
-    return Value(first.kind, "-1", detail), "False" if first.kind is Kind.NUMBER else "-1"
+def or_nothing(value: Value, nothing: str) -> str:
+    """The value's code, with `nothing` standing for None."""
+    return f"second({value.code}, {nothing})" if value.kind is Kind.NONE else value.code
+
+
+def _member(kind: type, name: str) -> Any:
+    return next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
 
 
 def _bound(function: Any, arguments: list[Value], keywords: dict[str, Value]) -> dict[str, Value]:

@@ -4,9 +4,22 @@ import ast
 import builtins
 from typing import Any
 
-from lexevo.community.rules.calls import Calls, unified
-from lexevo.community.rules.objects import SEQUENCES, described, outside
-from lexevo.community.rules.program import NONE, Kind, Program, Refusal, Value
+from lexevo.community.rules.calls import Calls, or_nothing
+from lexevo.community.rules.program import (
+    NONE,
+    OPTIONAL,
+    SCALARS,
+    SEQUENCES,
+    Kind,
+    NotYetDefined,
+    Program,
+    Refusal,
+    Value,
+    described,
+    outside,
+    unified,
+)
+from lexevo.community.rules.reductions import Reduction, comprehension_of, reduction_of
 from lexevo.errors import unknown
 
 _OPERATORS: dict[type, str] = {
@@ -16,30 +29,27 @@ _OPERATORS: dict[type, str] = {
     **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
     **{ast.Is: "==", ast.IsNot: "!="},
 }
-_OPTIONAL = (Kind.WORD, Kind.SPEAKER, Kind.NONE)
-# How each reduction starts, takes in an item, and ends.
-REDUCTIONS = {
-    sum: ("total = 0", "total += {number}", "return total"),
-    len: ("total = 0", "total += 1", "return total"),
-    any: ("pass", "if {truth}: return True", "return False"),
-    all: ("pass", "if not {truth}: return False", "return True"),
-    max: ("total = -math.inf", "total = max(total, {number})", "return finite(total)"),
-    min: ("total = math.inf", "total = min(total, {number})", "return finite(total)"),
-}
+_LISTS_ADVICE = (
+    "compiled rules cannot keep a list of their own. Loop over the items, give the comprehension "
+    "straight to sum, len, any, all, min, max or choice, or assign it to a State"
+)
 
 
 class Expressions(Calls):
-    """`variables` has what each local name holds."""
+    """`variables` has what each local name holds, and `certain` the names that have a value on
+    every path to the statement at hand."""
 
     def __init__(self, program: Program, function: Any, variables: dict[str, Value]) -> None:
         super().__init__(program)
-        self.function, self.variables = function, variables
+        self.function, self.variables, self.certain = function, variables, set(variables)
 
-    def reduction(self, reducer: Any, items: ast.GeneratorExp | ast.ListComp) -> Value:
+    def reduce(self, reduction: Reduction, target: Value | None = None) -> Value:
         raise NotImplementedError
 
     def value(self, node: ast.expr) -> Value:
         translate = getattr(self, f"_{type(node).__name__}", None)
+        if isinstance(node, ast.ListComp | ast.GeneratorExp):
+            raise Refusal(_LISTS_ADVICE)
         if translate is None:
             raise Refusal(f"compiled rules cannot use `{ast.unparse(node)[:60]}`")
         return translate(node)
@@ -54,22 +64,30 @@ class Expressions(Calls):
         return self.truth(self.value(node))
 
     def truth(self, value: Value) -> str:
-        if (value := self.resolved(value)).kind in _OPTIONAL:
+        if (value := self.resolved(value)).kind in OPTIONAL:
             return f"({value.code} >= 0)"
         if value.kind in SEQUENCES:
             return f"({self.length(value)} > 0)"
-        return f"({self.code(value, Kind.NUMBER)} != 0)"
+        return f"({value.code if value.kind is Kind.TRUTH else self.code(value, Kind.NUMBER)} != 0)"
 
     def _Constant(self, node: ast.Constant) -> Value:
         if isinstance(node.value, int | float):
             return Value(Kind.NUMBER, repr(node.value).replace("inf", "math.inf"))
-        return self.resolved(outside(lambda: node.value, repr(node.value)))
+        if isinstance(node.value, str):
+            return self.text(node.value)
+        if node.value is not None:
+            raise Refusal(f"compiled rules cannot use {node.value!r}")
+        return NONE
 
     def _Name(self, node: ast.Name) -> Value:
         name, function = node.id, self.function
         if name in self.variables:
-            return self.variables[name]
-        if name in function.__code__.co_varnames:
+            held = self.variables[name]
+            if name in self.certain:
+                return held
+            # Numba would go on with a zero where Python finds no value.
+            return held._replace(code=f"({held.code} if assigned(has_{name}) else {held.code})")
+        if name in function.__code__.co_varnames + function.__code__.co_cellvars:
             raise Refusal(f"{name} is used on a line above the first that gives it a value")
         cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
         if name in cells:
@@ -77,36 +95,55 @@ class Expressions(Calls):
         for names in (function.__globals__, vars(builtins)):
             if name in names:
                 return outside(lambda: names[name], f"{id(names)}:{name}")  # noqa: B023
-        raise Refusal(f"{name} is not defined when the model is made")
+        raise NotYetDefined(f"{name} is not defined")
 
     def _Attribute(self, node: ast.Attribute) -> Value:
         return self.attribute(self.value(node.value), node.attr)
 
     def _Subscript(self, node: ast.Subscript) -> Value:
+        match node:
+            case ast.Subscript(
+                ast.Call(ast.Attribute(source, "choices"), [items, weights], [])
+                | ast.Call(
+                    ast.Attribute(source, "choices"), [items], [ast.keyword("weights", weights)]
+                ),
+                ast.Constant(0),
+            ) if self.resolved(self.value(source)).detail == "random":
+                return self._weighted_choice(self.resolved(self.value(items)), weights)
         owner = self.value(node.value)
         if owner.kind is Kind.WEIGHTS:
             return Value(Kind.NUMBER, self.weight(owner, self.value(node.slice)))
         sequence = self.resolved(owner)
-        if sequence.kind is Kind.OUTSIDE and isinstance(node.slice, ast.Constant):
-            (reader, name), key = owner.detail, node.slice.value
-            return outside(lambda: reader()[key], f"{name}[{key!r}]")
+        if sequence.kind is Kind.OUTSIDE:
+            if isinstance(node.slice, ast.Constant):
+                return self.python_item(owner, node.slice.value)
+            if (key := self.resolved(self.value(node.slice))).kind is Kind.TEXT and key.detail:
+                return self.python_item(owner, key.detail)
+            return self.looked_up(owner, key)
         several = isinstance(node.slice, ast.Tuple) and sequence.kind is Kind.ARRAY
         for part in node.slice.elts if several else [node.slice]:  # type: ignore[attr-defined]
             index = self.value(part)
             sequence = self.once(sequence, lambda s: self.item(s, self.index(s, index)))  # noqa: B023
         return sequence
 
+    def _weighted_choice(self, sequence: Value, weights: ast.expr) -> Value:
+        def pick(items: Value) -> Value:
+            length = Value(Kind.NUMBER, self.length(items))
+            return self.item(
+                items, self.reduce(Reduction("choices", comprehension_of(weights)), length)
+            )
+
+        self.program.read.add("random numbers")
+        return self.once(sequence, pick)
+
     def _Tuple(self, node: ast.Tuple | ast.List) -> Value:
         items = [self.resolved(self.value(item)) for item in node.elts]
         if not items:
             return Value(Kind.TUPLE)
         kind = unified(items)[0].kind
-        if kind not in (Kind.NUMBER, Kind.WORD, Kind.SPEAKER, Kind.CLASS):
+        if kind not in SCALARS:
             raise Refusal(f"a tuple or list cannot hold {kind.value}")
-        codes = [self.code(item, kind) for item in items]
-        whole = kind is not Kind.NUMBER or all(code.isdecimal() for code in codes)
-        cast = "signed" if whole else "float"
-        return Value(Kind.TUPLE, f"({''.join(f'{cast}({code}), ' for code in codes)})", kind)
+        return Value(Kind.TUPLE, f"alike(({''.join(f'{item.code}, ' for item in items)}))", kind)
 
     _List = _Tuple
 
@@ -134,9 +171,10 @@ class Expressions(Calls):
         left = self.resolved(self.value(first))
         right = self.value(ast.BoolOp(node.op, others) if len(others) > 1 else others[0])
         right = self.resolved(right)
-        if (left.kind in _OPTIONAL) != (right.kind in _OPTIONAL) or left.kind in SEQUENCES:
+        kinds = {left.kind, right.kind}
+        if len(kinds - {Kind.NONE}) > 1 or not (kinds <= {*OPTIONAL} or kinds == {Kind.NUMBER}):
             code = f"({self.truth(left)} {_OPERATORS[type(node.op)]} {self.truth(right)})"
-            return Value(Kind.NUMBER, code)
+            return Value(Kind.TRUTH, code)
 
         def choose(kept: Value) -> Value:
             if isinstance(node.op, ast.Or):
@@ -151,10 +189,7 @@ class Expressions(Calls):
 
     def _either(self, test: str, one: Value, other: Value) -> Value:
         result, nothing = unified([one, other])
-        first, second = (
-            f"second({side.code}, {nothing})" if side.kind is Kind.NONE else side.code
-            for side in (one, other)
-        )
+        first, second = or_nothing(one, nothing), or_nothing(other, nothing)
         return result._replace(code=f"({first} if {test} else {second})")
 
     def _Compare(self, node: ast.Compare) -> Value:
@@ -180,17 +215,21 @@ class Expressions(Calls):
         symbol = _OPERATORS.get(type(operator))
         left, right = self._as_name(left, right.kind), self._as_name(right, left.kind)
         kinds = {left.kind, right.kind}
-        if symbol in ("==", "!=") and kinds <= {Kind.TEXT, Kind.NONE} and Kind.TEXT in kinds:
-            return str((left.detail == right.detail) == (symbol == "=="))
-        named = len(kinds) == 1 and left.kind in (Kind.CLASS, Kind.GROUP, Kind.CLASS_NAME)
-        optional = kinds <= {Kind.WORD, Kind.NONE} or kinds <= {Kind.SPEAKER, Kind.NONE}
-        if symbol and (kinds == {Kind.NUMBER} or (symbol in ("==", "!=") and (named or optional))):
+        equatable = (
+            (len(kinds) == 1 and left.kind in SCALARS)
+            or kinds == {Kind.TEXT, Kind.CLASS_NAME}
+            or any(kinds <= {kind, Kind.NONE} for kind in (Kind.WORD, Kind.SPEAKER, Kind.TEXT))
+        )
+        if symbol and (kinds == {Kind.NUMBER} or (symbol in ("==", "!=") and equatable)):
             return f"({left.code} {symbol} {right.code})"
+        if isinstance(operator, ast.Is | ast.IsNot) and kinds == {Kind.NUMBER, Kind.NONE}:
+            return f"second(({left.code}, {right.code}), {symbol == '!='})"
         raise Refusal(f"compiled rules cannot compare {described(left)} with {described(right)} so")
 
     def _as_name(self, value: Value, kind: Kind) -> Value:
         """Text that is compared with a name stands for that name's number."""
-        if value.kind is not Kind.TEXT or kind not in (Kind.GROUP, Kind.CLASS_NAME):
+        fixed = value.kind is Kind.TEXT and value.detail is not None
+        if not fixed or kind not in (Kind.GROUP, Kind.CLASS_NAME):
             return value
         population = self.population
         names = population.group_names if kind is Kind.GROUP else population.language.table.classes
@@ -207,32 +246,25 @@ class Expressions(Calls):
                 return Value(Kind.NUMBER, f"({' or '.join(tests) or 'False'})")
 
             return self.once(needle, any_of).code
-        items_of = self.resolved(self.value(node))
-        inner = items_of._replace(code="items")
-        item = self.item(inner, Value(Kind.NUMBER, "i")) if self.length(inner) else NONE
+        if isinstance(node, ast.ListComp | ast.GeneratorExp):
+            raise Refusal("compiled rules cannot use `in` with a comprehension. Use any")
+        sequence = self.resolved(self.value(node))
+        inner = sequence._replace(code="items")
+        length, item = self.length(inner), self.item(inner, Value(Kind.NUMBER, "i"))
         test = self._compare(needle._replace(code="needle"), ast.Eq(), item)
-        body = [
-            f"for i in range({self.length(inner)}):",
-            f"    if {test}: return True",
-            "return False",
-        ]
+        body = [f"for i in range({length}):", f"    if {test}: return True", "return False"]
         call = self.program.define("among", ["needle", "items"], [(line, "") for line in body])
-        return f"{call}, {needle.code}, {items_of.code})"
+        return f"{call}, {needle.code}, {sequence.code})"
 
     def _Call(self, node: ast.Call) -> Value:
         if any(keyword.arg is None for keyword in node.keywords):
             raise Refusal("compiled rules cannot use ** in a call")
         callee, inherited = self._callee(node.func)
-        function = callee.detail[0]() if callee.kind is Kind.OUTSIDE else None
-        if len(node.args) == 1 and not node.keywords:
-            [only] = node.args
-            if function is bool:
-                return Value(Kind.NUMBER, self.condition(only))
-            comprehension = isinstance(only, ast.GeneratorExp | ast.ListComp)
-            if any(function is known for known in REDUCTIONS) and (
-                comprehension or function is not len
-            ):
-                return self.reduction(function, only if comprehension else _each_of(only))  # type: ignore[arg-type]
+        function = self.function_of(callee)
+        if function is bool and len(node.args) == 1:
+            return Value(Kind.NUMBER, self.condition(node.args[0]))
+        if reduction := reduction_of(node, callee, function):
+            return self.reduce(reduction)
         arguments = inherited + [self.value(argument) for argument in node.args]
         if function is isinstance and len(arguments) == 2 and arguments[1].kind is Kind.OUTSIDE:
             wanted, classes = arguments[1].detail[0](), self.program.classes
@@ -245,16 +277,12 @@ class Expressions(Calls):
     def _callee(self, node: ast.expr) -> tuple[Value, list[Value]]:
         """What is called, and `self` as a first argument if it is called through `super()`."""
         match node:
-            case ast.Attribute(ast.Call(ast.Name("super"), []), name):
-                speaker = self.variables[self.function.__code__.co_varnames[0]]
-                owner = self._Name(ast.Name("__class__")).detail[0]()
+            case ast.Attribute(ast.Call(ast.Name("super"), [] | [_, _] as given), name):
+                first = self.function.__code__.co_varnames[0]
+                kind, speaker = map(self.value, given or [ast.Name("__class__"), ast.Name(first)])
+                owner = self.function_of(kind)
                 if not speaker.detail or not hasattr(super(owner, speaker.detail), name):
                     raise Refusal(f"super() has no {name} here")
                 inherited = getattr(super(owner, speaker.detail), name)
                 return outside(lambda: inherited, f"super().{name}"), [speaker]
         return self.value(node), []
-
-
-def _each_of(sequence: ast.expr) -> ast.GeneratorExp:
-    loop = ast.comprehension(ast.Name("item", ast.Store()), sequence, [], 0)
-    return ast.GeneratorExp(ast.Name("item", ast.Load()), [loop])

@@ -16,8 +16,10 @@ from lexevo.community.block import class_of
 from lexevo.community.phases import competition
 from lexevo.community.population import CompiledRules
 from lexevo.community.rules import runtime
-from lexevo.community.rules.program import Kind, Program, Value
-from lexevo.community.rules.statements import Statements, refusal
+from lexevo.community.rules.functions import Functions
+from lexevo.community.rules.program import Kind, Program, Refusal, Value
+from lexevo.community.rules.statements import refusal
+from lexevo.community.speaker import Speaker
 from lexevo.compiling import compiled, signed
 from lexevo.errors import InputError
 
@@ -46,20 +48,29 @@ _NAMES = {
 
 
 def compile_rule(
-    rule: str, model: Any, classes: Sequence[type], in_python: Mapping[str, set[type]]
+    rule: str,
+    model: Any,
+    classes: Sequence[type],
+    in_python: Mapping[str, set[type]],
+    assumptions: list[Callable[[], bool]],
 ) -> CompiledRules:
-    """The rule as every class has it, for the loop that calls it."""
-    program = _translated(rule, Program(model, classes, in_python))
-    for name in sorted(program.written):
-        if f"{name} in Python" in program.read_by_scores:
-            raise InputError(
-                f"score reads {name}, which a compiled {rule} changes. Mark score "
-                "@lexevo.compiled too, so that it sees each change."
-            )
-    changing = program.written | {"random numbers"}
-    changing |= {"violation_rate"} if "lexicon" in changing else set()
-    if program.read_by_scores and not program.read_by_scores & changing:
-        program = _translated(rule, Program(model, classes, in_python, refreshes_scores=False))
+    """The rule as every class has it, for the loop that calls it. What the translation takes for
+    granted is added to `assumptions`."""
+    program = _translated(rule, Program(model, classes, in_python, assumptions))
+    changing = program.written | ({"violation_rate"} if "lexicon" in program.written else set())
+    for name in sorted(changing & program.read_by_python_scores):
+        raise InputError(
+            f"score reads {name}, which a compiled {rule} changes. Mark score "
+            "@lexevo.compiled too, so that it sees each change."
+        )
+    # Scores are asked before coinage, so rules that run before this one or beside it count too.
+    own_coin = any(kind.coin is not Speaker.coin for kind in program.classes)
+    any_in_python = any(in_python[other] for other in ("coin", "talk_to", "hear"))
+    if rule == "step" or any_in_python or (own_coin and rule != "coin"):
+        changing |= program.read_by_scores
+    if program.asks_scores and not program.read_by_scores & (changing | {"random numbers"}):
+        unrefreshed = Program(model, classes, in_python, assumptions, refreshes_scores=False)
+        program = _translated(rule, unrefreshed)
     source = "\n".join(line for line, _ in program.lines)
     places, readers = [place for _, place in program.lines], list(program.readers.values())
     hook, functions = _HOOKS[rule][0], tuple(program.functions)
@@ -87,14 +98,21 @@ def compile_rule(
 
 def _translated(rule: str, program: Program) -> Program:
     _, parameters, arguments = _HOOKS[rule]
-    translator = Statements(program, None, {})
+    translator = Functions(program, None, {})
     speaker = (
         _HEARER if rule == "hear" else Value(Kind.SPEAKER, "speaker", role=f"called for {rule}")
     )
-    if rule == "score":
-        call = translator.ask_scores(speaker)
-    else:
-        call = translator.call_method(speaker, rule, arguments, {}).code
+    try:
+        if rule == "score":
+            call = translator.ask_scores(speaker)
+        else:
+            call = translator.call_method(speaker, rule, arguments, {}).code
+    except Refusal as error:
+        raise refusal(f"In the compiled {rule}:", error) from None
+    if rule == "step" and program.in_python["step"]:
+        # This loop calls every speaker, and Python steps those of these classes afterwards.
+        numbers = sorted(map(program.classes.index, program.in_python["step"]))
+        call = f"if block.traits[speaker].speaker_class not in {(*numbers,)}: {call}"
     program.functions.append("entry")
     lines = (
         f"def entry(block, own, {parameters}, bits):",

@@ -2,18 +2,15 @@
 
 import inspect
 from collections.abc import Callable
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from lexevo.community.population import READ_BY_KERNELS
-from lexevo.community.rules.program import NONE, Kind, Program, Refusal, Value
+from lexevo.community.rules.program import Kind, Refusal, Value, described, outside
+from lexevo.community.rules.python_values import PythonValues, array_item
 from lexevo.community.speaker import Speaker
 from lexevo.community.state import State
-from lexevo.community.words import Word
-from lexevo.errors import InputError
-from lexevo.languages.language import WordClass
 
 _OF_A_WORD = {
     "violates": (Kind.NUMBER, "block.classes[class_of(block, {})].violates"),
@@ -42,55 +39,15 @@ _OF_A_SPEAKER = {
     "grammar": (Kind.GRAMMAR, "{}"),
 }
 _TABLES = {Kind.WORD: _OF_A_WORD, Kind.CLASS: _OF_A_CLASS, Kind.SPEAKER: _OF_A_SPEAKER}
-SEQUENCES = (
-    *(Kind.LEXICON, Kind.TIES, Kind.EVERYONE, Kind.PER_CONCEPT),
-    *(Kind.WORD_LIST, Kind.TUPLE, Kind.ARRAY),
-)
 
 
-def outside(reader: Callable[[], Any], name: str) -> Value:
-    """A Python object. If it is used as a number or an array, it is read again in each phase."""
-    return Value(Kind.OUTSIDE, "-1", (reader, name))
-
-
-class Objects:
-    def __init__(self, program: Program) -> None:
-        self.program = program
-        self.population = program.model.population
-
-    def resolved(self, value: Value) -> Value:
-        """A Python object as something that a kernel can hold, where that is possible."""
-        if value.kind is not Kind.OUTSIDE:
-            return value
-        reader, name = value.detail
-        thing, population = reader(), self.population
-
-        def argument(kind: Kind, convert: Callable[[Any], Any], detail: Any = None) -> Value:
-            return Value(kind, self.program.argument(name, lambda: convert(reader())), detail)
-
-        if thing is None or isinstance(thing, str):
-            return NONE if thing is None else Value(Kind.TEXT, detail=thing)
-        if thing is self.program.model.speakers or thing is self.program.model.agents:
-            return Value(Kind.EVERYONE)
-        if thing is self.program.model.rng or thing is self.program.model.random:
-            return Value(Kind.RANDOM, detail="rng" if thing is self.program.model.rng else "random")
-        if isinstance(thing, Real | np.bool_):
-            return argument(Kind.NUMBER, _plain_number)
-        if isinstance(thing, WordClass):
-            return argument(Kind.CLASS, lambda word_class: word_class.number)
-        if isinstance(thing, Word):
-            return argument(Kind.WORD, lambda w: w.concept << 32 | population.code_of(w, w.concept))
-        if isinstance(thing, Speaker):
-            return argument(Kind.SPEAKER, lambda speaker: speaker.index)
-        listed = isinstance(thing, np.ndarray | list | tuple | range) and len(thing)
-        if listed and all(isinstance(item, Real | np.bool_) for item in np.ravel(thing)[:1]):
-            return argument(Kind.ARRAY, _plain_array, np.ndim(thing))
-        return value
-
+class Objects(PythonValues):
     def code(self, value: Value, kind: Kind) -> str:
         """The code of a value that has to be of this kind."""
         value = self.resolved(value)
-        if value.kind is Kind.TEXT and kind is Kind.CLASS:
+        if value.kind in (Kind.TEXT, Kind.CLASS_NAME) and kind is Kind.CLASS:
+            if value.detail is None:
+                return f"class_named(block, {value.code})"
             return str(self.population.language.word_class(value.detail).number)
         optional = kind in (Kind.WORD, Kind.SPEAKER)
         if value.kind is not kind and not (optional and value.kind is Kind.NONE):
@@ -107,18 +64,15 @@ class Objects:
         code = self.code(value, Kind.NUMBER)
         return code if value.role == "concept" else f"concept_number(block, integer({code}))"
 
-    def classes_of(self, speaker: Value) -> list[type]:
+    def classes_of(self, speaker: Value) -> list[Any]:
         return [speaker.detail] if speaker.detail else list(self.program.classes)
 
     def attribute(self, owner: Value, name: str) -> Value:
         if owner.kind is Kind.OUTSIDE and self.resolved(owner).kind not in (*_TABLES, Kind.RANDOM):
-            reader, text = owner.detail
-            if not hasattr(reader(), name):
-                raise Refusal(f"{text.rpartition(':')[2]} has no {name} when the model is made")
-            return outside(lambda: getattr(reader(), name), f"{text}.{name}")
+            return self.python_attribute(owner, name)
         owner = self.resolved(owner)
         if owner.kind is Kind.NONE:
-            # A variable that starts as None shows what it will hold by how it is used.
+            # In the first pass over a loop, a variable that starts as None has no other kind yet.
             owner = owner._replace(kind=Kind.WORD if name in _OF_A_WORD else Kind.SPEAKER)
         if owner.kind is Kind.SPEAKER:
             return self._of_speaker(owner, name)
@@ -137,9 +91,14 @@ class Objects:
 
     def _of_speaker(self, speaker: Value, name: str) -> Value:
         program, code = self.program, self.existing(speaker, Kind.SPEAKER)
-        members = [inspect.getattr_static(kind, name, None) for kind in self.classes_of(speaker)]
+        classes = self.classes_of(speaker)
+        members = [inspect.getattr_static(kind, name, None) for kind in classes]
         built_in = all(member is vars(Speaker).get(name) for member in members)
         program.read.add(name)
+        if len({isinstance(member, State) for member in members}) > 1:
+            if self._is_ordinary_elsewhere(classes, name):
+                return self.by_class([speaker], classes, lambda given: self._read(given[0], name))
+            code = self._declaring(speaker, name)
         if state := self.state(speaker, name):
             if state.per_concept:
                 return Value(Kind.PER_CONCEPT, code, state)
@@ -157,37 +116,44 @@ class Objects:
         if any(inspect.isfunction(m) or isinstance(m, staticmethod) for m in members):
             return Value(Kind.METHOD, detail=(speaker, name))
         if not built_in and any(isinstance(member, property) for member in members):
+            if len(classes) > 1:
+                return self.by_class([speaker], classes, lambda given: self._read(given[0], name))
             return self.call_method(speaker, name, [], {})
-        return self._plain_attribute(speaker, name, code)
+        return self.plain_attribute(classes, name, code)
+
+    def _read(self, speaker: Value, name: str) -> Value | None:
+        """An attribute of a speaker whose class is known, if such speakers have it."""
+        if not self._has(speaker.detail, name):
+            return None
+        return self.resolved(self._of_speaker(speaker, name))
+
+    def _has(self, kind: type, name: str) -> bool:
+        agents = self.population.agents
+        return hasattr(kind, name) or self.program.assume_fixed(
+            lambda: any(type(one) is kind and name in vars(one) for one in agents)
+        )
+
+    def _is_ordinary_elsewhere(self, classes: list[Any], name: str) -> bool:
+        """Whether the name of one class's State is an ordinary attribute in another."""
+        return any(name not in kind.declared_state and self._has(kind, name) for kind in classes)
+
+    def _declaring(self, speaker: Value, name: str) -> str:
+        """The speaker's code, checked to be of a class that declares this State."""
+        code, classes = self.existing(speaker, Kind.SPEAKER), self.program.classes
+        numbers = [n for n, kind in enumerate(classes) if name in kind.declared_state]
+        if speaker.detail or len(numbers) == len(classes):
+            return code
+        return f"declaring(block, {code}, {(*numbers,)})"
+
+    def by_class(
+        self, given: list[Value], classes: list[Any], translate: Callable[[list[Value]], Any]
+    ) -> Value:
+        raise NotImplementedError
 
     def call_method(
         self, speaker: Value, name: str, arguments: list[Value], keywords: dict[str, Value]
     ) -> Value:
         raise NotImplementedError
-
-    def _plain_attribute(self, speaker: Value, name: str, code: str) -> Value:
-        """An attribute that is not a State. It can be read, from a copy made for the phase."""
-        agents, kinds = self.population.agents, set(self.classes_of(speaker))
-        shared = [getattr(kind, name, None) for kind in kinds]
-        if len(kinds) == 1 and not isinstance(shared[0], Real | property | None):
-            [kind] = kinds
-            if not any(name in vars(agent) for agent in agents):
-                return outside(lambda: getattr(kind, name), f"{id(kind)}:{kind.__name__}.{name}")
-
-        def read() -> np.ndarray:
-            try:
-                values = np.array([getattr(a, name) if type(a) in kinds else 0 for a in agents])
-            except (AttributeError, ValueError) as error:
-                raise InputError(f"A compiled rule reads {name} of each speaker: {error}") from None
-            if values.dtype.kind not in "biuf" or values.ndim > 1:
-                raise InputError(
-                    f"{name} is not a number for every speaker. Compiled rules can also use a "
-                    "lexevo.State that holds a word or a list of words"
-                )
-            return _plain_array(values)
-
-        read()
-        return Value(Kind.NUMBER, f"{self.program.argument((name, speaker.detail), read)}[{code}]")
 
     def _ties(self, name: str) -> tuple[str, str]:
         def lists() -> Any:
@@ -199,7 +165,7 @@ class Objects:
         )
 
     def state(self, speaker: Value, name: str) -> State | None:
-        declared = (kind.declared_state.get(name) for kind in self.classes_of(speaker))  # type: ignore[attr-defined]
+        declared = (kind.declared_state.get(name) for kind in self.classes_of(speaker))
         return next(filter(None, declared), None)
 
     def _cell(self, state: State, index: str, concept: Value | None = None) -> Value:
@@ -237,10 +203,12 @@ class Objects:
                 return Value(Kind.SPEAKER, f"tie({detail[0]}, {detail[1]}, {code}, {index.code})")
             case Kind.EVERYONE:
                 return Value(Kind.SPEAKER, index.code)
-            case Kind.ARRAY if detail > 1:
-                return Value(Kind.ARRAY, f"{code}[{index.code}]", detail - 1)
-        kinds = {Kind.WORD_LIST: Kind.WORD, Kind.ARRAY: Kind.NUMBER, Kind.TUPLE: detail}
-        return Value(kinds[sequence.kind], f"{code}[{index.code}]")
+            case Kind.ARRAY:
+                return array_item(sequence, index.code)
+            case Kind.TUPLE if detail is None:
+                raise Refusal("this list is always empty, and compiled rules cannot add to it")
+        kind = detail if sequence.kind is Kind.TUPLE else Kind.WORD
+        return Value(kind, f"{code}[{index.code}]")
 
     def index(self, sequence: Value, index: Value) -> Value:
         """An index, checked against the sequence's length."""
@@ -250,8 +218,8 @@ class Objects:
         return Value(Kind.NUMBER, f"position(integer({code}), {self.length(sequence)})")
 
     def weight(self, weights: Value, name: Value) -> str:
-        if (name := self.resolved(name)).kind is not Kind.TEXT:
-            raise Refusal("a weight is picked by its constraint's name, as text")
+        if (name := self.resolved(name)).kind is not Kind.TEXT or name.detail is None:
+            raise Refusal("a weight is picked by its constraint's name, as a fixed text")
         [column] = self.population.language.table.columns([name.detail])
         return f"block.weights[{weights.code}, {column}]"
 
@@ -260,7 +228,8 @@ class Objects:
             code, state = self.existing(owner, Kind.SPEAKER), self.state(owner, name)
             self.program.note_write(name)
             if state and not state.per_concept:
-                return self._write_state(state, self._cell(state, code), value)
+                cell = self._cell(state, self._declaring(owner, name))
+                return self._write_state(state, cell, value)
             if state:
                 raise Refusal(f"{name} is for each concept, so write {name}[concept]")
             if name in READ_BY_KERNELS:
@@ -304,19 +273,3 @@ class Objects:
             raise Refusal(f"{state.name} holds a list of words, and this is {described(value)}")
         each = [f"for word in {value.code}:", f"    list_append({cell.code}, word)"]
         return [f"list_clear({cell.code})", *each * bool(value.detail)]
-
-
-def described(value: Value) -> str:
-    if value.kind is Kind.OUTSIDE:
-        reader, name = value.detail
-        return f"{name.rpartition(':')[2]} (a Python {type(reader()).__name__})"
-    return value.kind.value
-
-
-def _plain_number(number: Any) -> Any:
-    return number.item() if isinstance(number, np.generic) else number
-
-
-def _plain_array(numbers: Any) -> np.ndarray:
-    array = np.array(numbers, order="C")
-    return array.astype({"b": bool, "f": float}.get(array.dtype.kind, np.int64), copy=False)

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from lexevo.community.population import CompiledRules, OwnRules, Population
+from lexevo.community.population import LIVE_SETTINGS, CompiledRules, OwnRules, Population
 from lexevo.community.rules.marking import is_marked
 from lexevo.community.speaker import BUILT_IN_RULES, RULES, Speaker
 from lexevo.community.speaker_settings import SpeakerSettings
@@ -27,6 +27,7 @@ _PHASES = {
     "encounters": ("talk_to", "hear"),
     "step": ("step",),
 }
+_SETTING_ATTRIBUTES = {name: getattr(Speaker, name) for name in LIVE_SETTINGS}
 _rules_of = attrgetter(*RULES)
 
 
@@ -40,10 +41,11 @@ class Overrides:
         self._patched: set[Speaker] = set()
         self._seen: list[tuple[type, tuple[Any, ...]]] | None = None
         self._translated: tuple[Any, dict[str, CompiledRules], dict[str, set[type]]] | None = None
+        self._assumptions: list[Callable[[], bool]] = []
 
     def __getstate__(self) -> dict[str, Any]:
         """Translated rules read the original's arrays, so a copy translates them again."""
-        return vars(self) | {"_seen": None, "_translated": None}
+        return vars(self) | {"_seen": None, "_translated": None, "_assumptions": []}
 
     def enrol(self, classes: Sequence[type[Speaker]], positions: np.ndarray) -> None:
         """Give the speakers who are about to be made the state and settings of their classes."""
@@ -51,6 +53,7 @@ class Overrides:
         for kind in dict.fromkeys(classes):
             if not (isinstance(kind, type) and issubclass(kind, Speaker)):
                 raise InputError(f"speaker_class needs subclasses of Speaker, not {kind!r}.")
+            _check_declarations(kind)
             if kind not in self.classes:
                 self._declare(kind)
             members = positions[[one is kind for one in classes]]
@@ -103,6 +106,8 @@ class Overrides:
 
     def refresh(self) -> None:
         """Look again, since a class or an agent may be patched at any time."""
+        if self._assumptions and not self._assumptions_hold():
+            self._seen = self._translated = None
         if self._seen is not None:
             for kind, rules in self._seen:
                 if _rules_of(kind) != rules:
@@ -117,17 +122,28 @@ class Overrides:
         }
         key = seen, {rule: set(map(type, agents)) for rule, agents in patched.items()}
         if self._translated is None or self._translated[0] != key:
-            self._translated = key, *self._translate(key[1])
+            assumptions: list[Callable[[], bool]] = []
+            self._translated = key, *self._translate(key[1], assumptions)
+            self._assumptions = assumptions
         _, compiled, in_python = self._translated
         self._mark(compiled, in_python, patched)
         self._seen = seen
+
+    def _assumptions_hold(self) -> bool:
+        if self._population.in_phase or not self._population.agents:
+            return True
+        try:
+            return all(holds() for holds in self._assumptions)
+        except (AttributeError, LookupError, TypeError):
+            # Something that a rule reads is gone. Translating again says what, or does without.
+            return False
 
     def _own(self, kind: type, rule: str) -> list[Any]:
         methods = ((name, getattr(kind, name)) for name in _METHODS[rule])
         return [method for name, method in methods if method is not BUILT_IN_RULES[name]]
 
     def _translate(
-        self, patched: dict[str, set[type]]
+        self, patched: dict[str, set[type]], assumptions: list[Callable[[], bool]]
     ) -> tuple[dict[str, CompiledRules], dict[str, set[type]]]:
         """The compiled rules of each phase, and the classes that run each rule in Python."""
         own = {rule: {kind for kind in self.classes if self._own(kind, rule)} for rule in _METHODS}
@@ -142,11 +158,23 @@ class Overrides:
 
         from lexevo.community.rules.linking import compile_rule
         from lexevo.community.rules.program import NeedsPython
+        from lexevo.community.rules.statements import NotCompiled
+
+        population = self._population
+        for kind in self.classes:
+            assumptions.append(partial(_check_declarations, kind))
 
         for phase, rules in _PHASES.items():
             if marked := [rule for rule in rules if own[rule] - in_python[rule]]:
                 try:
-                    compiled[phase] = compile_rule(marked[0], self._model, self.classes, in_python)
+                    compiled[phase] = compile_rule(
+                        marked[0], self._model, self.classes, in_python, assumptions
+                    )
+                except NotCompiled as error:
+                    # A subclass or a script may set the attribute once the model is made.
+                    if not error.may_be_defined_later or population.generation > 0:
+                        raise
+                    assumptions.append(lambda: population.generation == 0)
                 except NeedsPython as error:
                     warnings.warn(
                         f"The compiled {marked[0]} runs as Python, because it may call a {error} "
@@ -182,3 +210,14 @@ class Overrides:
                 state[f"own_{rule}"][:] = marks
         population.rules = OwnRules(in_python, compiled)
         population.changed()
+
+
+def _check_declarations(kind: type[Speaker]) -> bool:
+    """Assigning to a class hides a State or a setting, and leaves the model's value as it is."""
+    for name, declared in (kind.declared_state | _SETTING_ATTRIBUTES).items():
+        if getattr(kind, name) is not declared:
+            raise InputError(
+                f"{kind.__name__}.{name} was assigned after the class was defined, which has no "
+                f"effect. Give it in a subclass, or use model.agents.set({name!r}, value)."
+            )
+    return True

@@ -9,6 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.errors import TypingError
 from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
 from lexevo.community.block import Block, class_of, put_word
 from lexevo.community.coining_dates import date_of, gumbel
@@ -18,7 +19,11 @@ from lexevo.errors import InputError
 from lexevo.randomness import Key, below, draw, uniform
 
 NOT_WHOLE = "a whole number is needed here, and this may be a fraction"
+LACKING = "A compiled rule used a State, an attribute or a method that this speaker lacks."
+NO_ITEMS = "A compiled rule used min, max or choice on an empty sequence."
 _CODE = 0xFFFFFFFF
+# The loop takes the first draws of the key that it hands a rule, as for a coinage's concept.
+_UNUSED_DRAW = 2**40
 
 
 @intrinsic
@@ -43,9 +48,37 @@ def integer(typing, value):  # type: ignore[no-untyped-def]
     return types.int64(value), emit
 
 
+@intrinsic
+def alike(typing, numbers):  # type: ignore[no-untyped-def]
+    """A tuple with its numbers cast to one type, so that it can be indexed."""
+    whole = all(isinstance(kind, types.Integer | types.Boolean) for kind in numbers)
+    result = types.UniTuple(types.int64 if whole else types.float64, len(numbers))
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.cast(builder, values[0], signature.args[0], result)
+
+    return result(numbers), emit
+
+
+@intrinsic(prefer_literal=True)
+def empty_list(typing, capacity):  # type: ignore[no-untyped-def]
+    """A list of words on the stack, since kernels cannot allocate. It cannot be returned."""
+    kind = types.Array(types.int64, 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        words, length = context.make_array(kind)(context, builder), capacity.literal_value
+        data = cgutils.alloca_once(builder, cgutils.intp_t, length)
+        cgutils.memset(builder, data, cgutils.intp_t(8 * length), 0xFF)
+        shape, size = [cgutils.intp_t(length)], cgutils.intp_t(8)
+        populate_array(words, data, shape, strides=[size], itemsize=size, meminfo=None)
+        return words._getvalue()
+
+    return kind(capacity), emit
+
+
 @compiled_inner
 def next_bits(stream: Any) -> Key:
-    stream[0] = draw(stream[0], signed(0))
+    stream[0] = draw(stream[0], signed(_UNUSED_DRAW))
     return stream[0]
 
 
@@ -75,6 +108,76 @@ def random_exponential(stream: Any, scale: float) -> float:
 def random_normal(stream: Any, mean: float, spread: float) -> float:
     radius = math.sqrt(random_exponential(stream, 2.0))
     return mean + spread * radius * math.cos(2 * math.pi * random(stream))
+
+
+@compiled_inner
+def random_binomial(stream: Any, trials: int, chance: float) -> int:
+    if trials < 0 or not 0 <= chance <= 1:
+        raise ValueError("A compiled rule drew a binomial with n < 0, or p outside 0 to 1.")
+    successes = 0
+    for _ in range(trials):
+        successes += random(stream) < chance
+    return successes
+
+
+@compiled_inner
+def random_poisson(stream: Any, mean: float) -> int:
+    if not 0 <= mean < math.inf:
+        raise ValueError("A compiled rule drew a Poisson number whose mean is not 0 or more.")
+    events, elapsed = 0, random_exponential(stream, 1.0)
+    while elapsed < mean:
+        events, elapsed = events + 1, elapsed + random_exponential(stream, 1.0)
+    return events
+
+
+@compiled_inner
+def checked_choice(place: int, total: float, weights: int, items: int) -> int:
+    if weights != items or not 0 < total < math.inf:
+        raise ValueError("In a compiled rule, choices needs a weight for each item, not all zero.")
+    return place
+
+
+@compiled_inner
+def in_domain(result: float) -> float:
+    """Where Python's math raises, Numba's gives NaN or −inf."""
+    if not result > -math.inf:
+        raise ValueError("A compiled rule met a math domain error, such as the logarithm of zero.")
+    return result
+
+
+@compiled_inner
+def assigned(has_value: bool) -> bool:
+    if not has_value:
+        raise UnboundLocalError("A compiled rule used a variable that was not given a value.")
+    return True
+
+
+@compiled_inner
+def declaring(block: Block, speaker: int, classes: tuple[int, ...]) -> int:
+    if block.traits[speaker].speaker_class not in classes:
+        raise AttributeError(LACKING)
+    return speaker
+
+
+@compiled_inner
+def holder(places: np.ndarray, speaker: int) -> int:
+    if places[speaker] < 0:
+        raise AttributeError(LACKING)
+    return places[speaker]
+
+
+@compiled_inner
+def entry_for(places: np.ndarray, name: int) -> int:
+    if not 0 <= name < len(places) or places[name] < 0:
+        raise KeyError("A compiled rule looked up a name that its dictionary lacks.")
+    return places[name]
+
+
+@compiled_inner
+def class_named(block: Block, text: int) -> int:
+    if not 0 <= text < len(block.classes):
+        raise InputError("A compiled rule named a word class that does not exist.")
+    return signed(text)
 
 
 @compiled_inner
@@ -202,6 +305,11 @@ def list_length(words: np.ndarray) -> int:
 
 
 @compiled_inner
+def list_has(words: np.ndarray, index: int) -> bool:
+    return index < len(words) and words[index] >= 0
+
+
+@compiled_inner
 def list_append(words: np.ndarray, word: int) -> int:
     length = list_length(words)
     if length == len(words):
@@ -251,9 +359,10 @@ def list_count(words: np.ndarray, word: int) -> int:
 
 
 @compiled_inner
-def list_copy(words: np.ndarray, source: np.ndarray) -> None:
+def list_copy(words: np.ndarray, source: np.ndarray) -> int:
     length = list_length(source)
     if length > len(words):
         raise InputError("A list of words is full. Raise the capacity of its State.")
     for index in range(max(length, list_length(words))):
         words[index] = source[index] if index < length else -1
+    return -1

@@ -1,28 +1,40 @@
-"""Translate a user's function, statement by statement, into one that Numba can compile."""
+"""Translate the statements of a compiled rule."""
 
 import ast
 import builtins
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from lexevo.community.rules.calls import unified
-from lexevo.community.rules.expressions import REDUCTIONS, Expressions
-from lexevo.community.rules.marking import source_of
-from lexevo.community.rules.program import NONE, Kind, Program, Refusal, Value
+from lexevo.community.rules.expressions import Expressions
+from lexevo.community.rules.program import (
+    NONE,
+    Kind,
+    NotYetDefined,
+    Program,
+    Refusal,
+    Value,
+    unified,
+)
+from lexevo.community.rules.reductions import Reduction
 from lexevo.errors import InputError
 
-_RETURN_NONE = "NOTHING"
+# Stands for None after `return`, until it is known what else the function returns.
+RETURN_NONE = "NOTHING"
 
 
 class NotCompiled(InputError):
     """A refusal that already names its place."""
 
+    may_be_defined_later = False
+
 
 def refusal(place: str, reason: object) -> NotCompiled:
     text = str(reason).rstrip(".")
-    return NotCompiled(f"{place}\nThis cannot be compiled: {text}.")
+    error = NotCompiled(f"{place}\nThis cannot be compiled: {text}.")
+    error.may_be_defined_later = isinstance(reason, NotYetDefined)
+    return error
 
 
 class Statements(Expressions):
@@ -35,65 +47,6 @@ class Statements(Expressions):
         self.offset, self.given = 0, set[str]()
         self.place, self._depth = "", 0
 
-    def translate_function(self, function: Any, arguments: dict[str, Value]) -> Value:
-        program, source = self.program, source_of(function)
-        speaker = next(iter(arguments.values()), NONE)
-        if (call := (function, speaker.kind is Kind.SPEAKER and speaker.detail)) in program.calling:
-            raise Refusal(f"{function.__name__} may call itself, which compiled rules cannot")
-        # An indented definition parses as the body of an `if`.
-        indented = source.lines[0][:1].isspace()
-        tree: Any = ast.parse("if 1:\n" * indented + "".join(source.lines)).body[0]
-        definition = tree.body[0] if indented else tree
-        if not isinstance(definition, ast.FunctionDef):
-            raise Refusal(f"define {function.__name__} with def")
-        inner = Statements(program, function, {})
-        inner.source, inner.offset = source, 1 + indented
-        stored = (n for n in ast.walk(definition) if isinstance(n, ast.Name))
-        inner.assignments.update(n.id for n in stored if isinstance(n.ctx, ast.Store))
-        inner.assignments.update(list(arguments))
-        for name, value in arguments.items():
-            inner.bind(name, value)
-        inner.given = {f"v_{name}" for name in arguments}
-        program.calling.append(call)
-        harmless_from = 0
-        for statement in definition.body:
-            effects = program.effects
-            inner.block([statement])
-            harmless_from = len(inner.body) if program.effects > effects else harmless_from
-        if len(program.calling) == 1 and harmless_from:
-            inner.skip_agreement(harmless_from)
-        program.calling.pop()
-        return inner.finish(function.__name__, arguments)
-
-    def skip_agreement(self, line: int) -> None:
-        """From this line on, a `hear` that the loop calls does nothing about a word already held.
-        Leaving there spares most encounters the rule's unpredictable branches."""
-        names = {
-            value.role: value.code for value in self.variables.values() if value.code in self.given
-        }
-        if names.keys() >= {"hearer", "concept", "heard"} and line < len(self.body):
-            held = f"word_of(block, {names['hearer']}, {names['concept']})"
-            self.body.insert(line, (f"if {names['heard']} == {held}: return {_RETURN_NONE}", ""))
-
-    def finish(self, name: str, arguments: dict[str, Value]) -> Value:
-        """Define the function, and give the call of it with these arguments."""
-        try:
-            result, nothing = unified(self.returned or [NONE])
-        except Refusal as error:
-            raise refusal(self.place, f"of what {name} returns, {error}") from None
-        if result.kind in (Kind.NUMBER, Kind.WORD, Kind.SPEAKER, Kind.NONE):
-            self.emit(f"return {_RETURN_NONE}")
-        else:
-            self.emit(
-                f"raise TypeError('A compiled function returned None, not {result.kind.name}')"
-            )
-        body = [
-            (line.replace(f"return {_RETURN_NONE}", f"return {nothing}"), at)
-            for line, at in self.body
-        ]
-        call = self.program.define(name, [f"v_{key}" for key in arguments], body)
-        return result._replace(code=", ".join([call, *(v.code for v in arguments.values())]) + ")")
-
     def emit(self, *lines: str) -> None:
         self.body += [("    " * self._depth + line, self.place) for line in lines]
 
@@ -102,7 +55,9 @@ class Statements(Expressions):
         self.emit(header)
         self._depth += 1
         self.emit("pass")
+        certain = set(self.certain)
         yield
+        self.certain = certain
         self._depth -= 1
 
     def block(self, statements: Sequence[ast.stmt]) -> None:
@@ -129,10 +84,11 @@ class Statements(Expressions):
                 self.program.note_write(value.detail[0].name)
                 value = value._replace(detail=self.variables[name].detail or value.detail)
             earlier = self.variables.get(name, value)
-            if {earlier.kind, value.kind} == {Kind.NUMBER, Kind.NONE}:
+            kinds, value = {earlier.kind, value.kind}, unified([earlier, value])[0]
+            if value.kind is Kind.TRUTH and Kind.NONE in kinds:
                 raise Refusal(f"{name} may be a number or None. Start it as a number")
-            value = unified([earlier, value])[0]
         self.variables[name] = value._replace(code=f"v_{name}")
+        self.certain.add(name)
 
     def kept(self, value: Value) -> Value:
         """The value, computed now so that its code can be used later or twice."""
@@ -145,7 +101,7 @@ class Statements(Expressions):
         match target:
             case ast.Name(name):
                 self.bind(name, value)
-                self.emit(f"v_{name} = {value.code}")
+                self.emit(f"v_{name} = {value.code}", f"has_{name} = True")
             case ast.Attribute(owner, name):
                 self.emit(*self.write_attribute(self.kept(self.value(owner)), name, value))
             case ast.Subscript(owner, index):
@@ -156,6 +112,12 @@ class Statements(Expressions):
 
     def _do_Assign(self, node: ast.Assign) -> None:
         match node.targets, node.value:
+            case [ast.Attribute() | ast.Subscript()], ast.ListComp() as items if (
+                words := self.value(node.targets[0])
+            ).kind is Kind.WORD_LIST:
+                self.note_list_changed(words)
+                self.emit(self.reduce(Reduction("list", items), words).code)
+                return
             case [ast.Tuple(targets)], ast.Tuple(sources) if len(targets) == len(sources):
                 values = [self.kept(self.value(source)) for source in sources]
             case targets, source:
@@ -181,6 +143,7 @@ class Statements(Expressions):
     def _named(self, node: ast.expr) -> ast.Name:
         value = self.kept(self.value(node))
         self.variables[f"<{value.code}>"] = value
+        self.certain.add(f"<{value.code}>")
         return ast.Name(f"<{value.code}>")
 
     def _do_Expr(self, node: ast.Expr) -> None:
@@ -190,24 +153,35 @@ class Statements(Expressions):
     def _do_Return(self, node: ast.Return) -> None:
         value = self.resolved(self.value(node.value)) if node.value else NONE
         self.returned.append(value)
-        if value.kind is Kind.NONE and value.code.startswith("v_"):
-            raise Refusal(
-                "return this variable only below a line that gives it a word or a speaker"
-            )
         if value.kind is Kind.NONE:
-            self.emit(value.code, f"return {_RETURN_NONE}")
+            self.emit(value.code, f"return {RETURN_NONE}")
         else:
             self.emit(f"return {value.code}")
 
     def _do_If(self, node: ast.If) -> None:
-        self._with_else(f"if {self.condition(node.test)}:", node)
+        with self.under(f"if {self.condition(node.test)}:"):
+            self.block(node.body)
+        self._else(node.orelse)
 
     def _do_While(self, node: ast.While) -> None:
-        self._with_else(f"while {self.condition(node.test)}:", node)
+        self._repeat(node, lambda: self.under(f"while {self.condition(node.test)}:"))
 
-    def _with_else(self, header: str, node: ast.If | ast.While) -> None:
-        with self.under(header):
-            self.block(node.body)
+    def _do_For(self, node: ast.For) -> None:
+        self._repeat(node, lambda: self._loop(node.target, node.iter))
+
+    def _repeat(self, node: ast.For | ast.While, header: Callable[[], Any]) -> None:
+        """A variable may enter the second round as another kind of thing than it entered the
+        first, such as a word after None. So the loop is translated until no variable changes."""
+        lines, returns, place = len(self.body), len(self.returned), self.place
+        while True:
+            before = dict(self.variables)
+            with header():
+                self.block(node.body)
+            varying = (name for name in before if self.assignments[name] > 1)
+            if all(self.variables[name] == before[name] for name in varying):
+                break
+            del self.body[lines:], self.returned[returns:]
+            self.place = place
         self._else(node.orelse)
 
     def _else(self, statements: Sequence[ast.stmt]) -> None:
@@ -215,56 +189,60 @@ class Statements(Expressions):
             with self.under("else:"):
                 self.block(statements)
 
-    def _do_For(self, node: ast.For) -> None:
-        with self._loop(node.target, node.iter):
-            self.block(node.body)
-        self._else(node.orelse)
-
     @contextmanager
     def _loop(self, target: ast.expr, over: ast.expr) -> Iterator[None]:
-        index, counter = Value(Kind.NUMBER, self.program.new_name("index")), None
+        index = Value(Kind.NUMBER, self.program.new_name("index"))
         match over:
-            case ast.Call(ast.Name("enumerate"), [items], []) if isinstance(target, ast.Tuple):
-                if len(target.elts) == 2:
-                    over, (counter, target) = items, target.elts
-        match over:
-            case ast.Call(ast.Name("range"), bounds, []) if counter is None:
-                span, item = ", ".join(map(self.number, bounds)), index
+            case ast.Call(ast.Name("range"), bounds, []):
+                span, items = ", ".join(map(self.number, bounds)), [(target, index)]
+                header = f"for {index.code} in range({span}):"
             case _:
-                sequence = self.kept(self.value(over))
-                span, item = self.length(sequence), self.item(sequence, index)
-        with self.under(f"for {index.code} in range({span}):"):
-            if item is not index and sequence.kind is Kind.WORD_LIST:
-                # The list may shrink on the way.
-                self.emit(f"if {item.code} < 0: break")
-            if counter:
-                self.assign(counter, index)
-            self.assign(target, item)
+                tests, items = self._in_step(target, over, index)
+                self.emit(f"{index.code} = -1")
+                header = f"while {' and '.join(tests)}:"
+        with self.under(header):
+            if header.startswith("while"):
+                self.emit(f"{index.code} += 1")
+            for name, item in items:
+                self.assign(name, item)
             yield
 
-    def reduction(self, reducer: Any, items: ast.GeneratorExp | ast.ListComp) -> Value:
-        start, step, end = REDUCTIONS[reducer]
-        variables = {key: value for key, value in self.variables.items() if key.isidentifier()}
-        used = {node.id for node in ast.walk(items) if isinstance(node, ast.Name)}
-        first = self.function.__code__.co_varnames[0]
-        passed = {key: value for key, value in variables.items() if key in {*used, first}}
-        inner = Statements(self.program, self.function, dict(passed))
-        inner.place = self.place
-        inner.emit(start)
-        inner._comprehend(items.generators, items.elt, step)
-        inner.emit(end)
-        inner.returned.append(Value(Kind.NUMBER))
-        return inner.finish(reducer.__name__, passed)
+    def _in_step(
+        self, target: ast.expr, over: ast.expr, index: Value
+    ) -> tuple[list[str], list[tuple[ast.expr, Value]]]:
+        """The tests that there is an item after `index`, and what each target is then given."""
+        match target, over:
+            case ast.Tuple([counter, name]), ast.Call(ast.Name("enumerate"), [sequence], []):
+                tests, items = self._in_step(name, sequence, index)
+                return tests, [(counter, index), *items]
+            case ast.Tuple(names), ast.Call(ast.Name("zip"), parts, []) if len(names) == len(parts):
+                each = [self._in_step(*pair, index) for pair in zip(names, parts, strict=True)]
+                return [t for tests, _ in each for t in tests], [
+                    i for _, items in each for i in items
+                ]
+        held, following = self._looped_over(over), f"{index.code} + 1"
+        # As with any Python list, the loop follows the words that are added or removed on the way.
+        if held.kind is Kind.WORD_LIST:
+            return [f"list_has({held.code}, {following})"], [(target, self.item(held, index))]
+        length = self.kept(Value(Kind.NUMBER, self.length(held)))
+        return [f"{following} < {length.code}"], [(target, self.item(held, index))]
 
-    def _comprehend(self, loops: list[ast.comprehension], element: ast.expr, step: str) -> None:
-        if not loops:
-            if "{number}" in step:
-                step = step.format(number=self.number(element))
-            self.emit(step.format(truth=self.condition(element)) if "{truth}" in step else step)
-            return
-        with self._loop(loops[0].target, loops[0].iter):
-            self.emit(*(f"if not {self.condition(test)}: continue" for test in loops[0].ifs))
-            self._comprehend(loops[1:], element, step)
+    def _looped_over(self, node: ast.expr) -> Value:
+        match node:
+            case ast.Call(ast.Name("list"), [items], []):
+                words = self.kept(self.value(items))
+                if words.kind is Kind.WORD_LIST:
+                    copy = self.kept(words._replace(code=self._empty_list()))
+                    self.emit(f"list_copy({copy.code}, {words.code})")
+                    return copy
+                if words.kind in (Kind.TIES, Kind.EVERYONE):
+                    return words
+        return self.kept(self.value(node))
+
+    def _empty_list(self) -> str:
+        """The code of a list that can take the words of any State."""
+        states = (state for kind in self.program.classes for state in kind.declared_state.values())
+        return f"empty_list({max(state.capacity for state in states if state.is_list)})"
 
     def _do_Raise(self, node: ast.Raise) -> None:
         match node.exc:
