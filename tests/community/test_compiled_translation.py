@@ -1,14 +1,17 @@
 """Python's finer points hold in a compiled rule, or the rule is refused."""
 
 import importlib
+import linecache
 import math
 from types import SimpleNamespace
 
+import cloudpickle
 import numpy as np
 import pytest
 
 import lexevo
 from lexevo import InputError, Speaker, SpeechCommunity, State, compiled
+from lexevo.community.rules.marking import keep_text, source_of
 from tests.community.test_compiled_rules import BUSY, SMALL, as_python, runs_compiled
 from tests.sampling import assert_mean, finished
 
@@ -303,6 +306,15 @@ def test_a_helper_is_not_compiled_from_text_that_python_has_not_loaded(tmp_path,
     file.write_text("def bias(x):\n    return x  -  1\n")
     with pytest.raises(InputError, match="bias has changed since Python loaded it"):
         SpeechCommunity(**SMALL, speaker_class=Biased)
+
+
+def test_a_helper_from_a_notebook_can_carry_its_text(monkeypatch):
+    lines, names = ["def half(x):\n", "    return x / 2\n"], {"__name__": "__main__"}
+    exec(compile("".join(lines), "<cell>", "exec"), names)
+    with monkeypatch.context() as patch:
+        patch.setitem(linecache.cache, "<cell>", (0, None, lines, "<cell>"))
+        keep_text(names["half"])
+    assert source_of(cloudpickle.loads(cloudpickle.dumps(names["half"]))).lines == lines
 
 
 def test_a_state_can_be_used_like_a_list():

@@ -11,6 +11,7 @@ from lexevo.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _MARK = "lexevo_source"
+_KEPT = "lexevo_text"
 _IMPORTED_AT = time.time()
 
 
@@ -47,11 +48,24 @@ def is_marked(function: Any) -> bool:
     return hasattr(function, _MARK) and not hasattr(function, "__wrapped__")
 
 
+def keep_text(function: Any) -> None:
+    """Have a function carry its text to another process, where a compiled rule may call it. If the
+    text cannot be had, it carries the reason."""
+    try:
+        setattr(function, _KEPT, source_of(function))
+    except InputError as error:
+        setattr(function, _KEPT, str(error))
+
+
 def source_of(function: Any) -> Source:
     if is_marked(function):
         return Source(*getattr(function, _MARK))
     if hasattr(function, "__wrapped__"):
         raise InputError(f"{function.__name__} cannot be compiled, as a decorator wraps it.")
+    if kept := getattr(function, _KEPT, None):
+        if isinstance(kept, str):
+            raise InputError(kept)
+        return Source(*kept)
     try:
         lines, first = inspect.getsourcelines(function)
     except (OSError, TypeError):
