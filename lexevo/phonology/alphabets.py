@@ -11,7 +11,7 @@ from lexevo.files.paths import tell
 from lexevo.files.reading import FilePath, read_sheet
 from lexevo.phonology import ipa
 from lexevo.phonology.features import feature_names
-from lexevo.phonology.segments import MORPHEME_BOUNDARY, Form, Segment, feature_key
+from lexevo.phonology.segments import LENGTH, MORPHEME_BOUNDARY, Form, Segment, feature_key
 
 Definitions = Mapping[str, str] | Iterable[str] | None
 
@@ -146,6 +146,11 @@ class Alphabet:
     def _marked(self, segment: Segment, stress: str, tone: str) -> Segment:
         marked = self.find(stress + segment.symbol + tone)
         return replace(marked, after_break=segment.after_break) if marked else segment
+
+    def shortened(self, segment: Segment) -> Form:
+        """A long consonant's short one. A symbol that the user defined is known by its meaning."""
+        written = self.meanings.get(segment.symbol, segment.symbol).partition("[")[0]
+        return self.parse(written.replace(LENGTH, "").replace(":", ""))
 
     def advice(self, symbols: Iterable[str]) -> str:
         """What to do about symbols that the alphabet lacks."""

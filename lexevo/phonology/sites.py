@@ -212,14 +212,9 @@ class Pattern:
             if segment.is_boundary or (self.tier and not self.on_tier(segment)):
                 slots = ()
             elif not (self.tier or segment.syllabic or self.kind == CONSTRAINT):
-                slots = self._shortened(segment) * 2 if LENGTH in segment.marks else slots
+                slots = self.alphabet.shortened(segment) * 2 if LENGTH in segment.marks else slots
             self._slots[segment.symbol] = tuple(replace(s, after_break=False) for s in slots)
         return self._slots[segment.symbol]
-
-    def _shortened(self, segment: Segment) -> Form:
-        """A long consonant's short one. A symbol that the user defined is known by its meaning."""
-        written = self.alphabet.meanings.get(segment.symbol, segment.symbol).partition("[")[0]
-        return self.alphabet.parse(written.replace(LENGTH, "").replace(":", ""))
 
     def _project(self, form: Form) -> list[Segment]:
         return [slot for segment in form for slot in self._slots_of(segment)]

@@ -125,10 +125,14 @@ def _find_header(sheet: Sheet, names: Iterable[str], alphabet: Alphabet) -> int 
 
 def _unlabelled(sheet: Sheet, alphabet: Alphabet) -> list[str]:
     pairs = [row for row in sheet.rows[:_SAMPLE] if len(row) > 1 and not is_number(row[1])]
-    first, second = (sum(_is_spaced(row[n], alphabet) for row in pairs) for n in (0, 1))
+    # Where both columns could be segments, as `ai` and `a i` could, the spaced one is.
+    first, second = (
+        [sum(_is_spaced(row[n], alphabet, least) for row in pairs) for least in (1, 2)]
+        for n in (0, 1)
+    )
     if second > first or any(row[1][0] + row[1][-1] == "//" for row in pairs if row[1]):
         return ["word", "segments"]
-    if pairs and not first:
+    if pairs and not any(first):
         raise sheet.error(
             0,
             "there is no telling which column holds the transcriptions. Add a header that calls "

@@ -99,6 +99,16 @@ class _List:
         """A column of the input, as text. Its name may be in any letter case."""
         return self._table.column(name)
 
+    def numbers(self, column: str, blank: float = np.nan) -> NDArray[np.float64]:
+        """A column's numbers, written with a decimal point or comma."""
+        table, cells = self._table, self.column(column)
+        firsts = dict(zip(reversed(cells), reversed(table.positions), strict=True))
+        values = {
+            cell: table.sheet.number(position, cell) if cell else blank
+            for cell, position in sorted(firsts.items(), key=lambda pair: pair[1])
+        }
+        return np.array([values[cell] for cell in cells])
+
     def error(self, word: int, problem: str) -> InputError:
         """An error that names the line of the word at this position."""
         return self._table.error(word, problem)
@@ -166,16 +176,6 @@ class WordList(_List):
         elif len(others := [key for key in others if names_frequency(key) or key == "n"]) > 1:
             raise table.header_error("two columns hold frequencies. Keep one.")
         return others[0] if others else None
-
-    def numbers(self, column: str, blank: float = np.nan) -> NDArray[np.float64]:
-        """A column's numbers, written with a decimal point or comma."""
-        table, cells = self._table, self.column(column)
-        firsts = dict(zip(reversed(cells), reversed(table.positions), strict=True))
-        values = {
-            cell: table.sheet.number(position, cell) if cell else blank
-            for cell, position in sorted(firsts.items(), key=lambda pair: pair[1])
-        }
-        return np.array([values[cell] for cell in cells])
 
     def frequencies(self) -> NDArray[np.float64]:
         """The numbers in `frequency_column`: 1 where it is blank or there is none."""

@@ -72,6 +72,7 @@ def test_an_edge_that_equals_the_counts_is_not_dropped(read):
     [
         ('"from" "to"\n"1" 1 2\n"2" 3 4\n"3" 5 6', {}, "1-2 3-4 5-6"),
         ('"from" "to"\n"e1" "a" "b"\n"e2" "b" "c"', {}, "a-b b-c"),
+        ("TIME,I,J\n20,a,b\n40,a,b\n60,b,a\n80,b,c", {}, "a-b:3 b-c"),
         (",a,b,c\na,NA,1,0\nb,1,NA,1\nc,0,1,NA", {}, "a-b b-c"),
         ("% asym unweighted unsigned\n1 2\n2 3", {}, "1>2 2>3"),
         ("id,f1,f2,f3\n1,2,-99,-\n2,1,3,.", {}, "1>2 2>1 2>3"),
@@ -111,6 +112,7 @@ def test_the_file_is_read_as_it_is_meant(read, text, settings, expected):
         ('"from","to"\n"a","b",3\n"b","c",1', "ties.csv", "3 cells"),
         ("% bip unweighted unsigned\n1 2\n2 1", "ties.txt", "two-mode"),
         ("user_id,movie_id\n1,1\n2,1\n2,3", "ties.csv", "two-mode"),
+        ("time,i,j", "ties.csv", "could be a header"),
         (EVENTS, "ties.txt", "two-mode"),
         ("id,f1,f2,f3\n1,2,0,0\n2,1,3,0", "ties.csv", "0 is named but has no row"),
         ("from,to,tie\na,b,likes\nb,c,hates", "ties.csv", "2 relations"),
@@ -137,3 +139,18 @@ def test_it_is_refused(read, text, name, message):
 )
 def test_the_user_is_told(read, text, note):
     assert note in read(text).describe()
+
+
+def test_a_projection_counts_each_shared_event_once_and_no_absence(read):
+    text = "person,event,weight\na,x,1\na,x,4\nb,x,2\nc,x,0\nb,y,1\nc,y,1"
+    assert written(read(text, projection="first")) == "a-b b-c"
+
+
+def test_either_set_keeps_its_own_attributes_and_their_defaults(read):
+    text = """<graphml><key id="k" for="node" attr.name="type" attr.type="int"><default>0</default>
+    </key><key id="n" for="node" attr.name="name" attr.type="string"><default>?</default></key>
+    <graph><node id="a"/><node id="x"><data key="k">1</data><data key="n">fair</data></node>
+    <node id="y"><data key="k">1</data></node>
+    <edge source="a" target="x"/><edge source="a" target="y"/></graph></graphml>"""
+    events = read(text, "ties.graphml", projection="second")
+    assert (written(events), events.attribute("name").tolist()) == ("x-y", ["fair", "?"])

@@ -308,3 +308,7 @@ def test_a_local_encoding_does_not_cost_a_list_its_vowels(tmp_path, word, page, 
 def test_an_unknown_header_is_not_transcribed_in_silence(saved):
     words = read_words(saved("szó\nkő\nház\n"), orthography="hun-Latn")
     assert "No header was found, so 'szó' is a word." in words.notes()
+
+
+def test_spellings_that_could_be_segments_are_not_taken_for_them(saved):
+    assert read_words(saved("ai\ta j\nei\tɛ j\na\ta\n")).transcriptions == ["a j", "ɛ j", "a"]

@@ -70,7 +70,8 @@ def read_edge_list(
         weights = np.ones(len(sources))
         notes.append("weights count the contacts of each pair")
     # SocioPatterns' sensors record meetings, whose two ends come in no particular order.
-    mutual = columns.time == 0 and (not columns.names or columns.names[1:3] == ["i", "j"])
+    headings = {column_key(cell_at(columns.names, end)) for end in columns.ends}
+    mutual = (is_log and headings == {"i", "j"}) if columns.names else columns.time == 0
     if mutual and not (options.direction or stated or declared.kind):
         stated = "undirected"
         notes.append("read as undirected")
@@ -165,8 +166,8 @@ def _check_other_nodes(body: Sheet, columns: Columns, named: set[str], options: 
                 f"{min(words)!r}. Set ends to the two columns of an edge. {AS_NOMINATIONS}"
             )
     if options.network_layout is None:
-        words = (label for label in named if not label.isalnum())
-        for label in islice(filter(BETWEEN_NODES.search, words), 1000):
+        parted = (label for label in named if not label.isalnum() and BETWEEN_NODES.search(label))
+        for label in islice(parted, 1000):
             if any(part.strip() in named for part in BETWEEN_NODES.split(label)):
                 raise InputError(
                     f"{label!r} in {body.source} may be several nodes. If so, set network_layout "

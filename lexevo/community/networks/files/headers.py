@@ -144,6 +144,8 @@ def _is_heading(sheet: Sheet, number: int) -> bool:
     if len(row) == 1:
         return bool(below)
     if not below:
+        if not number and len(row) > 2 and not any(map(is_number, row)):
+            raise unclear_row(sheet, number)
         return False
     if "weight" in map(column_key, row[2:]):
         return True
