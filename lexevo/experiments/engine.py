@@ -94,6 +94,9 @@ def conduct(
         points = make_points(scenario, code)
         count = checks.count_runs(points, scenario.replicates)
         simulator = _equipped(Simulator(threads=cores), scenario, options, count)
+        checks.check_varied_settings(points)
+        if options.csv and options.out is None:
+            warnings.warn("csv has no effect without a folder in out.", stacklevel=3)
         for problem in points[0].settings.without_effect():
             if all(problem in point.settings.without_effect() for point in points):
                 warnings.warn(problem, stacklevel=3)
@@ -280,7 +283,6 @@ def _check(
     points: Sequence[Point], replicates: int, simulator: Simulator, options: Options
 ) -> None:
     checks.check_names(points[0])
-    checks.check_varied_settings(points)
     if options.out is None:
         checks.check_room_for_tables(points, replicates)
     if options.client is not None:

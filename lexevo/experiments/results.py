@@ -108,8 +108,8 @@ class Results:
     @property
     def died_out(self) -> list[int]:
         """The runs that ended because every speaker had left."""
-        runs = self.runs
-        return runs["run"][runs["died_out"]].tolist() if "died_out" in runs else []
+        pieces = (p for p in self._store.pieces("runs", self.info) if "died_out" in p.column_names)
+        return [run for p in pieces for run in p["run"].filter(p["died_out"]).to_pylist()]
 
     @cached_property
     def runs(self) -> pd.DataFrame:

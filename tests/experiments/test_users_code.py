@@ -1,6 +1,7 @@
 """Sequences of networks, and users' families, events, measures and compiled rules, in runs."""
 
 import json
+import runpy
 import shlex
 import shutil
 
@@ -129,6 +130,17 @@ def test_users_functions_act_in_workers_as_they_do_here(fork, monkeypatch):
     assert_frame_equal(lexevo.run(**options, threads=2).model, here.model)
 
 
+def test_users_functions_act_on_a_cluster_as_they_do_here():
+    distributed = pytest.importorskip("distributed")
+    options = OWN | {"network": sparse, "degree": 3}
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
+    with distributed.LocalCluster(n_workers=1, processes=False, **loopback) as cluster:
+        remote = lexevo.run(**options, client=cluster.scheduler_address)
+    here = lexevo.run(**options)
+    assert_frame_equal(remote.model, here.model)
+    assert remote.network(1).digest() == here.network(1).digest()
+
+
 def test_a_run_with_users_functions_is_rebuilt_once_they_are_given():
     lexevo.run(**OWN, out="out")
     results = lexevo.load("out")
@@ -164,6 +176,42 @@ def test_a_branchs_command_does_not_hide_its_functions():
     lexevo.run(**SMALL | options, out="trunk", checkpoint_every=4)
     branch = lexevo.run(start="trunk/checkpoints/run-0.npz", generations=5, **options)
     assert branch.command.startswith("# This took Python objects")
+
+
+SCRIPT = """
+import lexevo, networkx
+B = {value}
+def some(model): return [{measure} for speaker in model.speakers]
+def act(model, rng): model.turnover = {event}
+@lexevo.network_family
+def drawn(size, rng): return networkx.gnp_random_graph(size, {family}, seed=rng)
+class Own(lexevo.Speaker):
+    doubt = lexevo.State({state})
+lexevo.run(network=drawn, speakers=6, speaker_class=Own, measures=[some], out="out",
+           events=[dict(generation=1, action=act)], replicates={replicates}, **SMALL)
+"""
+
+
+@pytest.mark.parametrize("place", ["measure", "event", "family", "state"])
+def test_runs_are_not_added_after_an_edit_to_what_the_settings_hold(place, tmp_path):
+    def run(value, replicates):
+        texts = dict.fromkeys(("measure", "event", "family", "state"), 0.5) | {place: "B"}
+        path = tmp_path / f"study{replicates}.py"
+        path.write_text(SCRIPT.format(value=value, replicates=replicates, **texts))
+        runpy.run_path(str(path), {"SMALL": SMALL}, "__main__")
+
+    run(0.3, 1)
+    run(0.3, 2)
+    with pytest.raises(lexevo.InputError, match="holds other results: run 0 now gives"):
+        run(0.9, 3)
+
+
+def test_varied_lists_of_graphs_are_told_apart():
+    lists = [[nx.path_graph(3), nx.path_graph(size)] for size in (4, 5)]
+    with pytest.warns(UserWarning, match="csv has no effect without a folder"):
+        cells = lexevo.sweep(vary={"network": lists}, csv=True, **SMALL).final["network"]
+    assert cells.nunique() == 2
+    assert cells.str.startswith('["graph", "graph"] ').all()
 
 
 def test_measures_change_no_run():

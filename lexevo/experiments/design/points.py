@@ -314,6 +314,8 @@ def _cell(data: Any) -> Any:
     """A setting as one cell of a table."""
     if isinstance(data, dict) and PYTHON in data:
         return data[PYTHON]
+    if isinstance(data, list):
+        data = [item.get(PYTHON, item) if isinstance(item, dict) else item for item in data]
     return json.dumps(data, ensure_ascii=False) if isinstance(data, dict | list) else data
 
 
