@@ -11,6 +11,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize, TwoSlopeNorm, to_hex
+from matplotlib.ticker import MaxNLocator
 
 from lexevo.files.writing import printable
 
@@ -32,6 +33,12 @@ _AXIS_LABELS = {
     "fst": "Differentiation (Fst)",
     "extinct": "Share of runs extinct",
     "fixed": "Share of runs fixed",
+    "died_out": "Share of runs that died out",
+    "members": "Speakers",
+    "age": "Mean age of speakers",
+    "word_age": "Mean age of words",
+    "word_aptness": "Mean aptness of words",
+    "lexicon_turnover": "Share of words replaced",
     **{
         name: name.capitalize()
         for name in ("generation", "agreement", "diversity", "consensus", "penalty", "leak")
@@ -77,6 +84,10 @@ def axis_label(column: str) -> str:
 def label_axes(ax: Axes, x: str, y: str) -> None:
     ax.set_xlabel(x, **literal(10))
     ax.set_ylabel(y, **literal(10))
+
+
+def whole_ticks(axis: Any) -> None:
+    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 2.5, 5, 10]))
 
 
 def name_ticks(axis: Any, values: Iterable[object], most: int = 40) -> None:

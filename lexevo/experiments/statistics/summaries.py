@@ -1,6 +1,6 @@
 """Summaries of many runs, with the run as the unit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,73 +8,30 @@ import pandas as pd
 
 from lexevo.errors import InputError, unknown
 from lexevo.experiments.statistics import clusters, uncertainty
+from lexevo.experiments.statistics.tables import (
+    Columns,
+    conditions,
+    each_condition,
+    measurements,
+    nobody_left,
+    number_rows,
+    numbers,
+    require_columns,
+)
 from lexevo.randomness import generator, resolve_seed
 
-Columns = str | Sequence[str] | None
 FATES = ("extinct", "fixed")
+# The measures that are true or false of a run.
+SHARES = (*FATES, "died_out")
 RATE = "violation_rate"
 # Each kind of time, and the column that says where it is only a lower bound.
 CENSORED_BY = {"time": "censored", "time_to_consensus": "consensus_censored"}
 _ROUNDING = 1e-9
-_BOUNDS = dict.fromkeys(("observed_expected", *CENSORED_BY), (0.0, np.inf))
-_BOUNDS |= dict.fromkeys((RATE, "agreement", *FATES), (0.0, 1.0))
+_BOUNDS = dict.fromkeys(("observed_expected", "members", *CENSORED_BY), (0.0, np.inf))
+_BOUNDS |= dict.fromkeys((RATE, "agreement", *SHARES), (0.0, 1.0))
 # A gap between clusters matters if it is this share of the measure's scale.
 _LEAST_GAP = 0.1
-
-
-def measurements(data: Any) -> pd.DataFrame:
-    """The table of generations held by results or by a model, or else the table itself."""
-    if isinstance(data, pd.DataFrame):
-        table = data
-    elif hasattr(data, "datacollector"):
-        table = data.datacollector.get_model_vars_dataframe()
-    elif not isinstance(table := getattr(data, "model", None), pd.DataFrame):
-        raise InputError(f"Give results, a model or a DataFrame, not {type(data).__name__}.")
-    if table.empty:
-        raise InputError("The table has no rows.")
-    return table
-
-
-def conditions(data: Any, by: Columns) -> list[str]:
-    """The columns that tell conditions apart: `by`, or else the settings that a sweep varied."""
-    if by is None:
-        return [] if isinstance(data, pd.DataFrame) else list(getattr(data, "varied", ()))
-    return [by] if isinstance(by, str) else list(dict.fromkeys(by))
-
-
-def require_columns(table: pd.DataFrame, *names: str) -> None:
-    for name in names:
-        if name not in table.columns:
-            raise unknown("column", name, table.columns)
-
-
-def numbers(table: pd.DataFrame, name: str) -> np.ndarray:
-    require_columns(table, name)
-    if not pd.api.types.is_numeric_dtype(table[name]):
-        raise InputError(f"The column {name!r} does not hold numbers.")
-    return table[name].to_numpy(float, na_value=np.nan)
-
-
-def is_ordered(column: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
-
-
-def number_rows(table: pd.DataFrame, by: Sequence[str]) -> np.ndarray:
-    """Number the conditions: numeric settings in order, and others as they first appear."""
-    codes = np.zeros(len(table), np.int64)
-    for name in by:
-        column = table[name]
-        own, levels = pd.factorize(column, sort=is_ordered(column), use_na_sentinel=False)
-        codes = pd.factorize(codes * len(levels) + own, sort=True)[0]
-    return codes
-
-
-def each_condition(
-    table: pd.DataFrame, by: Sequence[str]
-) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-    require_columns(table, *by)
-    for _, rows in table.groupby(number_rows(table, by)):
-        yield {name: rows[name].iloc[0] for name in by}, rows
+_ONE_CLUSTER = {"bimodal": False, "lower_mean": np.nan, "upper_mean": np.nan, "upper_share": np.nan}
 
 
 def outcomes(
@@ -90,6 +47,9 @@ def outcomes(
     A run is `extinct` if its last rate is within `tolerance` of the way from 0 to chance, and
     `fixed` if within that of the way from 1 to chance. `time` is the generation at which it first
     was so. A run that is neither is `censored`, and its `time` is its length.
+
+    Where the population `died_out`, the fate is that of its last speakers, and the measure is
+    missing.
 
     >>> outcomes(results)[["run", "violation_rate", "extinct", "time"]]
     """
@@ -112,28 +72,39 @@ def outcomes(
     if (same_run & (generation[1:] == generation[:-1])).any():
         raise InputError("A generation occurs twice in a run. Name what tells them apart in by.")
     ends = np.flatnonzero(np.append(~same_run, True))
+    died_out = nobody_left(table)[order][ends]
+    last_alive = ends - (died_out & (np.bincount(run) > 1))
 
     rate, ratio = numbers(table, RATE)[order], numbers(table, "observed_expected")[order]
     chance = np.divide(rate, ratio, out=np.zeros_like(rate), where=ratio > 0)
     tolerance += _ROUNDING
     # This is -1 where violations are extinct, 1 where they are fixed, and 0 between.
     state = (1 - rate <= tolerance * (1 - chance)).astype(np.int8) - (ratio <= tolerance)
-    alike = np.flatnonzero(state == state[ends][run])
+    fate = state[last_alive]
+    alike = np.flatnonzero(state == fate[run])
     arrivals = alike[np.searchsorted(run[alike], run[ends])]
     runs = table[list(dict.fromkeys([*keys, *facts]))].iloc[order[ends]].reset_index(drop=True)
-    if measure not in (*FATES, "time"):
+    if measure not in (*SHARES, "time"):
+        if since is not None and since > (last := generation[ends[~died_out]]).min(initial=since):
+            raise InputError(
+                f"since = {since} is after the end of a run, at generation {last.min()}."
+            )
         runs[measure] = _values(numbers(table, measure)[order], run, generation, ends, since)
-        if not np.isfinite(runs[measure]).all():
+        # The size at the end and the facts of a run are still known. A reporter's value is not.
+        known = measure in facts or (measure == "members" and since is None)
+        runs[measure] = runs[measure].mask(died_out & (not known))
+        if not np.isfinite(runs[measure][~died_out]).all():
             raise InputError(f"{measure!r} is missing or infinite in some runs. Leave those out.")
-    censored = state[ends] == 0
-    time = pd.Series(generation[np.where(censored, ends, arrivals)])
+    censored = fate == 0
+    time = pd.Series(generation[np.where(censored, last_alive, arrivals)])
     # A run's last row alone does not say when it got there.
     unknown_time = ~censored & (np.bincount(run) == 1) & (generation[ends] > 0)
     return runs.assign(
-        extinct=state[ends] < 0,
-        fixed=state[ends] > 0,
+        extinct=fate < 0,
+        fixed=fate > 0,
         time=time.mask(unknown_time),
         censored=censored,
+        died_out=died_out,
         chance_rate=pd.Series(chance).where(chance > 0).groupby(run).last().to_numpy(),
     )
 
@@ -158,10 +129,18 @@ def _values(
 ) -> np.ndarray:
     if since is None:
         return values[ends]
-    if since > (shortest := generation[ends].min()):
-        raise InputError(f"since = {since} is after the end of a run, at generation {shortest}.")
     kept = generation >= since
+    kept[ends] = True  # A run that died out earlier still needs its row.
     return np.bincount(run[kept], values[kept]) / np.bincount(run[kept])
+
+
+def _died_out(runs: pd.DataFrame) -> np.ndarray:
+    return numbers(runs, "died_out") > 0 if "died_out" in runs else np.zeros(len(runs), bool)
+
+
+def with_outcome(runs: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """The runs that have a value of the measure. One that died out has no fate at the end."""
+    return runs[~(_died_out(runs) & ((measure in FATES) | runs[measure].isna()))]
 
 
 def _units(runs: pd.DataFrame) -> np.ndarray:
@@ -178,6 +157,10 @@ def _means(values: np.ndarray, units: np.ndarray) -> np.ndarray:
     return np.bincount(places, values) / np.bincount(places)
 
 
+def _mean(values: np.ndarray) -> float:
+    return values.mean() if len(values) else np.nan
+
+
 def summarize(
     data: Any, *, measure: str = RATE, by: Columns = None, since: int | None = None, seed: int = 0
 ) -> pd.DataFrame:
@@ -191,31 +174,37 @@ def summarize(
     either fate. The median is Kaplan and Meier's, and is missing until half have got there. A time
     has no mean where any run is censored.
 
+    `died_out` counts the runs whose population ended. They have no final value, so `runs`, the
+    mean and the shares leave them out. Times count them for as long as they lived.
+
     >>> summarize(results, since=500)
     """
     by, seed = conditions(data, by), resolve_seed(seed)
     time, rows = measure if measure in CENSORED_BY else "time", []
     for condition, runs in each_condition(outcomes(data, measure=measure, by=by, since=since), by):
-        units = _units(runs)
-        each_run = numbers(runs, measure) + (np.nan if censored_in(runs, measure).any() else 0)
+        valued = with_outcome(runs, measure)
+        units = _units(valued)
+        each_run = numbers(valued, measure) + (np.nan if censored_in(runs, measure).any() else 0)
         values = np.sort(_means(each_run, units))
-        if measure in FATES:
+        if measure in SHARES or not len(values):
             interval = uncertainty.share_interval(values.sum(), len(values))
         else:
             interval = uncertainty.mean_interval(values, generator(seed, "bootstrap"))
         low, high = np.clip(interval, *_BOUNDS.get(measure, (-np.inf, np.inf)))
         spread = values.std(ddof=1) if len(values) > 1 else np.nan
-        row = {"runs": len(values), "mean": values.mean(), "low": low, "high": high, "sd": spread}
+        row = {"runs": len(values), "mean": _mean(values), "low": low, "high": high, "sd": spread}
         for fate in FATES:
-            shares = _means(numbers(runs, fate), units)
+            living = with_outcome(runs, fate)
+            shares = _means(numbers(living, fate), _units(living))
             low, high = uncertainty.share_interval(shares.sum(), len(shares))
-            row |= {fate: shares.mean(), f"{fate}_low": low, f"{fate}_high": high}
-        waiting = censored_in(runs, time)
+            row |= {fate: _mean(shares), f"{fate}_low": low, f"{fate}_high": high}
+        found = _clusters(valued, measure, each_run, units) if len(values) else _ONE_CLUSTER
+        waiting, units = censored_in(runs, time), _units(runs)
         curve = _incidence(runs[time], {"ended": ~waiting}, units)
         halfway = curve["generation"][curve["neither"] <= 0.5 + _ROUNDING].astype(float)
         row["censored"] = int(np.ceil(_means(waiting, units).sum() - _ROUNDING))
         row["median_time"] = halfway.min(initial=np.inf)
-        rows.append(condition | row | _clusters(runs, measure, each_run, units))
+        rows.append(condition | row | found | {"died_out": int(_died_out(runs).sum())})
     table = pd.DataFrame(rows)
     return table.assign(median_time=table["median_time"].replace(np.inf, np.nan).astype("Int64"))
 
@@ -233,8 +222,7 @@ def _clusters(
     if measure == RATE:
         split |= np.diff(values).max(initial=0) > max(0.5, 0.8 * np.ptp(values))
     if not split:
-        missing = dict.fromkeys(("lower_mean", "upper_mean", "upper_share"), np.nan)
-        return {"bimodal": False, **missing}
+        return _ONE_CLUSTER
     lower, upper = clusters.two_clusters(values)
     means = {"lower_mean": lower.mean(), "upper_mean": upper.mean()}
     return {"bimodal": True, **means, "upper_share": len(upper) / len(values)}
@@ -291,7 +279,8 @@ def contrast(
     A row has the `difference` of means, its 95% interval, and a two-sided permutation `p` that is
     not corrected for the number of rows. Runs with the same seeds are `paired`, as are groups of
     the same runs. Where a time is censored, the means are restricted: every time is cut off at the
-    `horizon`, the last generation up to which all the runs were watched.
+    `horizon`, the last generation up to which all the runs were watched. Runs that `died_out` are
+    counted, and are left out of any difference of final values.
 
     >>> contrast(results, "network", baseline="ring", measure="extinct")
     """
@@ -315,7 +304,9 @@ def contrast(
     for condition, part in each_condition(runs, others):
         base = part[is_base[part.index]]
         for level, other in each_condition(part.drop(base.index), [setting]) if len(base) else ():
-            found = _compare(other, base, measure, generator(seed, "contrast"))
+            sides = with_outcome(other, measure), with_outcome(base, measure)
+            found = _compare(*sides, measure, generator(seed, "contrast"))
+            found["died_out"] = int(_died_out(other).sum() + _died_out(base).sum())
             rows.append(condition | level | {"baseline": baseline} | found)
     if not rows:
         raise InputError(f"No two conditions differ in {setting} alone.")
@@ -335,14 +326,16 @@ def _compare(
     paired = bool(shared.any())
     kept = shared if paired else True
     ours, theirs = (_means(values[side], units[side]) for side in (kept & ~is_base, kept & is_base))
-    if measure in FATES:
+    if not (len(ours) and len(theirs)):
+        low = high = np.nan
+    elif measure in SHARES:
         low, high = uncertainty.share_difference_interval(ours, theirs, paired=paired)
     else:
         low, high = uncertainty.mean_difference_interval(ours, theirs, rng, paired=paired)
     return {
         "runs": len(ours),
         "baseline_runs": len(theirs),
-        "difference": ours.mean() - theirs.mean(),
+        "difference": _mean(ours) - _mean(theirs),
         "low": low,
         "high": high,
         "p": uncertainty.permutation_p(ours, theirs, rng, paired=paired),

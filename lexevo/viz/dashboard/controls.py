@@ -24,6 +24,8 @@ Change = Callable[[str, Any], None]
 def Controls(recipe: Recipe, change: Change) -> Any:
     def field(key: str, control: Any, css: str) -> Any:
         known = Settings.model_fields.get(key)
+        if key in recipe.set_by_class:
+            return None
         return tag("div", control, css=css, title=(known and known.description) or "").key(key)
 
     def choice(key: str, names: Iterable[str], css: str = "") -> Any:
@@ -42,7 +44,8 @@ def Controls(recipe: Recipe, change: Change) -> Any:
         "Community": [
             choice("network", FAMILIES),
             *(number(key, unset) for key, unset in sizes.items() if recipe.applies(key)),
-            slider("turnover", 1),
+            *([] if recipe["lifespan"] else [slider("turnover", 1)]),
+            number("lifespan", "by turnover"),
         ],
         "Grammar": [
             choice("language", LANGUAGES),
@@ -51,6 +54,7 @@ def Controls(recipe: Recipe, change: Change) -> Any:
             slider("coinage_selection", 2),
             slider("encounter_selection", 2),
         ],
+        "Meaning": [slider("aptness", 3), number("obsolescence", "aptness / 100")],
         "Run": [
             number("initial_rate", "the language's"),
             number("generations", Settings.model_fields["generations"].default),
@@ -60,8 +64,9 @@ def Controls(recipe: Recipe, change: Change) -> Any:
     return tag(
         "div",
         *(
-            tag("div", tag("h3", title), tag("div", *fields, css="lexevo-fields"))
+            tag("div", tag("h3", title), tag("div", *filter(None, fields), css="lexevo-fields"))
             for title, fields in sections.items()
+            if any(fields)
         ),
     )
 

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import Any, cast
 
 from lexevo.community.model import SpeakerClasses, SpeechCommunity
+from lexevo.community.settings import Settings
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
 from lexevo.experiments.design.scenarios import Scenario, load_scenario
@@ -29,7 +30,8 @@ def view(
 ) -> Any:
     """Watch a community in the live dashboard. Every setting is a keyword.
 
-    With no scenario the network is the village's, unless `network` is set. In a notebook this
+    With no scenario the network is the village's, unless `network` or the `model_class` sets it.
+    In a notebook this
     returns a widget. Elsewhere it serves the page on loopback until Ctrl-C, at `port` or else at a
     free one, and opens it in the `browser`.
 
@@ -57,10 +59,12 @@ def launch(
     if port is not None and not (isinstance(port, int) and 0 <= port < 2**16):
         raise InputError(f"A port is a whole number from 0 to 65535, not {port!r}.")
     if source is None and "network" not in settings:
-        source = "village"
+        bare = Recipe("", Settings(), 0, speaker_class, model_class).with_class_settings()
+        source = None if "network" in bare.set_by_class else "village"
     scenario = load_scenario(source, settings)
     seed = resolve_seed(scenario.seed if seed is None else seed)
     recipe = Recipe(scenario.name, scenario.settings, seed, speaker_class, model_class)
+    recipe = recipe.with_class_settings()
     # Wrong input is refused here, and the kernels are compiled before the page waits for them.
     with on_compiling(Progress(shown=True).compiling):
         recipe.build()

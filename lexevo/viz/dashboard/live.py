@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import Network
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
@@ -46,8 +47,8 @@ class LiveRun:
         self._laid_out: tuple[Network, Layout] | None = None
         self._watched: Synonyms | None = None
         # Recent lexicons, so that a concept has a past as soon as it is picked.
-        room = min(PAST_GENERATIONS, PAST_BYTES // self.model.population.words.nbytes)
-        self._past: deque[tuple[int, np.ndarray]] = deque(maxlen=room)
+        self._past: deque[tuple[int, np.ndarray]] = deque()
+        self._past_bytes = 0
 
     @property
     def running(self) -> bool:
@@ -60,14 +61,21 @@ class LiveRun:
             if not self.running:
                 return
             model = self.model
-            if self._past.maxlen:
-                self._past.append((model.generation, model.population.words.copy()))
+            self._remember(model.population.words)
             try:
                 model.step()
             except Exception as error:
                 self.failure = f"Generation {model.generation:,} failed. {explain(error)}"
             if watched := self._watched:
                 watched.record(model.generation, model.population.words[watched.concept])
+
+    def _remember(self, words: np.ndarray) -> None:
+        room = PAST_BYTES - words.nbytes
+        while self._past and (self._past_bytes > room or len(self._past) >= PAST_GENERATIONS):
+            self._past_bytes -= self._past.popleft()[1].nbytes
+        if room >= 0:
+            self._past.append((self.model.generation, words.copy()))
+            self._past_bytes += words.nbytes
 
     def stop(self) -> None:
         self.model.running = False
@@ -76,9 +84,10 @@ class LiveRun:
 
     @property
     def layout(self) -> Layout:
-        """Worked out again only if an event changes the network."""
-        if self._laid_out is None or self._laid_out[0] is not self.model.network:
-            self._laid_out = self.model.network, network_layout(self.model.network)
+        """Worked out again only if the network changes, and then from the places that nodes had."""
+        network = self.model.network
+        if self._laid_out is None or self._laid_out[0] is not network:
+            self._laid_out = network, network_layout(network, after=self._laid_out)
         return self._laid_out[1]
 
     def rates(self) -> np.ndarray:
@@ -99,6 +108,8 @@ class LiveRun:
         """A concept on which speakers differ most, or else the one with the most words so far."""
         population = self.model.population
         with self.lock:
+            if self.model.died_out:
+                return 0
             words = np.sort(population.words[:, look.spaced(population.size, _SAMPLED_SPEAKERS)])
         dissenters = (words != words[:, [words.shape[1] // 2]]).sum(axis=1)
         return int(np.lexsort((population.coining_dates.serials, dissenters))[-1])
@@ -109,6 +120,11 @@ class LiveRun:
         if callable(settings.learner):
             return None
         prediction = predict(settings)
-        if all(type(speaker) is Speaker for speaker in self.model.speakers):
-            return prediction
-        return replace(prediction, outside=("Speakers follow your own class.", *prediction.outside))
+        own = {
+            "Speakers follow your own class.": any(
+                type(speaker) is not Speaker for speaker in list(self.model.speakers)
+            ),
+            "The model is of your own class.": type(self.model) is not SpeechCommunity,
+        }
+        reasons = [reason for reason, applies in own.items() if applies]
+        return replace(prediction, outside=(*reasons, *prediction.outside))

@@ -133,5 +133,8 @@ def _figures(run: LiveRun) -> Any:
         "observed / expected": f"{measures['observed_expected']:.2f}",
         "agreement": f"{measures['agreement']:.1%}",
     }
+    if model.died_out:
+        figures |= dict.fromkeys(list(figures)[1:], "–")
+    figures["speakers"] = f"{len(model.speakers):,}"
     cells = (tag("div", tag("p", name), tag("b", text)) for name, text in figures.items())
     return tag("div", *cells, css="lexevo-figures")

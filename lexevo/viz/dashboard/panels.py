@@ -1,7 +1,7 @@
 """The three views of a run: the community, one speaker and one concept."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,20 +25,22 @@ _VIOLATING = "Words in bold violate the pattern."
 
 @dataclass(frozen=True)
 class Focus:
-    """What is being looked at. `mistake` says why the last speaker or concept typed was refused."""
+    """What is being looked at. `mistake` says why the last speaker or concept typed was refused.
+
+    `speaker` is a label, since positions change as others leave. None means the first speaker.
+    """
 
     tab: int = COMMUNITY
-    speaker: int = 0
+    speaker: Hashable | None = None
     concept: int = 0
     page: int = 1
     mistake: str = ""
 
     def within(self, run: LiveRun) -> "Focus":
-        """This focus, in a community that may be smaller than the last."""
-        speakers, concepts = run.model.network.size, run.model.vocabulary.size
+        """This focus, in a community that may have fewer concepts than the last."""
+        concepts = run.model.vocabulary.size
         return replace(
             self,
-            speaker=self.speaker if self.speaker < speakers else 0,
             concept=self.concept if self.concept < concepts else 0,
             page=self.page if (self.page - 1) * _WORDS_SHOWN < concepts else 1,
         )
@@ -60,18 +62,25 @@ class Panels:
         if theory:
             note = f"The theory expects {theory.expected_rate:.1%}."
             note += f" Outside its assumptions: {' '.join(theory.outside)}" * bool(theory.outside)
-        return _arrange(
-            self._network("Violation rate of each speaker"),
-            _card(
-                "Violation rate through time",
-                image(pictures.trajectory(self.run, theory), "Trajectory"),
-                tag("p", note),
-            ),
-            _card("Mean constraint weights", image(pictures.weights(self.run), "Weights")),
-        )
+        run = self.run
+        trajectory = image(pictures.trajectory(run, theory), "Trajectory")
+        cards = [_card("Violation rate through time", trajectory, tag("p", note))]
+        if not run.model.died_out:
+            cards.append(_card("Mean constraint weights", image(pictures.weights(run), "Weights")))
+        if np.ptp(run.model.datacollector.community_columns()["members"]):
+            cards.append(_card("Speakers through time", image(pictures.size(run), "Speakers")))
+        return _arrange(self._network("Violation rate of each speaker"), *cards)
 
     def speaker(self) -> Any:
-        model, index = self.run.model, self.focus.speaker
+        model, label = self.run.model, self.focus.speaker
+        if model.died_out:
+            return _arrange(self._network("Violation rate of each speaker"))
+        try:
+            index = 0 if label is None else model.network.index(label)
+        except InputError:
+            picker = Entry("speaker", str(label), self._typed("speaker", self._speaker_called))
+            absent = _card(f"{label} is not in the community", tag("p", "Pick another speaker."))
+            return _arrange(self._network("Violation rate of each speaker", picker), absent)
         speaker, page = model.speakers[index], self.focus.page
         original = model.population.words[:, index] >> model.vocabulary.class_bits == 0
         concepts = np.argsort(original, kind="stable")[(page - 1) * _WORDS_SHOWN :][:_WORDS_SHOWN]
@@ -80,7 +89,8 @@ class Panels:
             f"{type(speaker).__name__} with {counted(model.population.degrees[index], 'link')}"
         ]
         facts += [f"in the group {speaker.group}"] * (len(model.group_names) > 1)
-        picker = Entry("speaker", name, self._typed("speaker", model.network.index))
+        facts += [f"aged {speaker.age:,}"] * bool(speaker.age)
+        picker = Entry("speaker", name, self._typed("speaker", self._speaker_called))
         return _arrange(
             self._network("Violation rate of each speaker", picker, speaker=index),
             _card(
@@ -128,25 +138,35 @@ class Panels:
         )
 
     def _network(self, title: str, *pickers: Any, **shown: Any) -> Any:
+        model = self.run.model
+        if model.died_out:
+            text = f"The last speaker left at generation {model.generation:,}, which ended the run."
+            return _card("The population died out", tag("p", text))
         picture, nodes = pictures.network(self.run, **shown), self.run.layout.nodes
+        labels = model.network.labels
 
         def pick(point: list[float]) -> None:
             nearest = np.hypot(*(picture.places - point).T).argmin()
-            self.look_at(tab=SPEAKER, speaker=int(nodes[nearest]))
+            self.look_at(tab=SPEAKER, speaker=labels[nodes[nearest]])
 
         return _card(
             title,
-            tag("p", f"{self.run.model.network.describe()}. Click a speaker to see it."),
+            tag("p", f"{model.network.describe()}. Click a speaker to see it."),
             *([tag("div", *pickers, css="lexevo-picker")] if pickers else []),
             tag("div", image(picture.source, "Network", pick), css="lexevo-pickable"),
         )
+
+    def _speaker_called(self, text: str) -> Hashable:
+        with self.run.lock:
+            network = self.run.model.network
+        return network.labels[network.index(text)]
 
     def _concept_numbered(self, text: str) -> int:
         if not (text.isdecimal() and len(text) < 20):
             raise InputError(f"A concept is a whole number, not {text!r}.")
         return self.run.model.vocabulary.concept(int(text))
 
-    def _typed(self, key: str, find: Callable[[str], int]) -> Callable[[str], None]:
+    def _typed(self, key: str, find: Callable[[str], Any]) -> Callable[[str], None]:
         def accept(text: str) -> None:
             try:
                 self.look_at(**{key: find(text)})
@@ -157,12 +177,13 @@ class Panels:
 
 
 def _chip(word: Word) -> dict[str, Any]:
+    aptness = f", aptness {word.aptness:.2f}" if word.aptness else ""
     return {
         "key": f"{word.concept}.{word.code}",
         "concept": word.concept,
         "text": str(word),
         "violates": word.violates,
-        "title": f"Concept {word.concept}, class {word.word_class.name}",
+        "title": f"Concept {word.concept}, class {word.word_class.name}, age {word.age:,}{aptness}",
     }
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from lexevo.experiments.theory import Prediction
@@ -17,7 +16,7 @@ from lexevo.viz.dashboard.live import LiveRun
 from lexevo.viz.dashboard.synonyms import OTHER_COLOR, Synonyms
 
 _DPI = 130
-_TALL, _WIDE = (6.0, 5.7), (5.0, 2.6)
+_TALL, _WIDE, _LOW = (6.0, 5.7), (5.0, 2.6), (5.0, 1.9)
 _SHORTEST_AXIS = 10
 
 
@@ -53,6 +52,12 @@ def trajectory(run: LiveRun, theory: Prediction | None) -> str:
     # From zero, or the first generations' noise would fill the plot.
     top = max(ax.get_ylim()[1], 1.15 * model.language.chance_rate)
     ax.set_ylim(-0.03 * top, top)
+    return _png(ax)
+
+
+def size(run: LiveRun) -> str:
+    ax = plots.trajectories(run.model, measure="members", ax=_axes(_LOW, (0.13, 0.24, 0.84, 0.62)))
+    ax.set_xlim(0, max(run.model.generation, _SHORTEST_AXIS))
     return _png(ax)
 
 
@@ -93,7 +98,7 @@ def spread(run: LiveRun, words: Synonyms) -> str:
             label = ax.text(*place, name, ha="center", va="center", **look.literal(8))
             label.set(clip_on=True, bbox={"facecolor": "white", "alpha": 0.8, "lw": 0, "pad": 1.5})
     ax.set(xlim=(edges[0], max(edges[-1], edges[0] + _SHORTEST_AXIS)), ylim=(0, 1))
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    look.whole_ticks(ax.xaxis)
     look.label_axes(ax, "Generation", "Share of speakers")
     return _png(ax)
 

@@ -48,4 +48,5 @@ class Synonyms:
         moments = look.spaced(len(self.generations), points)
         codes = sorted(code for code, _ in self.peaks.most_common(words))
         counts = np.array([[self.holders[at].get(code, 0) for at in moments] for code in codes])
-        return np.take(self.generations, moments), codes, counts / sum(self.holders[0].values())
+        speakers = [max(1, sum(self.holders[at].values())) for at in moments]
+        return np.take(self.generations, moments), codes, counts / speakers

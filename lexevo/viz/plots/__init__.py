@@ -4,6 +4,8 @@
 >>> ax.figure.savefig("trajectories.pdf")
 """
 
+from lexevo.viz.plots.ages import apparent_time, word_ages, word_lifetimes
+from lexevo.viz.plots.families import family_tree
 from lexevo.viz.plots.grammars import weight_trajectories, weights
 from lexevo.viz.plots.histories import trajectories
 from lexevo.viz.plots.layout import Layout, network_layout
@@ -15,7 +17,9 @@ from lexevo.viz.plots.sweeps import fates, outcome, phase_diagram
 
 __all__ = [
     "Layout",
+    "apparent_time",
     "chance_intervals",
+    "family_tree",
     "fates",
     "gains",
     "leak_intervals",
@@ -29,4 +33,6 @@ __all__ = [
     "trajectories",
     "weight_trajectories",
     "weights",
+    "word_ages",
+    "word_lifetimes",
 ]

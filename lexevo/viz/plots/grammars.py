@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from lexevo.errors import InputError
-from lexevo.experiments.statistics.summaries import measurements, require_columns
+from lexevo.experiments.statistics.tables import measurements, nobody_left, require_columns
 from lexevo.viz import look
 
 PREFIX = "weight_"
@@ -31,6 +31,8 @@ def weights(data: Any, *, most: int = 24, ax: Axes | None = None) -> Axes:
             times = table["generation"]
             last = times.groupby(table["run"]).transform("max") if "run" in table else times.max()
             table = table[times == last]
+        if nobody_left(table).all():
+            raise InputError("The population died out, so there are no weights at the end.")
         values = _weight_columns(table).mean()
     kept = values[_largest(values.abs(), most)]
 

@@ -7,13 +7,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
-from matplotlib.ticker import MaxNLocator
 
 from lexevo.errors import InputError
-from lexevo.experiments.statistics.summaries import (
+from lexevo.experiments.statistics.tables import (
     Columns,
     conditions,
     measurements,
+    nobody_left,
     number_rows,
     numbers,
     require_columns,
@@ -42,7 +42,8 @@ def trajectories(
 
     `data` is results, a model, a table with a `generation` column, or an array with a value for
     each generation (a row for each run). `by` names the columns that make a condition, by default
-    those that a sweep varied. `theory` is a `Prediction` or a rate.
+    those that a sweep varied. `theory` is a `Prediction` or a rate. A cross marks where a
+    population died out, and the mean of runs stops at the first of those.
 
     >>> trajectories(results, by="network", chance=0.5)
     """
@@ -50,22 +51,32 @@ def trajectories(
     by = conditions(data, by)
     require_columns(table, "generation", measure, *by)
     identity = [name for name in ("run", "replicate", "group", "node") if name in table]
-    series = Series(table[list({"generation", measure, *by, *identity})], by)
+    kept = table[list({"generation", measure, *by, *identity})].assign(_ended=nobody_left(table))
+    series = Series(kept, by)
     bundles = [(*_by_run(rows, identity, measure), color) for rows, color in series]
 
     ax = look.styled(ax)
-    total = sum(len(runs) for _, runs, _ in bundles)
-    for times, runs, color in bundles:
-        _draw_runs(ax, times, runs, color, total, mean=mean)
+    total = sum(len(runs) for _, runs, _, _ in bundles)
+    for times, runs, _, color in bundles:
+        # Speakers come and go within a run, so their mean is of those present.
+        middle = pd.DataFrame(runs).mean(skipna="node" in table).to_numpy() if mean else None
+        _draw_runs(ax, times, runs, middle, color, total)
     entries: Entries = []
     if total > len(bundles):
         noun = "speaker" if "node" in table else "run"
         each = f"one {noun}" if total <= MAX_LINES else f"sampled {noun}s"
         entries.append((series.symbol(linewidth=0.8, alpha=0.6), each))
         entries += [(series.symbol(linewidth=2), "mean")] if mean else []
+    if kept["_ended"].any():
+        for times, runs, ended, color in bundles:
+            _mark_ends(ax, times, runs[ended], color)
+        entries.append((series.symbol(marker="x", linewidth=0), "died out"))
     series.legend(ax, entries + mark_chance(ax, chance) + mark_theory(ax, theory))
     look.label_axes(ax, "Generation", look.axis_label(measure))
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 2.5, 5, 10]))
+    look.whole_ticks(ax.xaxis)
+    if measure == "members":
+        look.whole_ticks(ax.yaxis)
+        ax.update_datalim([(0, 0)], updatex=False)
     ax.margins(x=0.005, y=0.06)
     ax.autoscale_view()
     return ax
@@ -83,19 +94,28 @@ def _as_table(data: Any, measure: str) -> pd.DataFrame:
     return measurements(pd.DataFrame({"run": run, "generation": generation, measure: runs.ravel()}))
 
 
-def _by_run(rows: pd.DataFrame, identity: list[str], measure: str) -> tuple[np.ndarray, np.ndarray]:
-    """The generations, and a row of values for each run, with NaN where it was not measured."""
+def _by_run(
+    rows: pd.DataFrame, identity: list[str], measure: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The generations, a row of values for each run, with NaN where it was not measured, and the
+    numbers of the runs that died out."""
     column, times = pd.factorize(numbers(rows, "generation"), sort=True)
     row = number_rows(rows, identity)
     if np.bincount(row * len(times) + column).max() > 1:
         raise InputError("A generation occurs twice. Add a `run` column, or name conditions in by.")
     runs = np.full((row.max() + 1, len(times)), np.nan)
     runs[row, column] = numbers(rows, measure)
-    return times, runs
+    return times, runs, row[rows["_ended"].to_numpy()]
+
+
+def _mark_ends(ax: Axes, times: np.ndarray, runs: np.ndarray, color: str) -> None:
+    last = len(times) - 1 - np.isfinite(runs[:, ::-1]).argmax(axis=1)
+    values = runs[np.arange(len(runs)), last]
+    ax.plot(times[last], values, "x", color=color, markeredgewidth=1.6, clip_on=False, zorder=4)
 
 
 def _draw_runs(
-    ax: Axes, times: np.ndarray, runs: np.ndarray, color: str, total: int, *, mean: bool
+    ax: Axes, times: np.ndarray, runs: np.ndarray, mean: np.ndarray | None, color: str, total: int
 ) -> None:
     drawn = min(total, MAX_LINES)
     points = min(MAX_POINTS, _ALL_POINTS // drawn, len(times))
@@ -112,12 +132,12 @@ def _draw_runs(
         ax.plot(*path(runs[0]).T, color=color, linewidth=1.6, rasterized=as_picture)
     else:
         sample = runs[look.spaced(len(runs), max(1, len(runs) * drawn // total))]
-        alpha = float(np.clip((1.6 if mean else 3) / np.sqrt(drawn), 0.05, 0.7))
+        alpha = float(np.clip((3 if mean is None else 1.6) / np.sqrt(drawn), 0.05, 0.7))
         lines = LineCollection([path(run) for run in sample], colors=color, linewidths=0.8)
         lines.set(alpha=alpha, rasterized=as_picture)
         ax.add_collection(lines)
-        if mean:
-            middle = path(runs.mean(axis=0)).T
+        if mean is not None:
+            middle = path(mean).T
             ax.plot(*middle, color="white", linewidth=3.4, alpha=0.8, rasterized=as_picture)
             shade = np.multiply(to_rgb(color), 0.45 if len(sample) > 60 else 1)
             ax.plot(*middle, color=shade, linewidth=2, rasterized=as_picture)

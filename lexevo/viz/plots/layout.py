@@ -1,5 +1,6 @@
 """Where to draw each node. networkx's layouts take seconds at a thousand nodes."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,16 +34,21 @@ class Layout:
         return f"<Layout of {len(self.nodes):,} nodes and {len(self.edges):,} edges>"
 
 
-def network_layout(network: Network, *, seed: int = 0) -> Layout:
+def network_layout(
+    network: Network, *, seed: int = 0, after: tuple[Network, Layout] | None = None
+) -> Layout:
     """Place nodes so that distances on the page follow those in the network.
 
     A large network is shown by the 1,200 nodes nearest to its best-linked one, and a dense one
-    by a sample of 6,000 edges. Keep the layout, to draw one network many times.
+    by a sample of 6,000 edges. Keep the layout, to draw one network many times. `after` is an
+    earlier network with its layout, near whose places the nodes that remain are kept.
 
     >>> layout = network_layout(model.network)
     """
     if not isinstance(network, Network):
         raise InputError(f"Give a model's network, not {type(network).__name__}.")
+    if not network.size:
+        raise InputError("The population has died out, so there is no network to draw.")
     rng = np.random.default_rng(seed)
     if network.complete:
         nodes = spaced(network.size, MAX_NODES)
@@ -54,7 +60,9 @@ def network_layout(network: Network, *, seed: int = 0) -> Layout:
         nodes = _neighbourhood(links, network.degrees())
         links = links[nodes][:, nodes]
         edges = np.column_stack(links.nonzero())
-        positions = _place(links, rng)
+        places = dict(zip(_drawn_labels(*after), after[1].positions, strict=True)) if after else {}
+        earlier = [places.get(network.labels[node], (np.nan, np.nan)) for node in nodes.tolist()]
+        positions = _place(links, rng, np.array(earlier))
     if len(edges) > MAX_EDGES:
         edges = edges[np.sort(rng.choice(len(edges), MAX_EDGES, replace=False))]
     parts = [
@@ -66,6 +74,10 @@ def network_layout(network: Network, *, seed: int = 0) -> Layout:
         if drawn < total
     ]
     return Layout(nodes, positions, edges, f"Showing {' and '.join(parts)}" if parts else "")
+
+
+def _drawn_labels(network: Network, layout: Layout) -> list[Hashable]:
+    return [network.labels[node] for node in layout.nodes.tolist()]
 
 
 def _neighbourhood(links: sparse.csr_array, degrees: np.ndarray) -> np.ndarray:
@@ -95,8 +107,9 @@ def _spiral(count: int) -> np.ndarray:
     return np.column_stack([np.cos(angles), np.sin(angles)]) * radii[:, None]
 
 
-def _place(links: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
-    """Stress majorization, started from a projection of the distances to a few landmarks."""
+def _place(links: sparse.csr_array, rng: np.random.Generator, earlier: np.ndarray) -> np.ndarray:
+    """Stress majorization, started from a projection of the distances to a few landmarks, or from
+    the `earlier` positions if most nodes have one."""
     count = links.shape[0]
     if count < 3 or not links.nnz:
         return _disc(count) if count > 2 else _circle(count)
@@ -111,6 +124,9 @@ def _place(links: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
     squares -= squares.mean(axis=0)
     vectors, sizes, _ = np.linalg.svd(squares - squares.mean(axis=1)[:, None], full_matrices=False)
     positions = vectors[:, :2] * sizes[:2]
+    known = ~np.isnan(earlier[:, 0])
+    if continues := known.sum() > max(2, count / 2):
+        positions = np.where(known[:, None], earlier, earlier[known][wanted[:, known].argmin(1)])
     positions *= wanted.max() / 2 / np.abs(positions).max()
     positions += rng.normal(scale=0.1, size=positions.shape)
 
@@ -122,9 +138,10 @@ def _place(links: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
         rounded = positions.astype(np.float32)
         positions = ((pull - push) @ rounded + push.sum(axis=1)[:, None] * rounded) / total
     positions = positions - positions.mean(axis=0)
-    positions = positions @ np.linalg.svd(positions, full_matrices=False)[2].T
-    length, breadth = np.ptp(positions, axis=0)
+    upright = positions @ np.linalg.svd(positions, full_matrices=False)[2].T
+    positions = positions if continues else upright
+    length, breadth = np.ptp(upright, axis=0)
     if count > 60 and breadth < length / 10:
-        positions = _spiral(count)[positions[:, 0].argsort().argsort()]
+        positions = _spiral(count)[upright[:, 0].argsort().argsort()]
     positions -= (positions.max(axis=0) + positions.min(axis=0)) / 2
     return positions.astype(float) / np.abs(positions).max()

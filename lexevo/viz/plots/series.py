@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from lexevo.experiments.statistics.summaries import each_condition, is_ordered
+from lexevo.experiments.statistics.tables import each_condition, is_ordered
 from lexevo.viz import look
 from lexevo.viz.plots.references import Entries
 

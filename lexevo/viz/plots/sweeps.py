@@ -13,7 +13,8 @@ from matplotlib.ticker import NullLocator
 
 from lexevo.errors import InputError
 from lexevo.experiments.statistics import summaries
-from lexevo.experiments.statistics.summaries import FATES, RATE, Columns
+from lexevo.experiments.statistics.summaries import FATES, RATE, SHARES
+from lexevo.experiments.statistics.tables import Columns, conditions, is_ordered, number_rows
 from lexevo.viz import look
 from lexevo.viz.plots.references import Entries, mark_chance, mark_predictions
 from lexevo.viz.plots.series import Series
@@ -43,10 +44,10 @@ def outcome(
     """
     if not isinstance(theory, Mapping | None):
         raise InputError(f"theory takes a dictionary from values of {x} to predictions.")
-    by = [name for name in summaries.conditions(data, by) if name != x]
+    by = [name for name in conditions(data, by) if name != x]
     keys = [*by, x] if x else by
     runs = summaries.outcomes(data, measure=measure, by=keys, since=since).reset_index(drop=True)
-    level = summaries.number_rows(runs, [x] if x else [])
+    level = number_rows(runs, [x] if x else [])
     values = _levels(runs[x], level) if x else pd.Series(["all runs"])
     ax = look.styled(ax)
     places = _lay_out_x(ax, values)
@@ -56,7 +57,7 @@ def outcome(
 
     series = Series(runs, by)
     jitter = np.random.default_rng(0).uniform(-0.16, 0.16, len(runs))
-    any_split, joined = False, summaries.is_ordered(values) and values.notna().all()
+    any_split, joined = False, is_ordered(values) and values.notna().all()
     for number, (part, color) in enumerate(series):
         rows = part.index.to_numpy()
         shift = (number - (len(series) - 1) / 2) * 0.5
@@ -64,7 +65,7 @@ def outcome(
         middles = even[np.unique(level[rows])] + shift * room / len(series)
         if logarithmic:
             dots, middles = np.exp(dots), np.exp(middles)
-        if measure not in FATES:
+        if measure not in SHARES:
             alpha = np.clip(2.5 / np.sqrt(len(part) / len(middles)), 0.08, 0.45)
             waiting = summaries.censored_in(part, measure)
             ends = part[measure].to_numpy(float)
@@ -81,7 +82,7 @@ def outcome(
         any_split |= summary["bimodal"].any()
 
     entries: Entries = [(series.symbol(marker="o", mec="white", ms=7), "mean, 95%")]
-    if measure not in FATES:
+    if measure not in SHARES:
         entries.insert(0, (series.symbol(marker="o", ms=4, mew=0, alpha=0.45, lw=0), "one run"))
     if summaries.censored_in(runs, measure).any():
         entries.append((series.symbol(marker="^", mfc="none", ms=5, lw=0), "censored"))
@@ -89,6 +90,8 @@ def outcome(
         entries.append(
             (series.symbol(marker="D", mfc="white", mew=1.5, lw=0), "cluster, area by share")
         )
+    if left_out := len(runs) - len(summaries.with_outcome(runs, measure)):
+        entries.append((series.symbol(lw=0), f"{left_out:,} died out, not shown"))
     predicted = [(at, (theory or {}).get(value)) for at, value in zip(places, values, strict=True)]
     series.legend(ax, entries + mark_chance(ax, chance) + mark_predictions(ax, predicted))
     look.label_axes(ax, look.shown(x or ""), _outcome_label(measure, since))
@@ -101,7 +104,7 @@ def _levels(column: pd.Series, codes: np.ndarray) -> pd.Series:
 
 def _lay_out_x(ax: Axes, values: pd.Series) -> np.ndarray:
     """Where each value goes: on a linear or log scale if that parts them well, or else evenly."""
-    if summaries.is_ordered(values) and values.notna().all() and len(values) > 2:
+    if is_ordered(values) and values.notna().all() and len(values) > 2:
         places = values.to_numpy(float)
         scales = {"linear": places} | ({"log": np.log(places)} if places[0] > 0 else {})
         evenness = {name: np.diff(at).min() / np.diff(at).mean() for name, at in scales.items()}
@@ -132,7 +135,7 @@ def _draw_means(
 
 def _outcome_label(measure: str, since: int | None) -> str:
     when = " at the end" if since is None else f", mean from generation {since:,}"
-    return look.axis_label(measure) + ("" if measure in (*FATES, *summaries.CENSORED_BY) else when)
+    return look.axis_label(measure) + ("" if measure in (*SHARES, *summaries.CENSORED_BY) else when)
 
 
 def phase_diagram(
@@ -155,15 +158,15 @@ def phase_diagram(
     if x == y:
         raise InputError("A phase diagram needs two different settings.")
     runs = summaries.outcomes(data, measure=measure, by=[x, y], since=since)
-    column, row = summaries.number_rows(runs, [x]), summaries.number_rows(runs, [y])
+    column, row = number_rows(runs, [x]), number_rows(runs, [y])
     cells = summaries.summarize(runs.assign(_x=column, _y=row), measure=measure, by=["_x", "_y"])
     split = cells["bimodal"]
     lower = cells["mean"].mask(split, cells["lower_mean"])
     upper = cells["mean"].mask(split, cells["upper_mean"])
-    if measure == RATE or measure in FATES:
+    if measure == RATE or measure in SHARES:
         scale = look.rate_scale(chance if measure == RATE else None)
     else:
-        scale = ScalarMappable(Normalize(lower.min(), upper.max()), "viridis")
+        scale = ScalarMappable(Normalize(*np.nan_to_num([lower.min(), upper.max()])), "viridis")
     grid = np.full((row.max() + 1, column.max() + 1), np.nan)
     grid[cells["_y"], cells["_x"]] = lower
 
@@ -188,6 +191,10 @@ def phase_diagram(
                 style: dict[str, Any] = look.literal(8) | ({"color": "white"} if dark else {})
                 text = f"{value:.2f}" if abs(value) < 100 else f"{value:.3g}"
                 ax.text(at, j, text + of_runs, ha="center", va="center", **style)
+    if grid.size <= _MAX_WRITTEN_CELLS and measure != "died_out":
+        for i, j, count in cells.query("died_out > 0")[["_x", "_y", "died_out"]].to_numpy():
+            note = ax.text(i, j - 0.42, f"{count:,} died out", ha="center", **look.literal(7))
+            note.set(bbox={"facecolor": "white", "alpha": 0.8, "lw": 0, "pad": 1})
     look.name_ticks(ax.xaxis, _levels(runs[x], column), 16)
     look.name_ticks(ax.yaxis, _levels(runs[y], row), 16)
     ax.spines[:].set_visible(False)
@@ -204,7 +211,7 @@ def fates(data: Any, *, by: Columns = None, ax: Axes | None = None) -> Axes:
 
     >>> fates(results, by="network")
     """
-    by = summaries.conditions(data, by)
+    by = conditions(data, by)
     series = Series(summaries.incidence(data, by=by), by)
     styles = dict(zip(FATES, ("-", "--"), strict=True))
     ax = look.styled(ax)

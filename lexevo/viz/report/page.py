@@ -15,7 +15,7 @@ from lexevo.files.writing import replacing
 from lexevo.viz.figures import Plot, draw
 
 WIDE, HALF = (9.2, 3.9), (4.9, 3.3)
-_LARGEST_DRAWING = 280_000  # Bytes. A report has at most 14 pictures.
+_LARGEST_DRAWING = 280_000  # Bytes. A report has at most 23 pictures.
 
 
 class Picture(NamedTuple):

@@ -6,15 +6,11 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from lexevo.experiments.statistics.summaries import (
-    RATE,
-    each_condition,
-    is_ordered,
-    number_rows,
-    summarize,
-)
+from lexevo.experiments.statistics.summaries import FATES, RATE, summarize
+from lexevo.experiments.statistics.tables import each_condition, is_ordered, number_rows
 from lexevo.viz import look, plots
 from lexevo.viz.plots.histories import MAX_LINES
+from lexevo.viz.report import living
 from lexevo.viz.report.page import Page, Picture, Section, Table, Tile, picture
 from lexevo.viz.report.runs import AGREEMENT_CAPTION, FATES_CAPTION, mean_cells
 from lexevo.viz.report.study import Study, percent
@@ -37,12 +33,16 @@ def sweep_page(study: Study) -> Page:
     axes = sorted(naming, key=lambda name: (-levels[name], not is_ordered(ends[name])))
     grid = grid or len(axes) == 1
     tiles = [Tile(f"{len(summary):,}", "conditions"), Tile(f"{len(ends):,}", "runs")]
-    tiles += [Tile(f"{ends[fate].mean():.0%}", f"of runs {fate}") for fate in ("extinct", "fixed")]
+    lasting = ends[~ends["died_out"]]
+    which = "of the other runs" if study.died_out else "of runs"
+    tiles += [Tile(f"{len(study.died_out):,}", "died out")] * bool(study.died_out)
+    tiles += [Tile(f"{lasting[f].mean():.0%}", f"{which} {f}") for f in FATES if len(lasting)]
     panels = axes[1] if grid and len(axes) == 2 and levels[axes[1]] <= _MOST_PANELS else None
     by = naming if len(summary) <= _MOST_COLORS and not panels else axes[:1]
     sections = [
         Section("Outcomes", _grid_outcomes(study, axes, levels) if grid else _listed(study)),
         Section("Trajectories", _through_time(study, by, panels, summary)),
+        *_words(study, by, len(summary)),
         Section("Conditions", [_conditions(study, summary)]),
     ]
     title = study.title("Varying " + ", ".join(map(look.shown, naming)))
@@ -58,12 +58,19 @@ def _lead(study: Study, summary: pd.DataFrame) -> str:
         return ", ".join(f"{look.shown(n)} = {look.shown(summary[n][row])}" for n in study.varied)
 
     # The mean of two clusters describes no run, so those conditions have a sentence of their own.
-    whole, split = summary[~summary["bimodal"]], summary[summary["bimodal"]]
+    whole, split = summary.query("runs > 0 and not bimodal"), summary[summary["bimodal"]]
     text, place = "", f"Across {len(whole):,} conditions"
+    if len(dead := summary[summary["runs"] == 0]):
+        text = f"With {where(dead.index[0])}, the population always died out. "
+        if len(dead) > 1:
+            text = (
+                f"In {len(dead):,} of {len(summary):,} conditions, the population always died out. "
+            )
+        place = "In the rest"
     if len(split):
         first = split.iloc[0]
         ends = f"near {form(first['lower_mean'])} and {form(first['upper_mean'])}"
-        text = f"With {where(split.index[0])}, runs split into two clusters, {ends}. "
+        text += f"With {where(split.index[0])}, runs split into two clusters, {ends}. "
         if len(split) > 1:
             text += f"In all, they split in {len(split):,} of {len(summary):,} conditions. "
         place = "In the rest"
@@ -162,7 +169,16 @@ def _through_time(
     if (model["agreement"] < 1).any():
         options: dict[str, Any] = {"by": by, "measure": "agreement", "mean": not pooled}
         blocks.append(picture(AGREEMENT_CAPTION + pooled, plots.trajectories, model, **options))
-    return blocks
+    return blocks + living.size_picture(model, by=by, mean=not pooled)
+
+
+def _words(study: Study, by: list[str], conditions: int) -> list[Section]:
+    """Only where each colour is one condition."""
+    if conditions > _MOST_COLORS or number_rows(study.ends, by).max() + 1 < conditions:
+        return []
+    if (ages := study.results.word_ages).empty:
+        return []
+    return [Section("The lives of words", [living.word_ages_picture(study, ages, by=by)])]
 
 
 def _conditions(study: Study, summary: pd.DataFrame) -> Table:
@@ -173,8 +189,7 @@ def _conditions(study: Study, summary: pd.DataFrame) -> Table:
             *map(look.shown, values),
             f"{row.runs:,}",
             *mean_cells(row),
-            f"{row.extinct:.0%}",
-            f"{row.fixed:.0%}",
+            *(f"{share:.0%}" if row.runs else "–" for share in (row.extinct, row.fixed)),
             "not reached" if pd.isna(row.median_time) else f"{row.median_time:,}",
         ]
         for values, row in zip(shown[study.varied].astype(object).values, figures, strict=True)

@@ -5,22 +5,33 @@ document.querySelectorAll('.picture img[src^="data:image/svg"]').forEach((image,
 });
 
 for (const film of document.querySelectorAll(".film")) {
-  const { generations, means, rates, colors } = JSON.parse(film.querySelector("script").text);
+  const data = JSON.parse(film.querySelector("script").text);
+  const { generations, means, sizes, rates, links, linkSets, colors } = data;
   const slider = film.querySelector("input");
   const button = film.querySelector("button");
   const nodes = [...film.querySelectorAll("circle")];
+  const labels = [...film.querySelectorAll("text")];
   const percent = (share) => `${(100 * share).toFixed(1)}%`;
   let timer = null;
   let pointed = null;
 
   const show = () => {
     const frame = slider.valueAsNumber;
-    nodes.forEach((node, i) => node.setAttribute("fill", colors[rates[frame][i]]));
+    rates[frame].forEach((rate, i) => {
+      nodes[i].setAttribute("fill", colors[rate] ?? "none");
+      for (const part of [nodes[i], labels[i]]) part?.classList.toggle("absent", rate < 0);
+    });
+    const [edges, arrows] = linkSets[links[frame]];
+    film.querySelector(".edges").setAttribute("d", edges);
+    film.querySelector(".arrows").setAttribute("d", arrows);
     const generation = generations[frame].toLocaleString("en");
-    film.querySelector("output").value = `Generation ${generation} · mean ${percent(means[frame])}`;
+    const size = sizes ? `${sizes[frame].toLocaleString("en")} present · ` : "";
+    const state = means[frame] === null ? "died out" : `${size}mean ${percent(means[frame])}`;
+    film.querySelector("output").value = `Generation ${generation} · ${state}`;
     slider.setAttribute("aria-valuetext", generation);
     if (pointed !== null) {
-      const rate = percent(rates[frame][pointed] / (colors.length - 1));
+      const share = rates[frame][pointed] / (colors.length - 1);
+      const rate = share < 0 ? "absent" : percent(share);
       film.querySelector(".pointed").textContent = `${nodes[pointed].textContent}: ${rate}`;
     }
   };
