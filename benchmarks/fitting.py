@@ -64,6 +64,12 @@ def plain_fit(path):
     return -minimize(loss, np.zeros(CONSTRAINTS), jac=True, method="L-BFGS-B", bounds=bounds).fun
 
 
+def whole_fit(path, **options):
+    """A fit computes its diagnosis when it is first asked, so that is timed too."""
+    fit = lexevo.learn(path, **options)
+    return fit.standard_errors, fit.infinite, fit.log_likelihood
+
+
 def time_tableau(overlapping):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "tableau.txt")
@@ -73,7 +79,7 @@ def time_tableau(overlapping):
         print(f"tableau, {kind} constraints: log-likelihood {gain:+.2g} against L-BFGS")
         for threads in (None, 1):
             with threadpool_limits(threads):
-                ours, plain = best_times(partial(lexevo.learn, path), partial(plain_fit, path))
+                ours, plain = best_times(partial(whole_fit, path), partial(plain_fit, path))
             print(
                 f"  BLAS threads {threads or 'as installed'}: lexevo {ours:.3f} s, "
                 f"pandas and L-BFGS {plain:.3f} s, {plain / ours:.2f} times as fast"
@@ -91,7 +97,7 @@ def time_optimum():
 
 def time_word_list(folder):
     refit = partial(
-        lexevo.learn,
+        whole_fit,
         folder / "LearningData.txt",
         features=folder / "Features.txt",
         constraints=folder / "grammar.txt",

@@ -1,17 +1,17 @@
 """The one solver: Newton's method for a likelihood under a Gaussian prior, with a bound at zero.
 
-`newton` runs compiled for a speaker's small table, and as Python for a likelihood so large that
-its matrix products are the cost. The two differ only in their `cost_at` and `differentiate`.
+It runs as Python for a likelihood so large that its matrix products are the cost, so that fitting a
+file does not wait for Numba. `optimum.py` inlines it in a `@compiled` kernel for a speaker's small
+table. The two differ only in the first four functions here.
 """
 
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
 
-from lexevo.compiling import compiled, compiled_inner
 from lexevo.maxent.grammar import Floats
 
+VECTORS = 5  # The rows of `work`, each with room for a number for each weight.
 _MAX_STEPS = 1000
 # Convergence is quadratic, so a step of this size leaves an error near its square.
 _FINAL_STEP = 1e-6
@@ -23,20 +23,22 @@ def cost_at(likelihood: Any, weights: Floats) -> tuple[float, float]:
 
 
 def differentiate(likelihood: Any, weights: Floats, exactly: bool) -> bool:
-    """Set `gradient`, `rows` and `loads` at the last `cost_at`. Say if the curvature is exact.
-
-    The curvature is Σ load · rowᵀ row. Summed outright, it would round away a weak prior.
-    """
+    """Set `gradient` and the curvature at the last `cost_at`. Say if the curvature is exact."""
     return likelihood.differentiate(weights, exactly)
 
 
-@compiled
-def workspace(size: int) -> Floats:
-    """Room for a triangular factor, and then for the vectors that a step needs."""
-    return np.zeros((size + 7, size))
+def add_free_step(
+    likelihood: Any, precision: Floats, slopes: Floats, held: Floats, step: Floats
+) -> None:
+    """Add to `step` the move of the weights not `held` that would bring their `slopes` to 0."""
+    likelihood.add_free_step(slopes, held, step)
 
 
-@register_jitable(_nrt=False, forceinline=True, error_model="numpy")
+def add_change_in_slopes(likelihood: Any, step: Floats, slopes: Floats) -> None:
+    """Add to `slopes` the product of the likelihood's curvature and the `step`."""
+    likelihood.add_change_in_slopes(step, slopes)
+
+
 def newton(
     likelihood: Any,
     mu: Floats,
@@ -54,8 +56,7 @@ def newton(
     cost, noise = cost_at(likelihood, weights)
     exact, last_gain = differentiate(likelihood, weights, False), np.inf
     for _ in range(_MAX_STEPS):
-        rows, loads, gradient = likelihood.rows, likelihood.loads, likelihood.gradient
-        gain, slope, curve, size = _step(rows, loads, gradient, mu, precision, lower, weights, work)
+        gain, slope, curve, size = _step(likelihood, mu, precision, lower, weights, work)
         # An estimated curvature serves while it makes quick progress, but cannot end the search.
         if not exact and not noise < gain < 0.25 * last_gain:
             exact = differentiate(likelihood, weights, True)
@@ -78,23 +79,14 @@ def newton(
     return False
 
 
-@compiled_inner
 def _move(weights: Floats, length: float, lower: float, work: Floats) -> None:
     start, step = work[-1], work[-2]
     for j in range(len(weights)):
         weights[j] = max(lower, start[j] + length * step[j])
 
 
-@compiled_inner
 def _step(
-    rows: Floats,
-    loads: Floats,
-    gradient: Floats,
-    mu: Floats,
-    precision: Floats,
-    lower: float,
-    weights: Floats,
-    work: Floats,
+    likelihood: Any, mu: Floats, precision: Floats, lower: float, weights: Floats, work: Floats
 ) -> tuple[float, float, float, float]:
     """Leave in `work` the step to the least of the quadratic model within the bound.
 
@@ -102,17 +94,17 @@ def _step(
     Which weights rest on the bound is found by block pivoting (Júdice & Pires 1994).
     """
     start, step, slopes, held = work[-1], work[-2], work[-3], work[-4]
-    size = len(weights)
+    size, gradient = len(weights), likelihood.gradient
     for j in range(size):
         start[j], step[j] = weights[j], 0.0
-        slopes[j] = work[-7, j] = gradient[j] + precision[j] * (weights[j] - mu[j])
+        slopes[j] = work[-5, j] = gradient[j] + precision[j] * (weights[j] - mu[j])
         held[j] = weights[j] <= lower and slopes[j] >= 0
     fewest, chances = size + 1, 3
     for attempt in range(10 * size):
-        _solve(rows, loads, precision, work)
+        add_free_step(likelihood, precision, slopes, held, step)
         if lower == -np.inf:
             break
-        _slopes_after_step(rows, loads, precision, work)
+        _slopes_after_step(likelihood, precision, work)
         wrong = 0
         for j in range(size):
             wrong += slopes[j] < 0 if held[j] else weights[j] + step[j] < lower
@@ -126,7 +118,7 @@ def _step(
                     break
         for j in range(size):
             step[j] = lower - weights[j] if held[j] else 0.0
-        _slopes_after_step(rows, loads, precision, work)
+        _slopes_after_step(likelihood, precision, work)
     descent = slope = curve = largest = 0.0
     for j in range(size):
         descent -= gradient[j] * step[j]
@@ -136,52 +128,11 @@ def _step(
     return descent - slope, slope, curve, largest
 
 
-@compiled_inner
-def _slopes_after_step(rows: Floats, loads: Floats, precision: Floats, work: Floats) -> None:
-    step, slopes, first_slopes = work[-2], work[-3], work[-7]
+def _slopes_after_step(likelihood: Any, precision: Floats, work: Floats) -> None:
+    step, slopes, first_slopes = work[-2], work[-3], work[-5]
     for j in range(len(step)):
         slopes[j] = first_slopes[j] + precision[j] * step[j]
-    for k in range(len(rows)):
-        change = 0.0
-        for j in range(len(step)):
-            change += rows[k, j] * step[j]
-        for j in range(len(step)):
-            slopes[j] += loads[k] * change * rows[k, j]
+    add_change_in_slopes(likelihood, step, slopes)
 
 
-@compiled_inner
-def _solve(rows: Floats, loads: Floats, precision: Floats, work: Floats) -> None:
-    """The step of the free weights, by rank-one updates of UᵀDU (Gentleman 1973)."""
-    step, slopes, held, pivots, row = work[-2], work[-3], work[-4], work[-5], work[-6]
-    size = np.uint64(len(step))
-    one = np.uint64(1)  # Unsigned indices need no check for a wrap, so these loops vectorise.
-    for a in range(size):
-        pivots[a] = precision[a]
-        for b in range(a + one, size):
-            work[a, b] = 0.0
-    for k in range(len(rows)):
-        load = loads[k]
-        for a in range(size):
-            row[a] = rows[k, a]
-        for a in range(size):
-            lead = row[a]
-            if lead == 0 or load == 0 or held[a]:
-                continue
-            pivot = pivots[a] + load * lead * lead
-            keep, share = pivots[a] / pivot, load * lead / pivot
-            pivots[a], load = pivot, load * keep
-            for b in range(a + one, size):
-                entry = row[b]
-                row[b] = entry - lead * work[a, b]
-                work[a, b] = keep * work[a, b] + share * entry
-    for a in range(size):
-        value = -slopes[a]
-        for b in range(a):
-            value -= work[b, a] * row[b]
-        row[a] = value
-    for a in range(len(step) - 1, -1, -1):
-        value = row[a] / pivots[a]
-        for b in range(a + 1, len(step)):
-            value -= work[a, b] * row[b]
-        row[a] = 0.0 if held[a] else value
-        step[a] += row[a]
+PARTS = newton, _move, _step, _slopes_after_step

@@ -3,16 +3,27 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 from numpy.typing import NDArray
 
 from lexevo.compiling import compiled
 from lexevo.maxent.grammar import ClassTable, Floats
-from lexevo.maxent.newton import cost_at, differentiate, newton, workspace
+from lexevo.maxent.newton import (
+    PARTS,
+    VECTORS,
+    add_change_in_slopes,
+    add_free_step,
+    cost_at,
+    differentiate,
+    newton,
+)
 
 # A weak prior still decides weights where the likelihood has become too flat to measure.
 _POLISHING_STEPS = 100
 _INLINED: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+
+for _part in PARTS:
+    register_jitable(**_INLINED)(_part)
 
 
 def optimal_weights(
@@ -37,7 +48,10 @@ def optimal_weights(
 
 
 class _Likelihood(NamedTuple):
-    """One speaker's counts of a table's classes, with room for what the solver asks."""
+    """One speaker's counts of a table's classes, with room for what the solver asks.
+
+    The curvature is Σ load · rowᵀ row. Summed outright, it would round away a weak prior.
+    """
 
     violations: Floats
     log_masses: Floats
@@ -47,6 +61,7 @@ class _Likelihood(NamedTuple):
     gradient: Floats
     rows: Floats
     loads: Floats
+    factor: Floats
 
 
 @compiled
@@ -61,9 +76,12 @@ def _solve_rows(
 ) -> Floats:
     classes, size = violations.shape
     own, odds, loads = np.empty(classes), np.empty(classes), np.empty(classes)
-    rows = np.zeros((classes, size))
-    likelihood = _Likelihood(violations, log_masses, bounds, own, odds, np.empty(size), rows, loads)
-    weights, work, precision = np.zeros((len(counts), size)), workspace(size), 1 / sigma**2
+    rows, factor = np.zeros((classes, size)), np.zeros((size + 2, size))
+    likelihood = _Likelihood(
+        violations, log_masses, bounds, own, odds, np.empty(size), rows, loads, factor
+    )
+    weights, work = np.zeros((len(counts), size)), np.zeros((VECTORS, size))
+    precision = 1 / sigma**2
     # Many speakers hold the same counts. Each distinct row is solved once.
     first = _first_occurrences(counts.view(np.int64), np.full(2 * len(counts), -1))
     for row in range(len(counts)):
@@ -125,7 +143,7 @@ def _cost_of_table(likelihood: Any, weights: Any) -> Any:
 @overload(differentiate, jit_options=_INLINED, strict=False)
 def _derivatives_of_table(likelihood: Any, weights: Any, exactly: Any) -> Any:
     def compiled_derivatives(likelihood: _Likelihood, weights: Floats, exactly: bool) -> bool:
-        violations, _, bounds, counts, odds, gradient, rows, loads = likelihood
+        violations, _, bounds, counts, odds, gradient, rows, loads = likelihood[:8]
         for j in range(len(weights)):
             gradient[j] = 0.0
         for tableau in range(len(bounds) - 1):
@@ -151,3 +169,61 @@ def _derivatives_of_table(likelihood: Any, weights: Any, exactly: Any) -> Any:
         return True
 
     return compiled_derivatives
+
+
+@overload(add_change_in_slopes, jit_options=_INLINED, strict=False)
+def _slopes_of_table(likelihood: Any, step: Any, slopes: Any) -> Any:
+    def compiled_change(likelihood: _Likelihood, step: Floats, slopes: Floats) -> None:
+        rows, loads = likelihood.rows, likelihood.loads
+        for k in range(len(rows)):
+            change = 0.0
+            for j in range(len(step)):
+                change += rows[k, j] * step[j]
+            for j in range(len(step)):
+                slopes[j] += loads[k] * change * rows[k, j]
+
+    return compiled_change
+
+
+@overload(add_free_step, jit_options=_INLINED, strict=False)
+def _step_of_table(likelihood: Any, precision: Any, slopes: Any, held: Any, step: Any) -> Any:
+    def compiled_step(
+        likelihood: _Likelihood, precision: Floats, slopes: Floats, held: Floats, step: Floats
+    ) -> None:
+        """By rank-one updates of UᵀDU (Gentleman 1973)."""
+        rows, loads, factor = likelihood.rows, likelihood.loads, likelihood.factor
+        pivots, row = factor[-1], factor[-2]
+        size = np.uint64(len(step))
+        one = np.uint64(1)  # Unsigned indices need no check for a wrap, so loops vectorise.
+        for a in range(size):
+            pivots[a] = precision[a]
+            for b in range(a + one, size):
+                factor[a, b] = 0.0
+        for k in range(len(rows)):
+            load = loads[k]
+            for a in range(size):
+                row[a] = rows[k, a]
+            for a in range(size):
+                lead = row[a]
+                if lead == 0 or load == 0 or held[a]:
+                    continue
+                pivot = pivots[a] + load * lead * lead
+                keep, share = pivots[a] / pivot, load * lead / pivot
+                pivots[a], load = pivot, load * keep
+                for b in range(a + one, size):
+                    entry = row[b]
+                    row[b] = entry - lead * factor[a, b]
+                    factor[a, b] = keep * factor[a, b] + share * entry
+        for a in range(size):
+            value = -slopes[a]
+            for b in range(a):
+                value -= factor[b, a] * row[b]
+            row[a] = value
+        for a in range(len(step) - 1, -1, -1):
+            value = row[a] / pivots[a]
+            for b in range(a + 1, len(step)):
+                value -= factor[a, b] * row[b]
+            row[a] = 0.0 if held[a] else value
+            step[a] += row[a]
+
+    return compiled_step

@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 
 import pytest
@@ -87,3 +88,9 @@ def test_wrong_commands(run, line, message):
 def test_names_cannot_control_the_terminal(run, tmp_path):
     (tmp_path / "t.csv").write_text(TABLEAU.replace("B", "\x1b[2J[red]"))
     assert r"\x1b[2J[red]" in run("learn t.csv")
+
+
+def test_fitting_tableaux_does_not_wait_for_numba(tmp_path):
+    (tmp_path / "t.txt").write_text("\t\t\tA\nx\tp\t30\n\tq\t10\t1\n")
+    code = "import sys, lexevo; print(lexevo.learn(sys.argv[1])); sys.exit('numba' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code, tmp_path / "t.txt"], check=True)

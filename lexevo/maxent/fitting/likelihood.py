@@ -7,6 +7,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from lexevo.maxent.grammar import Floats
+from lexevo.maxent.newton import VECTORS, newton
 from lexevo.maxent.prior import Prior
 
 # Threads gain little on products of this size, and on a busy machine they lose tenfold.
@@ -38,15 +39,13 @@ class Search:
         self._likelihood, self._mu, self._precision = likelihood, prior.mu, prior.precision
         self.information, self._trusted = information, information is not None
         self._last: Floats | None = None
-        self.gradient, self.loads = np.zeros(len(prior.mu)), np.ones(len(prior.mu))
+        self.gradient = np.zeros(len(prior.mu))
 
     @single_threaded
     def maximise(self, start: Floats, *, nonnegative: bool) -> tuple[Floats, bool]:
         """The best weights, and whether the search reached them."""
-        from lexevo.maxent.newton import newton, workspace  # Scoring does without Numba.
-
         weights, lower = np.array(start, float), 0.0 if nonnegative else -np.inf
-        work = workspace(len(weights))
+        work = np.zeros((VECTORS, len(weights)))
         return weights, newton(self, self._mu, self._precision, lower, 0, weights, work)
 
     def cost_at(self, weights: Floats) -> tuple[float, float]:
@@ -65,18 +64,27 @@ class Search:
             if 1e-3 * (predicted @ move) < change @ move < 1e3 * (predicted @ move):
                 gained, lost = (np.outer(s, s) / (s @ move) for s in (change, predicted))
                 self.information = self.information + gained - lost
-        self._last, self.rows = weights.copy(), self._factor()
+        self._last = weights.copy()
+        self._scale_curvature()
         return exactly or self._trusted
 
-    def _factor(self) -> Floats:
+    def add_free_step(self, slopes: Floats, held: Floats, step: Floats) -> None:
+        (free,) = np.nonzero(held == 0)
+        scale = self._scale[free]
+        curvature = self._scaled[free][:, free] + np.diag(self._precision[free] / scale**2)
+        step[free] -= np.linalg.solve(curvature, slopes[free] / scale) / scale
+
+    def add_change_in_slopes(self, step: Floats, slopes: Floats) -> None:
+        slopes += self._scale * (self._scaled @ (self._scale * step))
+
+    def _scale_curvature(self) -> None:
         curvature = self.information.diagonal() + self._precision
         scale = np.sqrt(np.where(curvature > 1e-200, curvature, 1.0))
         # Damping holds still the directions that neither data nor prior decide.
         damping = np.where(self._precision > 0, 1e-13, np.where(curvature > 1e-200, 1e-9, 1.0))
         scaled = self.information / np.outer(scale, scale) + np.diag(damping)
         try:
-            factor = np.linalg.cholesky(scaled)
+            np.linalg.cholesky(scaled)
         except np.linalg.LinAlgError:  # Rounding has made a flat direction curve the wrong way.
-            lift = 2 * abs(np.linalg.eigvalsh(scaled)[0]) + 1e-13
-            factor = np.linalg.cholesky(scaled + lift * np.eye(len(scale)))
-        return np.ascontiguousarray(factor.T * scale)
+            scaled += (2 * abs(np.linalg.eigvalsh(scaled)[0]) + 1e-13) * np.eye(len(scale))
+        self._scale, self._scaled = scale, scaled
