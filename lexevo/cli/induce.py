@@ -70,6 +70,8 @@ def induce(
         raise InputError("--out, --report and --ucla each need a name of their own.")
     if folds is not None:
         check_folds(folds, seed)
+    elif seed is not None:
+        raise InputError("--seed only deals the --folds. The same words always give one grammar.")
     numbers = count(1)
 
     def progress(constraint: object, gain: float) -> None:

@@ -129,14 +129,21 @@ def score(
 
 
 def _with_columns_of(words: EncodedWords, scores: pd.DataFrame) -> pd.DataFrame:
-    """A row for each row of the input, even one that could not be transcribed."""
+    """A row for each row of the input, even one that could not be transcribed.
+
+    `word` has the word as it was written, and `segments` follows unless it would say the same.
+    """
     source, given = words.source, words.source.origin.table
     table = scores.set_axis(source.rows).reindex(range(len(given)))
-    columns = {header: given.cells[key] for key, header in given.headers.items()}
+    columns = {header: list(given.cells[key]) for key, header in given.headers.items()}
+    named = (name for name, cells in source.columns.items() if list(cells) == list(source.words))
+    if (name := next(named, None)) is not None and columns[name] != words.words:
+        table = table.rename(columns={"word": "segments"})
+        table.insert(0, "word", columns.pop(name))
     if len(source) < len(given):
-        columns["problem"] = source.transcribed_table()["problem"]
+        columns["problem"] = list(source.transcribed_table()["problem"])
     for name, cells in columns.items():
-        if list(cells) != words.words:
+        if cells != words.words:
             column = pd.Series(cells, dtype=object)
             if any(cells) and all(map(_PLAIN_NUMBER.fullmatch, set(cells))):
                 column = pd.to_numeric(column)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from scipy import stats
 
 import lexevo
@@ -15,6 +16,7 @@ from lexevo.phonotactics.baselines import ngram_log_probabilities
 from lexevo.phonotactics.ratings import areas, correlations
 from lexevo.phonotactics.scoring import score
 from lexevo.phonotactics.words import encode_words
+from lexevo.viz.plots.scores import ratings as plot_ratings
 from tests.sampling import Z
 
 GRAMMAR = {"*[-wb]": 1, "*[-syl][-syl]": 2.5}
@@ -40,6 +42,7 @@ input [2]: "y" 2
 PAIRS = (
     '"ooTextFile"\n"PairDistribution"\n4 pairs\n"x" "p" 30\n"x" "q" 10\n"y" "q" 10\n"y" "p" 80\n'
 )
+BINARY = b"ooBinaryFile\x0bOTGrammar 2\x00\x00\x00\x81@Y\x00"
 CLEAN = "\t\t\tA\tB\n\t\t\ta\tb\nx\tp\t30\n\tq\t10\t1\ny\tp\t80\n\tq\t10\t\t1\n"
 
 
@@ -121,6 +124,22 @@ def test_leaving_one_out_of_a_tableau(saved):
         cross_validate(lexevo.learn(saved("u.txt", "\t\t\tA\nx\tp\t0.6\n\tq\t0.4\t1\n")))
 
 
+def test_a_weight_that_is_infinite_in_one_fold_alone_needs_a_prior(saved):
+    path = saved("t.txt", CLEAN.replace("q\t10\t1", "q\t1\t1"))
+    assert not lexevo.learn(path).infinite
+    with pytest.raises(InputError, match="run to infinity: A"):
+        cross_validate(lexevo.learn(path), seed=1)
+    assert cross_validate(lexevo.learn(path, sigma=10), seed=1).table["mean"]["grammar"] > -0.5
+
+
+def test_the_plot_leaves_out_no_label(saved):
+    rows = "".join(f"{'t a ' * (n + 1)}\tkind{n}\n" * 2 for n in range(12))
+    words = saved("w.tsv", "word\tlabel\nt a\tlegal\n" + rows)
+    scores = score(GRAMMAR, words, features="ipa", ratings="label")
+    legend = plot_ratings(scores, ax=Figure().subplots()).get_legend()
+    assert [text.get_text() for text in legend.get_texts()] == ["legal", "all other labels"]
+
+
 def test_a_held_out_word_longer_than_any_in_training_has_a_probability():
     words = ["p a", "t a", "p a t", "a p", "p a t a p a t a k"]
     fit = lexevo.learn(words, features="ipa", constraints=list(GRAMMAR))
@@ -152,12 +171,21 @@ def test_praat(saved, encoding):
         assert lexevo.learn(path).weights == expected
 
 
+@pytest.mark.filterwarnings("ignore:.*frequencies are from")
+def test_praat_files_as_otsoft_names_them_and_a_name_on_two_lines(saved):
+    saved("t.PairDistribution.txt", PAIRS)
+    path = saved("t.OTGrammar.txt", OT_GRAMMAR.replace('"A"', '"Parse\n(rtr)"'))
+    assert lexevo.learn(path).weights["Parse (rtr)"] == pytest.approx(np.log(3))
+
+
 @pytest.mark.parametrize(
     ("grammar", "pairs", "message"),
     [
         (OT_GRAMMAR.replace("2 tableaus", "1 tableaus"), PAIRS, "do not match"),
         (OT_GRAMMAR.replace('"q" 0 1', '"q" 0'), PAIRS, "do not match"),
         (OT_GRAMMAR, PAIRS.replace('"y" "q"', '"y" "r"'), "'y' → 'r' must be a candidate"),
+        (BINARY, PAIRS, "Save as text file"),
+        (OT_GRAMMAR, BINARY, "Save as text file"),
         (PAIRS, PAIRS, "its OTGrammar is needed"),
         (CLEAN, PAIRS, "which .* is not"),
     ],

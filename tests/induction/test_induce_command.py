@@ -111,6 +111,25 @@ def test_unspaced_words(run):
     assert scores(run("score g v --features f --json")) == [3, 4]
 
 
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("blik", {"word": "blik", "segments": "b l i k"}),
+        ("b l i k", {"word": "b l i k"}),
+        ("bleak\tb l i k", {"word": "bleak", "segments": "b l i k"}),
+        ("word\tipa\nbleak\tblik", {"word": "bleak", "segments": "b l i k", "ipa": "blik"}),
+    ],
+)
+def test_the_word_is_as_written_and_its_segments_follow(run, text, shown):
+    (row,) = run("score g w --features ipa --json", g="*[-wb]\t1", w=text)["scores"]
+    assert row == shown | {"score": 4, "maxent": pytest.approx(0.0183156, abs=1e-7)}
+
+
+def test_a_seed_without_folds_is_refused(run):
+    run("induce words.txt --features features.txt --seed 1", status=2)
+    assert "only deals the --folds" in run.errors
+
+
 def test_the_other_columns_are_kept(run):
     files = {
         "g": "*[-wb]\t1",
@@ -125,6 +144,7 @@ def test_spellings_are_looked_up_and_every_row_keeps_its_place(run):
     files = {"g": "*[-wb]\t1", "w": "word\ncat\nzzz\nat", "d": "CAT  K AE1 T\nAT  AE1 T"}
     report = run("score g w --features arpabet --dictionary d --json", **files)
     assert scores(report) == [3, None, 2]
+    assert [row["word"] for row in report["scores"]] == ["cat", "zzz", "at"]
     assert "Left out 1 of 3" in " ".join(report["notes"])
     assert run("learn w --dictionary d --constraints g --json")["observed"] == {"*[-wb]": 5}
 

@@ -41,6 +41,8 @@ def test_the_order_of_the_words_does_not_matter(features, harmonic):
     first, second = (induce(words, features=features) for words in (harmonic, harmonic[::-1]))
     assert first.weights == second.weights
     assert first.tiers == {"[+syl]": list("ieaou")}
+    on_tier = first.to_frame().query("tier == '[+syl]'")
+    assert first.tier_gains == {"[+syl]": pytest.approx(on_tier["gain"].sum())}
 
 
 def test_the_weights_are_those_that_learn_gives(features, harmonic):

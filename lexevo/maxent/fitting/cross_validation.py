@@ -53,8 +53,6 @@ def cross_validate(fit: Fit, folds: int = 5, *, seed: int | None = None) -> Cros
     seed = check_folds(folds, seed)
     if fit.learner != "optimum":
         raise InputError("Cross-validation refits the exact optimum. Use learner = optimum.")
-    if fit.infinite:
-        raise InputError("Some weights run to infinity, so give a prior (sigma) to cross-validate.")
     frequencies = fit.data.frequencies
     if (frequencies % 1).any() or frequencies.sum() < folds:
         raise InputError(f"Cross-validation needs whole frequencies that sum to {folds} or more.")
@@ -62,6 +60,11 @@ def cross_validate(fit: Fit, folds: int = 5, *, seed: int | None = None) -> Cros
     counts = []
     for held in _deal(frequencies, folds, np.random.default_rng(seed)):
         trained = fit.refitted(frequencies - held)
+        if not fit.prior.precision.all() and trained.infinite:
+            raise InputError(
+                f"Without one of the folds, weights run to infinity: {', '.join(trained.infinite)}."
+                " Give a prior (sigma) to cross-validate."
+            )
         models = {"grammar": trained.data.log_probabilities(trained.runs[0])}
         for name, values in (models | trained.data.baselines()).items():
             logs[name].append(values[held > 0])

@@ -12,8 +12,18 @@ from lexevo.files.reading import is_number, read_text
 from lexevo.maxent.fitting.tableaux import Tableaux
 from lexevo.maxent.grammar import check_size
 
-MARK = "ooTextFile"
+MARK, _BINARY_MARK = "ooTextFile", b"ooBinaryFile"
 _TOKEN = re.compile(r'"((?:[^"]|"")*)"|!.*|(\S+)')
+
+
+def praat_text(path: FilePath) -> str:
+    """The text of a file that Praat may have saved."""
+    try:
+        return read_text(path)
+    except InputError:
+        if file_of(path).is_file() and file_of(path).read_bytes().startswith(_BINARY_MARK):
+            raise InputError(f"{path} is binary. In Praat, choose Save as text file.") from None
+        raise
 
 
 class _Values:
@@ -23,7 +33,7 @@ class _Values:
         self._path = path
         self._left = iter(
             float(found[2].replace(",", ".")) if found[2] else found[1].replace('""', '"')
-            for found in _TOKEN.finditer(read_text(path))
+            for found in _TOKEN.finditer(praat_text(path))
             if found[1] is not None or is_number(found[2] or "")
         )
         name, _, version = (self.take(str, 2)[1]).partition(" ")
@@ -60,7 +70,7 @@ def read_praat(path: FilePath, pairs: FilePath | None) -> Tableaux:
     values.take(float, newest)
     names = []
     for _ in range(values.count()):
-        names += values.take(str)
+        names.append(" ".join(values.take(str)[0].splitlines()))  # Praat draws some on two lines.
         values.take(float, 2 + newest)
     check_size(len(names))
     if len(set(names)) < len(names):
@@ -94,7 +104,12 @@ def read_praat(path: FilePath, pairs: FilePath | None) -> Tableaux:
 
 
 def _beside(path: FilePath) -> FilePath:
-    pairs = file_of(path).with_suffix(".PairDistribution")
+    """OTSoft saves the two as NAME.OTGrammar.txt and NAME.PairDistribution.txt."""
+    file = file_of(path)
+    stem, kind, ending = file.name.rpartition(".OTGrammar")
+    pairs = file.with_name(
+        f"{stem}.PairDistribution{ending}" if kind else f"{file.stem}.PairDistribution"
+    )
     if not pairs.is_file():
         raise InputError(
             f"An OTGrammar holds no frequencies. Name its PairDistribution with --pairs, "

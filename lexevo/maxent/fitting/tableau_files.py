@@ -18,9 +18,8 @@ from lexevo.files.reading import (
     is_number,
     is_workbook,
     names_frequency,
-    read_text,
 )
-from lexevo.maxent.fitting.praat import MARK, read_praat
+from lexevo.maxent.fitting.praat import MARK, praat_text, read_praat
 from lexevo.maxent.fitting.tableaux import Tableaux
 from lexevo.maxent.grammar import check_size
 
@@ -47,7 +46,7 @@ def read_tableaux(path: FilePath, *, pairs: FilePath | None = None) -> Tableaux:
     try:
         table, unused = _without_options(read_numbers(path, _layout))
     except InputError:
-        if is_workbook(path) or MARK not in read_text(path)[:100]:
+        if is_workbook(path) or MARK not in praat_text(path)[:100]:
             raise
         return read_praat(path, pairs)
     if pairs is not None:

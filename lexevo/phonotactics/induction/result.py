@@ -10,9 +10,9 @@ from lexevo.files.reading import FilePath
 from lexevo.maxent.fitting.fit import Fit
 from lexevo.maxent.fitting.weight_files import write_table
 from lexevo.maxent.grammar import Floats
-from lexevo.phonology.classes import parse_sequences
-from lexevo.phonology.notation import EVERYTHING, Constraint
+from lexevo.phonology.notation import EVERYTHING
 from lexevo.phonotactics.corpus import Corpus
+from lexevo.phonotactics.describing import segments_of
 from lexevo.phonotactics.induction.selection import Listener, Selection
 from lexevo.phonotactics.induction.settings import InductionSettings
 from lexevo.phonotactics.induction.ucla import write_ucla
@@ -71,23 +71,11 @@ class Induction(Fit):
             tier: [inventory.segments[n].symbol for n in each] for tier, each in members.items()
         }
 
-    def _segments(self, constraint: Constraint) -> str:
-        inventory = self.data.words.inventory
-        tier, sequences = inventory.members(constraint.tier), []
-        for sequence in parse_sequences(constraint.notation, inventory.alphabet):
-            shown = []
-            for each in sequence:
-                members = inventory.members(each) & (tier | {len(inventory.symbols)})
-                others = tier - members - {len(inventory.symbols)}
-                listed = others if len(members) > 2 * len(others) + 4 else members
-                symbols = " ".join(inventory.segments[n].symbol for n in sorted(listed))
-                if each.identity:
-                    symbols = "the same" if each.identity.same else "another"
-                elif listed is others:
-                    symbols = f"any but {symbols}" if others else "any"
-                shown.append(f"({symbols})")
-            sequences.append("".join(shown))
-        return " or ".join(sequences)
+    @property
+    def tier_gains(self) -> dict[str, float]:
+        """The summed gains of each tier's constraints, which tell a strong tier from a weak one."""
+        places = np.array([constraint.tier for constraint in self.data.constraints], object)
+        return {tier: float(np.nansum(self.gains[places == tier])) for tier in self.tiers}
 
     def _exceptions(self) -> list[str]:
         """A few of the words that violate each constraint, spread evenly over the list."""
@@ -110,7 +98,7 @@ class Induction(Fit):
         constraints, table = self.data.constraints, super().to_frame()
         table = table.drop(columns=["mu", "sigma"]).assign(
             constraint=[each.notation for each in constraints],
-            segments=list(map(self._segments, constraints)),
+            segments=[segments_of(each, self.data.words.inventory) for each in constraints],
             exceptions=self._exceptions(),
         )
         table.insert(1, "tier", [each.tier for each in constraints])
@@ -138,8 +126,8 @@ class Induction(Fit):
         table = self.to_frame()
         rows = table.astype(object).where(table.notna(), None).to_dict("records")
         settings = self.settings.model_dump(mode="json", exclude={"start"})
-        found = {"constraints": rows, "tiers": self.tiers, "stopped": self.stopped}
-        return found | super().to_dict() | {"settings": settings}
+        found = {"constraints": rows, "tiers": self.tiers, "tier_gains": self.tier_gains}
+        return found | super().to_dict() | {"stopped": self.stopped, "settings": settings}
 
     def save(self, path: FilePath, *, overwrite: bool = False) -> None:
         """Write `to_frame` as a grammar file, which holds its tiers. `read_grammar` reads it."""
@@ -154,13 +142,16 @@ class Induction(Fit):
         figures = {
             "weight": table["weight"].map("{:.2f}".format),
             "gain": ["" if np.isnan(gain) else f"{gain:,.1f}" for gain in self.gains],
-            "observed": table["observed"].map("{:,.6g}".format),
+            "observed": table["observed"].map("{:,.10g}".format),
             "expected": table["expected"].map("{:,.1f}".format),
         }
         return [table.assign(**figures)]
 
     def _summary(self) -> list[str]:
-        tiers = [f"Tier {tier}: {' '.join(symbols)}" for tier, symbols in self.tiers.items()]
+        tiers = [
+            f"Tier {tier}, with a gain of {gain:,.0f}: {' '.join(self.tiers[tier])}"
+            for tier, gain in self.tier_gains.items()
+        ]
         return [*tiers, *super()._summary()]
 
     def __repr__(self) -> str:

@@ -31,7 +31,9 @@ def ratings(scores: Scores, *, ax: Axes | None = None) -> Axes:
         )
         look.label_axes(ax, "Score h (higher is worse)", look.shown(rated.name))
     else:
-        labels, entries = rated.value_counts().index[: len(look.PALETTE)], []
+        if rated.nunique() > len(look.PALETTE):
+            rated = rated.where(rated == scores.good, "all other labels")
+        labels, entries = dict.fromkeys([scores.good, *rated.value_counts().index]), []
         bins = np.histogram_bin_edges(penalties, int(np.clip(np.sqrt(len(rated)), 5, 50)))
         for label, color in zip(labels, look.PALETTE, strict=False):
             counts = np.histogram(penalties[rated == label], bins)[0]

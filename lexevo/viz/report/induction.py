@@ -36,7 +36,8 @@ def write_induction_report(
     table["constraint"] = table["constraint"].str.replace("][", "] [")
     for tier, symbols in [*result.tiers.items(), ("", [])]:
         rows = table.loc[table["tier"] == tier, _COLUMNS].to_numpy().tolist()
-        about = [f"These constraints see only {' '.join(symbols)}."] if tier else []
+        seen = f"These constraints see only {' '.join(symbols)}."
+        about = [f"{seen} Together they gained {result.tier_gains[tier]:,.0f}."] if tier else []
         listed = Table([name.capitalize() for name in _COLUMNS], rows, text_columns=3)
         sections.append(Section(f"Tier {tier}" if tier else "All segments", [*about, listed]))
     search: list[Any] = [_READING, *result.notes]
