@@ -1,4 +1,4 @@
-"""Sweeps as whole processes: against plain C, against mesa.batch_run, and their memory.
+"""Sweeps as whole processes: against plain C, against mesa.batch_run, resumed, and their memory.
 
     python benchmarks/sweeps.py [PLAIN]
 
@@ -73,20 +73,24 @@ def compare(work: str, ours: float, rival: str, theirs: float) -> None:
 
 
 def main() -> None:
-    replicates = lexevo("run martin2011 --replicates 128")
-    for warm_up in (replicates, lexevo(GRID)):
+    for warm_up in (lexevo("run martin2011 --replicates 64"), lexevo(GRID)):
         seconds(warm_up)
     seconds([sys.executable, "script.py"], BATCH_RUN.replace(f"={GENERATIONS}", "=2"))
 
-    ours = seconds(replicates)
+    ours = seconds(lexevo("run martin2011 --replicates 512"))
     if len(sys.argv) > 1:
-        plain = seconds([str(Path(sys.argv[1]).resolve()), "1", "128000", "1"])
-        compare("128 replicates of martin2011", ours, "Plain C", plain)
+        plain = seconds([str(Path(sys.argv[1]).resolve()), "1", "512000", "1"])
+        compare("512 replicates of martin2011", ours, "Plain C", plain)
     else:
-        print(f"128 replicates of martin2011: {ours:.2f} s.")
+        print(f"512 replicates of martin2011: {ours:.2f} s.")
 
     batch_run = seconds([sys.executable, "script.py"], BATCH_RUN)
     compare("20 points × 10 replicates", seconds(lexevo(GRID)), "mesa.batch_run", batch_run)
+
+    with tempfile.TemporaryDirectory() as folder:
+        command = [*lexevo(GRID), "--out", folder]
+        first, again = seconds(command), seconds(command)
+    compare("That grid again, with its runs in the folder", again, "The first time", first)
 
     short = "sweep --set generations=10 --vary coinages=50,100,150,200,250 --replicates"
     few, many = (

@@ -124,6 +124,16 @@ def test_a_path_is_resolved_once(tmp_path, monkeypatch):
     assert (len(branch.model), branch.community().generation) == (6, 4)
 
 
+def test_a_folder_is_one_study_however_its_path_is_written(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    lexevo.run(**SMALL, initial_rate=0.1, out=tmp_path / "study")
+    with pytest.raises(lexevo.InputError, match=r"its initial_rate is 0\.1, not 0\.9"):
+        lexevo.run(**SMALL, initial_rate=0.9, out="~/study")
+    replaced = lexevo.run(**SMALL, initial_rate=0.9, out="~/study", overwrite=True)
+    assert replaced.model["violation_rate"][0] == pytest.approx(0.9)
+
+
 def test_a_table_may_have_any_name(tmp_path, monkeypatch):
     names, usual = ["log", "Log", "../up", "con", "runs.json", "ʃ"], simulation.tables_of
 
