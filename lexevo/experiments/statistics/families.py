@@ -43,7 +43,8 @@ class FamilyTree:
 
     def splits(self) -> pd.DataFrame:
         """A row for each fork, the deepest first: the groups on each side, and their distance."""
-        sides, rows = [(group,) for group in self.groups], []
+        sides: list[tuple[str, ...]] = [(group,) for group in self.groups]
+        rows = []
         for one, other, distance, _ in self.linkage:
             rows.append((*sorted([sides[int(one)], sides[int(other)]]), distance))
             sides.append(tuple(sorted(sides[int(one)] + sides[int(other)])))

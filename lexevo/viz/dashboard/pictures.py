@@ -46,7 +46,8 @@ def network(run: LiveRun, *, speaker: int | None = None, words: Synonyms | None 
 
 def trajectory(run: LiveRun, theory: Prediction | None) -> str:
     model = run.model
-    ax = _axes(_WIDE, (0.13, 0.17, 0.84, 0.71))
+    # The mark for dying out can give the key a second row.
+    ax = _axes(_WIDE, (0.13, 0.17, 0.84, 0.62 if model.died_out else 0.71))
     plots.trajectories(model, chance=model.language.chance_rate, theory=theory, ax=ax)
     ax.set_xlim(0, max(model.generation, _SHORTEST_AXIS))
     # From zero, or the first generations' noise would fill the plot.
