@@ -6,6 +6,7 @@ from typing import Any
 
 from lexevo.community.events import Borrow, Grow, Immigrate, OwnEvent
 from lexevo.community.networks import FAMILIES, is_generated, network_size
+from lexevo.community.networks.user_families import settings_taken
 from lexevo.languages.loading import load_language
 
 _ALWAYS_THE_SAME = ("single", "karate", "complete", "star", "ring", "lattice")
@@ -55,13 +56,15 @@ class _Situation:
     def uses_frequencies(self) -> bool:
         return self.talks or (self.learns and self.settings.learn_from == "tokens")
 
-    def family_is(self, *names: str) -> bool:
-        """A family of the user's is given every key."""
+    def family_takes(self, key: str, *built_in: str) -> bool:
         network = self.settings.network
-        return is_generated(self.settings) and (callable(network) or network in names)
+        if not is_generated(self.settings):
+            return False
+        return key in settings_taken(network) if callable(network) else network in built_in
 
     def drawn_at_random(self) -> bool:
-        return self.settings.rewired or self.family_is(*FAMILIES.keys() - _ALWAYS_THE_SAME)
+        random = is_generated(self.settings) and self.settings.network not in _ALWAYS_THE_SAME
+        return self.settings.rewired or random
 
 
 _LEARNING = "a grammar that is learned, and not given or frozen"
@@ -106,12 +109,16 @@ _NEEDS: dict[str, tuple[str, Callable[[_Situation], Any]]] = {
     ),
     "degree": (
         "a generated network whose degree can be chosen",
-        lambda s: s.family_is(*(name for name, family in FAMILIES.items() if family.check)),
+        lambda s: s.family_takes(
+            "degree", *(name for name, family in FAMILIES.items() if family.check)
+        ),
     ),
-    "shortcuts": ("network = small-world", lambda s: s.family_is("small-world")),
-    **dict.fromkeys(
-        ("communities", "mixing"), ("network = communities", lambda s: s.family_is("communities"))
+    "shortcuts": ("network = small-world", lambda s: s.family_takes("shortcuts", "small-world")),
+    "communities": (
+        "network = communities",
+        lambda s: s.family_takes("communities", "communities"),
     ),
+    "mixing": ("network = communities", lambda s: s.family_takes("mixing", "communities")),
     **dict.fromkeys(
         ("share_network", "connected"),
         ("a network that is drawn at random", _Situation.drawn_at_random),

@@ -41,11 +41,18 @@ def run_generation(models: Models, batch: Batch, attended: Models) -> None:
 
 
 def _run_events(model: Any) -> None:
+    population = model.population
+    if population.finished_generation != population.generation - 1:
+        warnings.warn(
+            f"Generation {population.generation - 1:,} was interrupted, so from here on this run "
+            "is not the one that its seed gives.",
+            stacklevel=2,
+        )
+    if "earlier_words" in population.columns.arrays:
+        population.columns["earlier_words"][...] = population.columns["words"]
     model.overrides.refresh()
     if model.timetable.run():
         model.overrides.refresh()
-    if "earlier_words" in (state := model.population.columns).arrays:
-        state["earlier_words"][...] = state["words"]
 
 
 def _step_agents(model: Any) -> None:
@@ -63,6 +70,7 @@ def _measure(models: Models, batch: Batch) -> None:
     for model in models:
         generation, settings = model.population.generation, model.population.settings
         due.append(not generation % settings.collect_every or generation == settings.generations)
+        model.population.finished_generation = generation
         if generation >= settings.generations:
             model.running = False
         if model.history:

@@ -8,6 +8,7 @@ import numpy as np
 
 from lexevo.community.groups import group_of_node
 from lexevo.community.lexicon import Lexicon
+from lexevo.community.live_settings import assign_by_group, check_contacts
 from lexevo.community.networks import Network, NetworkSettings, build_network
 from lexevo.community.networks.dynamics import ChangingNetwork, in_order_of, positions_in
 from lexevo.community.networks.network import check_size
@@ -15,8 +16,8 @@ from lexevo.community.newcomers import Newcomer
 from lexevo.community.phases.learning import give_first_grammars
 from lexevo.community.phases.own_rules import ask_scores
 from lexevo.community.phases.transmission import spread_ages
-from lexevo.community.population import LIVE_SETTINGS, Population
-from lexevo.community.speaker import Speaker
+from lexevo.community.population import Population
+from lexevo.community.speaker import Speaker, check_class
 from lexevo.community.words import Word
 from lexevo.errors import InputError
 from lexevo.memory import require_memory
@@ -34,8 +35,7 @@ class Membership:
         self.speaker_class = speaker_class
         self.next_label = population.size
 
-    def found(self) -> None:
-        """Make the first speakers."""
+    def make_first_speakers(self) -> None:
         population, choice = self._population, self.speaker_class
         classes: list[Any] = [choice] * population.size
         if isinstance(choice, Mapping):
@@ -45,7 +45,8 @@ class Membership:
                     classes[index] = choice[key]
         elif callable(choice) and not isinstance(choice, type):
             classes = list(map(choice, population.network.labels))
-        self._model.overrides.enrol(classes, np.arange(population.size))
+        assign_by_group(population, population.members(None))
+        self._model.overrides.enrol(classes, population.members(None))
         spread_ages(population)
         for kind in classes:
             kind(self._model)
@@ -126,9 +127,7 @@ class Membership:
         state["arrived"][positions] = population.generation
         state["number"][positions] = population.speakers_so_far + np.arange(len(positions))
         population.speakers_so_far += len(positions)
-        for group in set(groups.tolist()):
-            settings = population.settings.for_group(population.group_names[group])
-            population.assign(positions[groups == group], settings, LIVE_SETTINGS)
+        assign_by_group(population, positions)
         if model.history:
             model.history.note_speakers(one.label for one in newcomers)
         model.overrides.enrol([one.speaker_class for one in newcomers], positions)
@@ -151,8 +150,7 @@ class Membership:
             population.members(group)
         population.places.check_attributes(one.attributes)
         kind = one.speaker_class or self._class_for(label, group)
-        if not (isinstance(kind, type) and issubclass(kind, Speaker)):
-            raise InputError(f"speaker_class needs subclasses of Speaker, not {kind!r}.")
+        check_class(kind)
         return one._replace(label=label, group=group, speaker_class=kind)
 
     def remove(self, speaker: Speaker) -> None:
@@ -180,7 +178,7 @@ class Membership:
         if resize and given.labels is not population.places.labels:
             self._follow_nodes(given)
         network = in_order_of(population.network, given)
-        population.check_contacts(network, population.settings)
+        check_contacts(network, population.settings)
         population.places = ChangingNetwork(network)
         population.changed()
 

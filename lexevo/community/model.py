@@ -12,6 +12,7 @@ import pandas as pd
 
 from lexevo.community.events import Event
 from lexevo.community.generation import run_generation
+from lexevo.community.live_settings import change_settings
 from lexevo.community.measures.collector import Collector
 from lexevo.community.measures.distances import group_distances
 from lexevo.community.measures.histories import WordHistory, words_by_age
@@ -26,8 +27,7 @@ from lexevo.community.phases.own_rules import ask_scores
 from lexevo.community.population import Population
 from lexevo.community.rules.overrides import Overrides
 from lexevo.community.settings import Settings
-from lexevo.community.speaker import Fallback, Speaker
-from lexevo.community.speaker_settings import MAX_GENERATIONS
+from lexevo.community.speaker import Fallback, Speaker, check_age
 from lexevo.community.timetable import Timetable
 from lexevo.community.words import Word
 from lexevo.errors import InputError
@@ -120,7 +120,7 @@ class SpeechCommunity(mesa.Model):
         self.membership = Membership(self, population, speaker_class)
         self.timetable = Timetable(self, population)
 
-        self.membership.found()
+        self.membership.make_first_speakers()
         self.timetable.check()
         self.overrides.refresh()
         self.timetable.run()
@@ -277,8 +277,7 @@ class SpeechCommunity(mesa.Model):
             raise InputError("The population has died out, so there is no community to join.")
         if lexicon is not None and teachers is not None:
             raise InputError("Give a lexicon or teachers, not both.")
-        if not (isinstance(age, int | np.integer) and 0 <= age <= MAX_GENERATIONS):
-            raise InputError("An age is a whole number of generations, zero or more.")
+        check_age(age)
         if isinstance(neighbors, str) or isinstance(teachers, str):
             raise InputError("neighbors and teachers are lists of speakers or of their labels.")
         membership, rng = self.membership, np.random.default_rng(int(self.population.fresh_key()))
@@ -291,10 +290,18 @@ class SpeechCommunity(mesa.Model):
         )
         return membership.add([newcomer], rng)[0]
 
-    def configure(self, *, network: Any = None, resize: bool = False, **settings: Any) -> None:
+    def configure(
+        self,
+        *,
+        network: Any = None,
+        resize: bool = False,
+        group: str | None = None,
+        **settings: Any,
+    ) -> None:
         """Change the network, whose nodes are matched by label, or some settings, or both.
 
         With `resize`, speakers whom the network lacks leave, and its new nodes get children.
+        With `group`, the settings change for that group alone.
         """
         if network is not None:
             self.membership.change_network(network, resize=resize)
@@ -304,7 +311,7 @@ class SpeechCommunity(mesa.Model):
             self.running = self.generation < self.settings.generations and not self.died_out
             self.datacollector.reschedule()
         if settings:
-            self.population.change_settings(settings, None)
+            change_settings(self.population, settings, group)
 
     def apply(self, action: str | Callable[..., Any], **details: Any) -> None:
         """Make an event happen now.

@@ -1,6 +1,6 @@
 """The state of one community: its speakers' columns, their words, their network and settings."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -17,25 +17,14 @@ from lexevo.community.learning_methods import LearningMethods
 from lexevo.community.networks import Network
 from lexevo.community.networks.dynamics import ChangingNetwork
 from lexevo.community.settings import Settings
-from lexevo.community.speaker_settings import (
-    LEARN_FROM,
-    TEACHERS,
-    LearningSettings,
-    SpeakerSettings,
-)
 from lexevo.community.words import Vocabulary, Word
 from lexevo.errors import InputError, unknown
 from lexevo.languages.language import Language
 from lexevo.randomness import Key, generator, stream
 from lexevo.threads import in_shares
 
-LIVE_SETTINGS = (*LearningSettings.model_fields, *columns.SETTINGS)
 # The columns of a row of `word_log`.
 LOGGED = ("generation", "key", "coiner", "salt")
-# Nothing is worked out from these, so they can be written at any time.
-READ_BY_KERNELS = ("zealot", "coinage_selection", "encounter_selection")
-_UNSET_AS_ZERO = ("lifespan", "bottleneck")
-_CHOICES = {"teachers": TEACHERS, "learn_from": LEARN_FROM}
 
 
 @dataclass(frozen=True)
@@ -51,6 +40,9 @@ class CompiledRules:
     acts_on_agreement: bool = False
     coins: bool = False
     changes_grammars: bool = False
+
+
+BUILT_IN = CompiledRules()
 
 
 @dataclass(frozen=True)
@@ -89,7 +81,7 @@ class Population:
         self.rules = OwnRules()
         self.batches: WeakSet[Any] = WeakSet()
         self.in_phase = False
-        self.generation = self.python_draws = 0
+        self.generation = self.finished_generation = self.python_draws = 0
         self.speakers_so_far = network.size
         self._generation_in_facts = self.facts["generation"]
         self._words_in_use: dict[tuple[int, int], Word] = {}
@@ -106,8 +98,6 @@ class Population:
             [self.vocabulary.starting_words(s.initial_rate) for s in by_group]
         )
         lexicons.take(groups, axis=1, out=self.edit_words(), mode="clip")
-        for name, own in zip(self.group_names, by_group, strict=True):
-            self.assign(self.members(name), own, LIVE_SETTINGS)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy works its views out afresh, or they would not be views of its own arrays."""
@@ -179,66 +169,6 @@ class Population:
         self.python_draws += 1
         return stream(self.seed, "called", self.generation, self.python_draws)
 
-    # Settings
-
-    def change_settings(self, changes: Mapping[str, Any], group: str | None) -> None:
-        """Change them for a group, or for the community and the groups that have not their own."""
-        settings = self.settings.changed_during_run(changes, group)
-        self.check_settings(settings)
-        for name in [group] if group else self.group_names:
-            own = settings.groups[name].differences if not group and name in settings.groups else ()
-            keys = [key for key in changes if key in LIVE_SETTINGS and key not in own]
-            if keys:
-                self.assign(self.members(name), settings.for_group(name), keys)
-        self.settings = settings
-        self.changed()
-
-    def check_settings(self, settings: Settings) -> None:
-        """Refuse settings that these speakers could not follow."""
-        self.check_contacts(self.network, settings)
-        words = self.columns["monomorphemes"].sum(axis=1).max(initial=0) + self.vocabulary.size
-        for own in map(settings.for_group, self.group_names):
-            method = self.learning_methods.make(dict(own))
-            method.learner.check_words(own.bottleneck or words)
-
-    def check_contacts(self, network: Network, settings: Settings) -> None:
-        if settings.prestige and network.size:
-            Contacts(network, settings.pairing, settings.prestige, np.empty(0))
-
-    def assign(self, speakers: np.ndarray, settings: SpeakerSettings, keys: Iterable[str]) -> None:
-        """Give some speakers these of the `settings`, or raise and change nothing."""
-        values = {key: getattr(settings, key) for key in keys}
-        if "turnover" in values:
-            values.setdefault("lifespan", settings.lifespan)
-        traits, methods = self.columns.traits[speakers], self.learning_methods
-        if learning := {key: values[key] for key in values.keys() - columns.SETTINGS.keys()}:
-            before, which = np.unique(traits["learning_method"], return_inverse=True)
-            old = [methods[number].settings if methods else {} for number in before]
-            after = np.array([methods.number_of(own | learning) for own in old], int)
-            traits["learning_method"] = after[which]
-        for key in values.keys() & columns.SETTINGS.keys():
-            value = settings.keeps_grammar if key == "frozen" else values[key]
-            traits[key] = _CHOICES[key].index(value) if key in _CHOICES else value or 0
-        if learning or "bottleneck" in values:
-            self._check_learners(traits, self.columns["monomorphemes"][speakers])
-        self.columns.traits[speakers] = traits
-        if learning and len(methods) > 2 * self.size + 100:
-            methods.keep_only(self.columns["learning_method"])
-        self.changed()
-
-    def assign_one(self, speaker: int, settings: SpeakerSettings, key: str) -> None:
-        if key in READ_BY_KERNELS:
-            self.columns.traits[key][speaker] = getattr(settings, key)
-        else:
-            self.assign(np.array([speaker]), settings, [key])
-
-    def _check_learners(self, traits: np.ndarray, monomorphemes: np.ndarray) -> None:
-        """Refuse a number of words that these speakers' learners cannot learn from."""
-        words = monomorphemes.sum(axis=1) + self.vocabulary.size
-        words = np.where(traits["bottleneck"], traits["bottleneck"], words)
-        for key in np.unique(traits["learning_method"].astype(np.int64) << 32 | words).tolist():
-            self.learning_methods[key >> 32].learner.check_words(key & 0xFFFFFFFF)
-
     def reset_state(self, speakers: np.ndarray) -> None:
         """Give these speakers the initial value of each column that is not inherited."""
         for name, column in self.columns.declared.items():
@@ -248,17 +178,6 @@ class Population:
     def move_migrants(self, origins: np.ndarray, destinations: np.ndarray) -> None:
         self.edit_words()
         self.columns.move_migrants(origins, destinations)
-
-    def setting_of(self, speaker: int, key: str) -> Any:
-        traits = self.columns.traits[speaker]
-        if key not in columns.SETTINGS:
-            return self.learning_methods[traits["learning_method"]].settings[key]
-        value = traits[key].item()
-        if key in _CHOICES:
-            return _CHOICES[key][value]
-        return None if key in _UNSET_AS_ZERO and not value else value
-
-    # Words
 
     @cached_property
     def words(self) -> np.ndarray:
@@ -337,8 +256,6 @@ class Population:
             wider[:logged] = self.word_log[:logged]
             self.word_log = wider
             self.changed()
-
-    # What follows from the above
 
     @cached_property
     def contacts(self) -> Contacts:

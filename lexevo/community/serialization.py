@@ -10,6 +10,7 @@ import networkx as nx
 import numpy as np
 from pydantic import BaseModel
 
+from lexevo.community.events import Event
 from lexevo.community.groups import Group
 from lexevo.community.networks import Network
 from lexevo.errors import InputError
@@ -41,6 +42,9 @@ def as_json(value: Any) -> Any:
         # A default written out in a group would read back as a difference from the community.
         only = value.model_fields_set if isinstance(value, Group) else type(value).model_fields
         fields = {key: item for key, item in value if key in {*only, *(value.model_extra or ())}}
+        if isinstance(value, Event) and value.every is None:
+            # Seeds are derived from this record, so what a one-off event lacks stays out of it.
+            del fields["every"], fields["until"]
         return as_json(
             fields | {k: _labels(k, fields[k]) for k in ("node", "nodes") if k in fields}
         )

@@ -10,10 +10,10 @@ import mesa
 import numpy as np
 
 from lexevo.community.lexicon import Lexicon
+from lexevo.community.live_settings import LIVE_SETTINGS, assign_one, setting_of
 from lexevo.community.phases import competition
 from lexevo.community.phases.learning import teach_one
 from lexevo.community.phases.own_rules import ask_scores_of
-from lexevo.community.population import LIVE_SETTINGS
 from lexevo.community.speaker_settings import MAX_GENERATIONS, STARTING_SETTINGS, SpeakerSettings
 from lexevo.community.state import State
 from lexevo.community.words import Word
@@ -161,9 +161,7 @@ class Speaker(mesa.Agent):
 
     @born.setter
     def born(self, generation: int) -> None:
-        whole = isinstance(generation, int | np.integer)
-        if not (whole and -MAX_GENERATIONS <= generation <= self.model.generation):
-            raise InputError("An age is a whole number of generations, zero or more.")
+        check_age(self.model.generation - generation)
         self.model.population.columns["born"][self.index] = generation
 
     @property
@@ -225,6 +223,7 @@ class Speaker(mesa.Agent):
         """h, by which words compete: the lower, the better.
 
         The model asks an override about each class of compounds once a generation, after learning.
+        `compete` and `coin` ask again before each contest, when a rule of yours calls them.
         """
         population = self.model.population
         weights, violations = population.block.weights, population.language.table.violations
@@ -282,12 +281,22 @@ class Speaker(mesa.Agent):
         return f"<p>{html.escape(repr(self)[1:-1])}</p>{self.grammar._repr_html_()}"
 
 
+def check_age(age: Any) -> None:
+    if not (isinstance(age, int | np.integer) and 0 <= age <= MAX_GENERATIONS):
+        raise InputError("An age is a whole number of generations, zero or more.")
+
+
+def check_class(kind: Any) -> None:
+    if not (isinstance(kind, type) and issubclass(kind, Speaker)):
+        raise InputError(f"speaker_class needs subclasses of Speaker, not {kind!r}.")
+
+
 def _setting_attribute(name: str) -> property:
     def read(speaker: Speaker) -> Any:
         population = speaker.model.population
         if name in STARTING_SETTINGS:
             return getattr(population.settings.for_group(speaker.group), name)
-        return population.setting_of(speaker.index, name)
+        return setting_of(population, speaker.index, name)
 
     def write(speaker: Speaker, value: Any) -> None:
         if name in STARTING_SETTINGS:
@@ -296,7 +305,7 @@ def _setting_attribute(name: str) -> property:
         if name == "frozen" and value is None:
             value = speaker.weights is not None
         settings = validate(SpeakerSettings, {name: value})
-        speaker.model.population.assign_one(speaker.index, settings, name)
+        assign_one(speaker.model.population, speaker.index, settings, name)
 
     return property(read, write, doc=SpeakerSettings.model_fields[name].description)
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from lexevo.community.events import Event
+from lexevo.community.live_settings import check_contacts, check_settings
 from lexevo.community.population import Population
 from lexevo.errors import InputError
 
@@ -26,9 +27,9 @@ class Timetable:
                         event.check_speakers(model)
                     self._check_against_networks(event)
             same_speakers &= not event.changes_size
-        population.check_contacts(population.network, population.settings)
+        check_contacts(population.network, population.settings)
         for stage in population.settings.stages()[1:]:
-            population.check_settings(stage)
+            check_settings(population, stage)
 
     def _check_against_networks(self, event: Event) -> None:
         if event.changes_network and event.generation + 1 < self.networks and event.every != 1:

@@ -207,9 +207,9 @@ def test_each_learner_has_its_own_noise_in_each_generation():
     )
     noise = []
     for _ in range(2):
+        model.step()
         weights = np.array([speaker.grammar.weights["*pp"] for speaker in model.speakers])
         noise.append(weights - weights.mean())
-        model.step()
     assert_mean(noise[0] * noise[1], 0)
     assert_mean(noise[0][1:] * noise[0][:-1], 0)
 

@@ -308,6 +308,11 @@ def test_a_population_that_dies_out_ends_its_run_and_says_so(tmp_path):
     assert not lexevo.load_checkpoint(lexevo.save_checkpoint(model, tmp_path / "end.npz")).running
 
 
+def test_a_population_can_die_out_before_it_starts():
+    model = finished(network="karate", **SMALL, events=[at(0, "decline", share=1)])
+    assert model.datacollector.time_to_consensus().to_numpy().tolist() == [["", 0, True]]
+
+
 def test_arrivals_and_departures_that_cannot_be_honoured_change_nothing():
     class Quitter(Speaker):
         def hear(self, concept, word):

@@ -118,6 +118,18 @@ def test_a_write_that_cannot_take_effect_raises_and_changes_nothing():
     assert_frame_equal(measured(model), outcome())
 
 
+def test_an_interrupted_generation_is_not_passed_over_in_silence(tmp_path):
+    model = SpeechCommunity(**BASE, rng=1)
+    model.speakers[0].coin = lambda concept: 1 / 0
+    with pytest.raises(ZeroDivisionError):
+        model.step()
+    del model.speakers[0].coin
+    with pytest.raises(InputError, match="between two generations"):
+        lexevo.save_checkpoint(model, tmp_path / "half.npz")
+    with pytest.warns(UserWarning, match="Generation 1 was interrupted"):
+        model.step()
+
+
 def test_a_new_seed_takes_effect():
     one, same = outcome(lambda m: m.reset_rng(99)), outcome(lambda m: setattr(m, "seed", 99))
     assert_frame_equal(one, same)

@@ -85,6 +85,13 @@ def outcome(name):
     return np.array(numbers, float).tolist()
 
 
+def test_a_sweep_derives_the_seeds_that_it_did():
+    events = [at(1, "borrow", count=3), at(2, "set", settings={"turnover": 0.5})]
+    settings = SMALL | {"network": "karate", "groups": {"a": {"size": 2}}, "events": events}
+    results = lexevo.sweep(**settings, vary={"pairing": ["link", "hearer"]}, seed=1)
+    assert results.runs["seed"].tolist() == [241834548084717, 140216844276745]
+
+
 @pytest.mark.parametrize("name", RUNS)
 def test_a_seeded_run_is_as_recorded(name):
     assert outcome(name) == pytest.approx(json.loads(RECORDED.read_text())[name], rel=1e-10)

@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from lexevo import InputError, SpeechCommunity
+from lexevo import InputError, SpeechCommunity, network_family
 from tests.sampling import (
     assert_mean,
     assert_same_mean,
@@ -279,6 +279,11 @@ def test_a_wrong_setting_is_refused_by_name(settings, message):
         SpeechCommunity(**settings)
 
 
+@network_family
+def path_family(size, rng):
+    return nx.path_graph(size)
+
+
 GIVEN = {"weights": {"*p+p": 1}}
 LOANS = {"events": [{"generation": 2, "action": "borrow", "count": 500}]}
 
@@ -302,6 +307,7 @@ LOANS = {"events": [{"generation": 2, "action": "borrow", "count": 500}]}
         ({"turnover": 0, "teachers": "community"}, {"turnover": 0.1}),
         ({"lifespan": 3, "turnover": 0.5}, {"lifespan": None}),
         ({"degree": 8}, {"network": "ring"}),
+        ({"network": path_family, "degree": 3}, {"network": "ring"}),
         ({"mixing": 0.5}, {"network": "communities"}),
         ({"share_network": True}, {"rewired": True}),
         (

@@ -36,7 +36,7 @@ from lexevo.validation import validate
 def contents_of(model: SpeechCommunity) -> tuple[dict[str, Any], Arrays]:
     """The header and the arrays."""
     population, state = model.population, model.population.columns
-    if population.in_phase:
+    if population.finished_generation != population.generation:
         raise InputError("A community can be stored only between two generations.")
     pending = (e for e in model.mesa_events if getattr(e, "time", np.inf) > model.generation)
     if model.other_agents or any(True for _ in pending):
@@ -98,6 +98,7 @@ def fill(
     population, state = model.population, model.population.columns
     model.count_steps(header["generation"])
     population.enter_generation(header["generation"])
+    population.finished_generation = header["generation"]
     population.python_draws = header["python_draws"]
     _restore_speakers(model, header, arrays, code)
     columns = under("column.", arrays)

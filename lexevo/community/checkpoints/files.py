@@ -221,7 +221,7 @@ class Checkpoint:
             model.rng.bit_generator.state = np.random.PCG64([seed, self.generation]).state
             model.random.seed(f"{seed} {self.generation}")
         if changes:
-            model.population.change_settings(changes, None)
+            model.configure(**changes)
         model.timetable.check()
         model.overrides.refresh()
         stopped = header.get("stopped") and now.generations == then.generations

@@ -12,10 +12,10 @@ import numpy as np
 from lexevo.community.checkpoints.attributes import Unpacker
 from lexevo.community.checkpoints.contents import fill, restore_attributes
 from lexevo.community.checkpoints.records import Arrays, under
+from lexevo.community.live_settings import assign_by_group
 from lexevo.community.measures.collector import Roster
 from lexevo.community.measures.sums import AGE
 from lexevo.community.model import SpeechCommunity
-from lexevo.community.population import LIVE_SETTINGS
 from lexevo.errors import InputError
 
 _RENAMED = {"stock": "monomorphemes", "weights": "weights", "own_scores": "scores"}
@@ -26,8 +26,7 @@ def restore(model: SpeechCommunity, header: Mapping[str, Any], old: Arrays) -> N
     population, generation, size = model.population, header["generation"], len(old["groups"])
     if not np.array_equal(old["groups"], population.columns["group"]):
         raise InputError("These versions of lexevo and NumPy form other groups than it has.")
-    for name in population.group_names:
-        population.assign(model.members(name), model.settings.for_group(name), LIVE_SETTINGS)
+    assign_by_group(population, model.members(None))
     salt, serials = population.facts["first_salt"].item(), old["serials"]
     dates = np.zeros_like(population.coining_dates.dates)
     latest = np.zeros_like(population.coining_dates.latest)

@@ -59,8 +59,11 @@ class Set(Event):
     settings: dict[str, Any] = Field(description="The new values.")
     group: str | None = Field(None, description="Change them for this one of `groups` alone.")
 
+    def check(self, model: Model) -> None:
+        model.settings.changed_during_run(self.settings, self.group)
+
     def happen(self, model: Model, rng: np.random.Generator) -> None:
-        model.population.change_settings(self.settings, self.group)
+        model.configure(group=self.group, **self.settings)
 
 
 class OwnEvent(Event):

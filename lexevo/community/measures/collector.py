@@ -308,7 +308,8 @@ class Collector(mesa.DataCollector):
 
 
 def _first_consensus(generations: list[int], sums: np.ndarray) -> tuple[int, bool]:
-    present = sums[:, SPEAKERS] > 0
+    if not (present := sums[:, SPEAKERS] > 0).any():
+        return generations[-1], True
     agrees, times = sums[present, CONSENSUS] == 1, np.array(generations)[present]
     first_dispute = int(agrees.argmin())
     later = first_dispute + np.flatnonzero(agrees[first_dispute:])

@@ -16,17 +16,17 @@ EARLIER_WORDS = Column(np.uint32, before=("concepts",), travels=True)
 
 def word_age(population: Population) -> np.ndarray:
     """The mean age of a speaker's compounds, in generations since each was coined."""
-    return population.generation - _mean_over_words(population.block, False)
+    return population.generation - _mean_over_words(population.block, of_gumbel=False)
 
 
 def word_aptness(population: Population) -> np.ndarray:
     """The mean aptness of a speaker's compounds."""
-    return population.settings.aptness * _mean_over_words(population.block, True)
+    return population.settings.aptness * _mean_over_words(population.block, of_gumbel=True)
 
 
 def lexicon_turnover(population: Population) -> np.ndarray:
-    """The share of a speaker's compounds that differ from those held at its place a generation
-    earlier. Its inverse is about the number of generations for which a word is held."""
+    """The share of a speaker's compounds that differ from those that it, or the one whom it
+    succeeded, held a generation earlier. Its inverse is about how long a word is held."""
     return (population.columns["earlier_words"] != population.columns["words"]).mean(axis=1)
 
 

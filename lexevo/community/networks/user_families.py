@@ -32,7 +32,7 @@ def network_family(function: Function) -> Function:
     49
     """
     try:
-        inspect.signature(function).bind(1, None, **dict.fromkeys(_settings_taken(function)))
+        inspect.signature(function).bind(1, None, **dict.fromkeys(settings_taken(function)))
     except TypeError as error:
         raise InputError(f"A network family is a function of (size, rng): {error}.") from None
     setattr(function, _MARK, True)
@@ -47,12 +47,12 @@ def user_family(function: Callable[..., Any]) -> Family:
     return Family(partial(_draw, function), size=None, check=None)
 
 
-def _settings_taken(function: Callable[..., Any]) -> list[str]:
+def settings_taken(function: Callable[..., Any]) -> list[str]:
     return [name for name in inspect.signature(function).parameters if name in _OPTIONAL]
 
 
 def _draw(function: Callable[..., Any], plan: Plan) -> Network:
-    settings = {name: getattr(plan, name) for name in _settings_taken(function)}
+    settings = {name: getattr(plan, name) for name in settings_taken(function)}
     if "degree" in settings and plan.degree % 1 == 0:
         settings["degree"] = int(plan.degree)  # networkx's generators refuse 4.0.
     drawn = function(plan.size, plan.rng, **settings)

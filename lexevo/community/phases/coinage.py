@@ -9,7 +9,7 @@ from lexevo.community.block import Block, Blocks
 from lexevo.community.contacts import pick
 from lexevo.community.phases.batch import Batch
 from lexevo.community.phases.competition import coin, tabulate_scores
-from lexevo.community.population import CompiledRules, Population
+from lexevo.community.population import BUILT_IN, CompiledRules, Population
 from lexevo.compiling import compiled, compiled_inner, prefetch, signed
 from lexevo.randomness import below, draw, rounded_at_random
 
@@ -17,16 +17,15 @@ from lexevo.randomness import below, draw, rounded_at_random
 MOST_IN_ONE_CALL = 1_000_000
 _DRAWN_AT_ONCE = 256
 _DONE, _UNFINISHED = -1, -2
-_BUILT_IN = CompiledRules()
 
 
 def coin_words(batch: Batch) -> None:
     keys = batch.keys(b"coinage")
     if not batch.needs.own_rules:
-        _coin_words(batch, batch.needs.logging, keys, _BUILT_IN)
+        _coin_words(batch, batch.needs.logging, keys, BUILT_IN)
         return
     for number, population in enumerate(batch.populations):
-        rules = population.rules.compiled.get("coinage", _BUILT_IN)
+        rules = population.rules.compiled.get("coinage", BUILT_IN)
         _coin_words(population, [population], keys[number : number + 1], rules)
 
 

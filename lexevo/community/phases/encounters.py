@@ -11,7 +11,7 @@ from lexevo.community.comparing import disputed_concepts
 from lexevo.community.contacts import Pairs, alias_table, draw_pairs, pick
 from lexevo.community.phases.batch import Batch
 from lexevo.community.phases.competition import talk_to
-from lexevo.community.population import CompiledRules, Population
+from lexevo.community.population import BUILT_IN, CompiledRules, Population
 from lexevo.compiling import compiled_inner, prefetch, signed
 from lexevo.randomness import Key, draw, rounded_at_random, stream
 from lexevo.threads import in_shares
@@ -19,7 +19,6 @@ from lexevo.threads import in_shares
 _DRAWN_AT_ONCE = 512
 _LISTED_AT_ONCE = 65_536
 _FETCHED_AHEAD = 24
-_BUILT_IN = CompiledRules()
 # A constant of the kernel, which is true in the copy for rules that act on an agreed word.
 ACTS_ON_AGREEMENT = False
 
@@ -34,7 +33,7 @@ def hold_encounters(batch: Batch) -> None:
             key = stream(population.seed, "number of encounters", population.generation)
             total = rounded_at_random(amount, key)
         in_python = population.rules.in_python.keys() & {"talk_to", "hear"}
-        rules = population.rules.compiled.get("encounters", _BUILT_IN)
+        rules = population.rules.compiled.get("encounters", BUILT_IN)
         if in_python or rules.ties_concepts:
             _in_random_order(population, pairs, total, rules, bool(in_python))
         elif total:

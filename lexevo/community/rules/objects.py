@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lexevo.community.population import READ_BY_KERNELS
+from lexevo.community.live_settings import READ_BY_KERNELS
 from lexevo.community.rules.program import Kind, Refusal, Value, described, outside
 from lexevo.community.rules.python_values import PythonValues, array_item
 from lexevo.community.speaker import Speaker

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from lexevo.community.live_settings import assign
 from lexevo.community.population import LIVE_SETTINGS, CompiledRules, OwnRules, Population
 from lexevo.community.rules.marking import is_marked
-from lexevo.community.speaker import BUILT_IN_RULES, RULES, Speaker
+from lexevo.community.speaker import BUILT_IN_RULES, RULES, Speaker, check_class
 from lexevo.community.speaker_settings import SpeakerSettings
 from lexevo.community.state import State
 from lexevo.errors import InputError
@@ -51,8 +52,7 @@ class Overrides:
         """Give the speakers who are about to be made the state and settings of their classes."""
         population = self._population
         for kind in dict.fromkeys(classes):
-            if not (isinstance(kind, type) and issubclass(kind, Speaker)):
-                raise InputError(f"speaker_class needs subclasses of Speaker, not {kind!r}.")
+            check_class(kind)
             _check_declarations(kind)
             if kind not in self.classes:
                 self._declare(kind)
@@ -62,7 +62,7 @@ class Overrides:
                 population.columns.fill(state.key, members)
             if kind.class_settings:
                 settings = validate(SpeakerSettings, kind.class_settings)
-                population.assign(members, settings, kind.class_settings)
+                assign(population, members, settings, kind.class_settings)
 
     def _declare(self, kind: type[Speaker]) -> None:
         population = self._population
