@@ -19,6 +19,9 @@ from .errors import InputError as InputError
 from .experiments.design.scenarios import load_scenario as load_scenario
 from .experiments.results import Results as Results
 from .experiments.results import load as load
+from .experiments.statistics.families import FamilyTree as FamilyTree
+from .experiments.statistics.families import family_tree as family_tree
+from .experiments.statistics.lifetimes import word_lifetimes as word_lifetimes
 from .experiments.statistics.summaries import contrast as contrast
 from .experiments.statistics.summaries import incidence as incidence
 from .experiments.statistics.summaries import outcomes as outcomes
@@ -51,7 +54,7 @@ from .phonotactics.scoring import Scores as Scores
 from .phonotactics.scoring import score as score
 from .viz import plots as plots
 from .viz.dashboard.launch import view as view
-from .viz.report import write_report as write_report
 from .viz.report.discovery import save_discovery as save_discovery
 from .viz.report.induction import write_induction_report as write_induction_report
 from .viz.report.replication import reproduce as reproduce
+from .viz.report.writing import write_report as write_report

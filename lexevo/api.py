@@ -164,6 +164,6 @@ def _rows(table: pd.DataFrame) -> list[dict[str, Any]]:
 def report_on(results: Results) -> None:
     """Write report.html, unless these very runs already have theirs."""
     if results.folder and not (results.folder / "report.html").exists():
-        from lexevo.viz.report import write_report
+        from lexevo.viz.report.writing import write_report
 
         write_report(results)

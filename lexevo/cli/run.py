@@ -96,7 +96,7 @@ def sweep(
 def report(folder: Annotated[Path, Argument(help="A results folder.")]) -> None:
     """Write a folder's report.html again."""
     from lexevo.experiments.results import load
-    from lexevo.viz.report import write_report
+    from lexevo.viz.report.writing import write_report
 
     print(write_report(load(folder)))
 

@@ -279,9 +279,9 @@ class Population:
         settings, language, facts = self.settings, self.language, self.facts[0]
         inventiveness = self.columns["inventiveness"]
         facts["size"] = self.size
-        facts["aptness"], facts["obsolescence"] = settings.aptness, settings.wear
+        facts["aptness"], facts["obsolescence"] = settings.aptness, settings.obsolescence_in_force
         facts["coinages"] = self.size and settings.coinages_in_all(self.size) * inventiveness.mean()
-        facts["has_meaning"] = bool(settings.aptness or settings.wear)
+        facts["has_meaning"] = bool(settings.aptness or settings.obsolescence_in_force)
         facts["grammars_hold_still"] = not (
             self.rules.in_python.keys() & {"coin", "talk_to", "hear"}
             or any(rules.changes_grammars for rules in self.rules.compiled.values())

@@ -164,8 +164,7 @@ class Settings(NetworkSettings, SpeakerSettings):
         return stages
 
     @property
-    def wear(self) -> float:
-        """The obsolescence in force."""
+    def obsolescence_in_force(self) -> float:
         return self.aptness / 100 if self.obsolescence is None else self.obsolescence
 
     def coinages_in_all(self, speakers: int) -> float:

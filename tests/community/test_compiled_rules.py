@@ -218,6 +218,15 @@ def test_encounters_keep_their_order_wherever_it_could_matter(kind, ties, agreem
     assert (rules.ties_concepts, rules.acts_on_agreement) == (ties, agreement)
 
 
+def test_topics_are_drawn_afresh_in_each_generation():
+    model = SpeechCommunity(network="star", speakers=2, speaker_class=Counter, rng=1)
+    surpluses = []
+    for _ in range(2):
+        model.step()
+        surpluses.append(np.sum([speaker.heard[:] for speaker in model.speakers], axis=0) - 2)
+    assert_mean(surpluses[0] * surpluses[1], 0)
+
+
 def test_each_class_keeps_its_own_rule_and_starting_state():
     class Certain(Sceptic):
         doubt = 1

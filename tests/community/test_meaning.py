@@ -148,7 +148,10 @@ def test_a_word_keeps_its_date_and_aptness_for_life_and_beyond(size, coinages, a
     assert all(speaker.first.born == seen[speaker.first][0] for speaker in model.speakers)
     told = model.history.words().set_index(["concept", "word_id"])
     for word, (born, aptness) in seen.items():
-        assert told.loc[(word.concept, word.code), ["born", "aptness"]].tolist() == [born, aptness]
+        assert told.loc[(word.concept, word.code), ["born", "word_aptness"]].tolist() == [
+            born,
+            aptness,
+        ]
         model.speakers[0].lexicon[word.concept] = word
         model.step() if born % 7 == 0 else None
         model.speakers[0].lexicon[word.concept] = word

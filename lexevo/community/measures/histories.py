@@ -117,7 +117,7 @@ class WordHistory:
 
         `fixed` is the first generation at whose end everyone held it, and `lost` the one in which
         its last holder gave it up. A word still in use has no `lost`, and is `censored`. `age` is
-        its age when it was lost, or else now.
+        its age when it was lost, or else now, and `word_aptness` its aptness.
         """
         self.read_log()
         population, changes = self._population, self._changes()
@@ -147,7 +147,7 @@ class WordHistory:
                 "fixed": everywhere["generation"].first().reindex(keys).astype("Int64"),
                 "lost": lost,
                 "censored": (holders > 0).astype(bool),
-                "aptness": population.settings.aptness * gumbels(keys, salts) + 0.0,
+                "word_aptness": population.settings.aptness * gumbels(keys, salts) + 0.0,
                 "age": (lost.fillna(population.generation) - born).astype(int),
             },
             index=table.index,

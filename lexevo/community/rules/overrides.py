@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from lexevo.community.live_settings import assign
-from lexevo.community.population import LIVE_SETTINGS, CompiledRules, OwnRules, Population
+from lexevo.community.live_settings import LIVE_SETTINGS, assign
+from lexevo.community.population import CompiledRules, OwnRules, Population
 from lexevo.community.rules.marking import is_marked
 from lexevo.community.speaker import BUILT_IN_RULES, RULES, Speaker, check_class
 from lexevo.community.speaker_settings import SpeakerSettings

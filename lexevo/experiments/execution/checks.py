@@ -48,7 +48,7 @@ def tables_expected(points: Sequence[Point]) -> set[str]:
         names |= {"groups", "distances"} if settings.groups or settings.group_by else set()
         names |= {"speakers"} if settings.collect_speakers_every != 0 else set()
         names |= {"words", "spread"} if settings.word_histories else set()
-        aged = settings.aptness or settings.wear or "word_age" in settings.measures
+        aged = settings.aptness or settings.obsolescence_in_force or "word_age" in settings.measures
         names |= {"word_ages"} if aged or settings.word_histories else set()
         names |= {DRAWN} if callable(settings.network) else set()
     return names

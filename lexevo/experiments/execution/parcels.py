@@ -1,6 +1,7 @@
 """Pack users' code for processes that cannot import it as it now stands."""
 
 import functools
+import inspect
 import io
 import pickle
 import sys
@@ -10,6 +11,7 @@ from typing import Any
 
 import cloudpickle
 
+from lexevo.community.rules.marking import keep_text
 from lexevo.errors import InputError
 from lexevo.experiments.design.runs import Run
 from lexevo.experiments.design.users_code import is_users
@@ -20,6 +22,8 @@ class _Pickler(cloudpickle.Pickler):
         # A function under functools.cache would travel by name alone.
         if isinstance(value, functools._lru_cache_wrapper) and is_users(value.__module__):
             return _cached, (value.__wrapped__, value.cache_parameters())
+        if inspect.isfunction(value) and is_users(value.__module__):
+            keep_text(value)  # A compiled rule may call it where its file cannot be read.
         return super().reducer_override(value)
 
 

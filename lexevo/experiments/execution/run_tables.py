@@ -42,11 +42,14 @@ def tables_of(
     if collector.series["speaker"].generations:
         tables["speakers"] = _speakers(model)
     if model.history:
-        # A sweep may have a column for the setting aptness too.
-        words = model.history.words().rename(columns={"aptness": "word_aptness"})
-        tables |= {"words": words, "spread": model.history.spread()}
+        tables |= {"words": model.history.words(), "spread": model.history.spread()}
     settings = model.settings
-    if settings.aptness or settings.wear or model.history or "word_age" in settings.measures:
+    if (
+        settings.aptness
+        or settings.obsolescence_in_force
+        or model.history
+        or "word_age" in settings.measures
+    ):
         tables["word_ages"] = words_by_age(model.population)
     for name in collector.tables:
         if str(name).casefold() in _BUILT_IN_TABLES:

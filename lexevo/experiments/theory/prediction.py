@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.interpolate import CubicSpline
 from scipy.optimize import brentq
 from scipy.special import expit, logit
+from threadpoolctl import threadpool_limits
 
 from lexevo.community.networks import build_network
 from lexevo.community.settings import Settings
@@ -85,6 +86,12 @@ def predict(scenario: Settings | FilePath | None = None, /, **changes: Any) -> P
         settings = scenario.changed(changes)
     else:
         settings = load_scenario(scenario, changes).settings
+    # The matrices are small, and threads that wait for a busy core would make them far slower.
+    with threadpool_limits(1):
+        return _prediction(settings)
+
+
+def _prediction(settings: Settings) -> Prediction:
     language, network = load_language(settings.language), build_network(settings, 0)
     curve = _LearningCurve(language, settings)
     selection = Selection.under(settings, network.size, curve.concepts)

@@ -34,7 +34,7 @@ class Selection:
             settings.coinage_selection,
             settings.encounter_selection,
             settings.aptness,
-            settings.wear,
+            settings.obsolescence_in_force,
         )
 
     @property
