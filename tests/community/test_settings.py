@@ -307,7 +307,7 @@ LOANS = {"events": [{"generation": 2, "action": "borrow", "count": 500}]}
         ({"turnover": 0, "teachers": "community"}, {"turnover": 0.1}),
         ({"lifespan": 3, "turnover": 0.5}, {"lifespan": None}),
         ({"degree": 8}, {"network": "ring"}),
-        ({"network": path_family, "degree": 3}, {"network": "ring"}),
+        ({"network": path_family, "degree": 6}, {"network": "ring"}),
         ({"mixing": 0.5}, {"network": "communities"}),
         ({"share_network": True}, {"rewired": True}),
         (
