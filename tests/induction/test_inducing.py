@@ -100,6 +100,15 @@ def test_blind_and_boundary_sensitive_constraints_are_both_found():
     assert "[-mb]" in result.tiers
 
 
+def test_one_boundary_in_every_word_opens_no_tier_of_segments():
+    rng = np.random.default_rng(1)
+    stems = (" ".join(rng.choice(list("ptkmnslaiou"), n)) for n in rng.geometric(0.3, 3000))
+    result = induce([f"{stem} + {next(stems)}" for stem in stems], features="ipa")
+    assert result.tiers == {"[+mb]": ["+"]}
+    none, one, two = result.grammar.score(["p a t a k", "p a + t a", "p + a + t"])["score"]
+    assert min(none, two) > one + 4
+
+
 def test_ctrl_c_keeps_the_grammar_so_far(features, harmonic):
     usual = signal.getsignal(signal.SIGINT)
     result = induce(

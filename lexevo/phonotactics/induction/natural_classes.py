@@ -52,6 +52,8 @@ def natural_classes(inventory: Inventory) -> NaturalClasses:
         for sign, value in (("+", 1), ("-", -1))
         for name, column in zip(inventory.feature_names, table.T, strict=True)
     }
+    # All the segments but the boundary are [-mb], whichever other feature they happen to share.
+    values = dict(sorted(values.items(), key=lambda item: item[0] != "-mb"))
     found: dict[int, tuple[str, ...]] = {everything: (), 0: ()}
     parents = [everything]
     for parent in parents:

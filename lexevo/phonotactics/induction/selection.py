@@ -18,7 +18,9 @@ from lexevo.phonotactics.words import EncodedWords
 from lexevo.threads import available_cores, in_shares
 
 LENGTH = Constraint("*" + ANY_SEGMENT)
-BLIND_TIER = "[-mb]"
+# Blind constraints are on the first. Without the second, a limit on a word's boundaries would open
+# a tier of whichever segments came with them.
+_TIERS_OF_BOUNDARIES = ("[-mb]", "[+mb]")
 # Work is counted in steps: arcs times positions, which one sum over all strings takes.
 MAX_STEPS = 8_000_000
 _STEPS_OF_A_SMALL_SUM = 100_000
@@ -71,8 +73,8 @@ class Selection:
             if self._steps() > 4 * MAX_STEPS:
                 raise InputError("The constraints to start from are on too many tiers to sum over.")
         self._boundaries = words.inventory.boundaries & set(np.unique(words.symbols).tolist())
-        blind = [BLIND_TIER] if self._boundaries else []
-        names = dict.fromkeys([EVERYTHING, *blind, *(tiers or ()), *(c.tier for c in start)])
+        always = _TIERS_OF_BOUNDARIES if self._boundaries else ()
+        names = dict.fromkeys([EVERYTHING, *always, *(tiers or ()), *(c.tier for c in start)])
         self._tiers = [Tier(name, words, self._classes) for name in names]
         self._tiers_left = settings.max_tiers if tiers is None else 0
         self._prospects: dict[Tier, float] = {}
