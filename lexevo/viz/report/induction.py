@@ -32,8 +32,10 @@ def write_induction_report(
     """Write one HTML page with the constraints of each tier, their exceptions and their gains."""
     check_free(path, overwrite=overwrite)
     (table,), sections = result.shown_tables(), []
-    # A long description may then wrap between its classes.
+    # Lines may then break between classes and between words, but not after a minus or in a word.
     table["constraint"] = table["constraint"].str.replace("][", "] [")
+    table["constraint"] = table["constraint"].str.replace(r"(?<=[\[^,])-", "−", regex=True)
+    table["exceptions"] = table["exceptions"].str.replace(r"(?<!,) ", "\xa0", regex=True)
     for tier, symbols in [*result.tiers.items(), ("", [])]:
         rows = table.loc[table["tier"] == tier, _COLUMNS].to_numpy().tolist()
         seen = f"These constraints see only {' '.join(symbols)}."
