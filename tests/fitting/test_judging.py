@@ -64,6 +64,9 @@ def test_ratings_give_correlations_and_other_columns_are_kept(saved):
     assert scores.table["violations"][3] == "2 × 2.5 for *[-syl][-syl]; 4 × 1 for *[-wb]"
     values = scores.agreement.set_index("measure")["value"]
     assert values["spearman"] == pytest.approx(0.9)
+    # tanh(atanh(0.9) ± 1.96 √((1 + 0.9²/2) / (5 − 3))), after Bonett and Wright.
+    limits = scores.agreement.loc[0, ["low", "high"]].tolist()
+    assert limits == pytest.approx([-0.1689, 0.9961], abs=1e-4)
     assert values["pearson"] == pytest.approx(
         -np.corrcoef([2, 4, 5.5, 9, 6.5], [5, 4.5, 2, 1, 3])[0, 1]
     )
@@ -117,9 +120,9 @@ def test_leaving_one_out_of_a_tableau(saved):
         6 * np.log(5 / 7) + 2 * np.log(1 / 7)
     )
     assert table.loc["chance", "mean"] == pytest.approx(np.log(0.5))
-    assert (
-        table.loc["chance", "low"] < table.loc["chance", "advantage"] < table.loc["chance", "high"]
-    )
+    gaps = np.log([5 / 7] * 6 + [1 / 7] * 2) - np.log(0.5)
+    limits = stats.norm.interval(0.95, gaps.mean(), stats.sem(gaps))
+    assert tuple(table.loc["chance", ["low", "high"]]) == pytest.approx(limits, abs=1e-4)
     with pytest.raises(InputError, match="whole frequencies"):
         cross_validate(lexevo.learn(saved("u.txt", "\t\t\tA\nx\tp\t0.6\n\tq\t0.4\t1\n")))
 

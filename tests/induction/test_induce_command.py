@@ -55,6 +55,7 @@ def test_each_run_without_out_has_a_folder_and_a_report(run, tmp_path):
     page = (tmp_path / "results/induce/report.html").read_text()
     assert "Tier [+&lt;b&gt;]" in page
     assert "[+<b>]" not in page
+    assert "*[+ant] [−ant]" in page
 
 
 @pytest.mark.parametrize("option", ["--out mine", "--report mine", "--ucla ."])

@@ -52,6 +52,14 @@ def test_the_weights_are_those_that_learn_gives(features, harmonic):
     assert result.log_likelihood == pytest.approx(fit.log_likelihood)
 
 
+def test_a_fold_knows_nothing_of_the_words_held_out(features, harmonic):
+    kept = np.array(["k" not in word for word in harmonic], float)
+    whole = induce(harmonic, features=features, max_constraints=8)
+    assert whole.refitted(kept).observations == kept.sum()
+    with_k, with_t = whole.refitted(kept).grammar.score(["k a", "t a"])["score"]
+    assert with_k > with_t + 5
+
+
 def test_tiers_can_be_given_or_turned_off(features, harmonic, tmp_path):
     assert induce(harmonic, features=features, tiers="none").tiers == {}
     assert list(induce(harmonic, features=features, tiers=["[-low]"]).tiers) in ([], ["[-low]"])
