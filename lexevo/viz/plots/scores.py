@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from lexevo.errors import InputError
 from lexevo.phonology.notation import EVERYTHING
@@ -65,6 +66,8 @@ def gains(result: Induction, *, ax: Axes | None = None) -> Axes:
         dots = ax.scatter(places + 1, result.gains[places], 20, color, linewidths=0)
         entries.append((dots, "All segments" if tier == EVERYTHING else look.shown(tier)))
     ax.set_yscale("log")
+    ax.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
+    ax.yaxis.set_major_formatter("{x:,g}")
     look.legend(ax, entries, "Tier")
     look.label_axes(ax, "Constraint", "Gain in log-likelihood")
     return ax
