@@ -235,3 +235,24 @@ def test_fractions_of_an_encounter_keep_their_mean():
         collect_every=2000,
     )
     assert_share(sum(speaker.said[0] for speaker in model.speakers) / 2000, 0.3, 2000)
+
+
+def test_each_generation_hears_a_new_sample():
+    heard = []
+
+    def listen(table, counts, rng):
+        heard.append(counts[2] - 10)
+        return {}
+
+    finished(network="ring", speakers=500, bottleneck=40, learner=listen, **QUIET, generations=2)
+    assert_mean(np.multiply(heard[500:1000], heard[1000:]), 0)
+
+
+def test_writes_between_generations_reach_the_next_contest_and_measurement():
+    model = finished(concepts=100, initial_rate=0, weights={"*p+p": 50}, generations=1)
+    speaker = model.speakers[0]
+    speaker.lexicon[0] = model.new_word(0, "p+p")
+    model.datacollector.collect(model)
+    assert model.datacollector.model_vars["violation_rate"][-1] == 0.01
+    speaker.grammar.weights["*p+p"] = -50
+    assert speaker.hear(1, model.new_word(1, "p+p"))
