@@ -25,6 +25,7 @@ The analysis was fixed before it was first run on any of the lists:
 
 import argparse
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -218,13 +219,15 @@ def figure(slopes, patterns):
     return whole
 
 
-def survey(folders, out, overwrite=False):
+def survey(folders, out, overwrite=False, jobs=1):
     """The tables as Markdown, and the figure. Each list's report goes into a folder of `out`."""
     lists = lists_in(folders)
     patterns, rows, skipped = [], [], []
+    with ProcessPoolExecutor(jobs) as pool:
+        studies = {name: pool.submit(study, name, lists[name], out, overwrite) for name in lists}
     for name in sorted(lists, key=lambda name: (*language_of(name)[1::-1], name)):
         try:
-            own_patterns, row = study(name, lists[name], out, overwrite)
+            own_patterns, row = studies[name].result()
         except lexevo.InputError as error:
             skipped.append(f"Left out {name}: {error}")
         else:
@@ -244,13 +247,14 @@ def main():
     parser.add_argument("--out", type=Path, default=Path("results", "survey"))
     parser.add_argument("--from-packages", action="store_true", help="build the lists first")
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results")
+    parser.add_argument("--jobs", type=int, default=1, help="lists to study at once")
     given = parser.parse_args()
     warnings.formatwarning = lambda message, *_, **__: f"{message}\n"
     try:
         require_new([given.out / "survey.png"], overwrite=given.overwrite)
         if given.from_packages:
             build(given.folders[0])
-        text, drawn = survey(given.folders, given.out, given.overwrite)
+        text, drawn = survey(given.folders, given.out, given.overwrite, given.jobs)
     except lexevo.InputError as error:
         parser.error(str(error))
     print(text)
