@@ -212,7 +212,8 @@ def figure(slopes, patterns):
         right.vlines(x, low, high, color=color, linewidth=0.9, alpha=0.6)
         entries.append((right.plot(x, y, "o", color=color, ms=4)[0], pattern))
         for name, *place in zip(tests, x, y, strict=True):
-            right.annotate(name, place, (4, -2), textcoords="offset points", **look.literal(7))
+            if place[0] > 0.2:  # Lists with an outright ban lie too close together to be named.
+                right.annotate(name, place, (4, -2), textcoords="offset points", **look.literal(7))
     right.axhline(1, color=look.INK, linewidth=0.8)
     look.legend(right, entries)
     look.label_axes(right, "O/E in stems", "O/E at the boundary")

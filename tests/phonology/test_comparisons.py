@@ -198,7 +198,7 @@ def test_each_distinct_pair_of_morphemes_counts_once():
     [
         ("tat ta.ka kat, tat ta.ka.\r\nkat kat\r\n", {}),
         ("t a t # t a k a # k a t | t a t # t a k a\nk a t # k a t", {}),
-        ("Tat taka kat. “Tat taka!”\n\nKat kat", {"orthography": "fin-Latn"}),
+        ("Tat taka kat. “Tat taka!”\n\nKat kat. #", {"orthography": "fin-Latn"}),
     ],
 )
 def test_neighbouring_words_of_a_text(text, options, tmp_path):

@@ -154,6 +154,7 @@ def test_a_ban_without_exceptions_has_no_finite_slope():
 
 def test_lists_that_cannot_show_anything_say_so(leaky):
     compounds, stems, grammar = leaky
+    foreign = lexevo.read_grammar(GEMINATES, features="arpabet")
     for arguments, options, message in (
         ((compounds,), {}, "needs a list of monomorphemes"),
         ((compounds[:19], stems), {}, "too small to show anything"),
@@ -161,6 +162,7 @@ def test_lists_that_cannot_show_anything_say_so(leaky):
         ((["a t + t a"] * 30, stems), {"grammar": grammar}, "Nothing can be tested"),
         ((compounds, ["K AE T"]), {"grammar": grammar}, "Transcribe both alike"),
         ((compounds, stems), {"draws": 10}, "too few"),
+        ((compounds, stems), {"grammar": foreign}, "grammar has the features"),
     ):
         with pytest.raises(InputError, match=message):
             discover(*arguments, **options)

@@ -52,7 +52,7 @@ def read_boundaries(
     of the column `by`, and the column `weights` is summed over the words that have it.
 
     For `"word"`, the source is a text file or a list of lines. Spaces separate words, or `#` does
-    if the text has any. No pair spans a line's end or punctuation. Each distinct pair counts once,
+    in a transcription. No pair spans a line's end or punctuation. Each distinct pair counts once,
     and the column `frequency` says how often it occurs. Other options are those of `read_words`.
 
     >>> len(read_boundaries(["ʌn+kaɪnd+nəs", "kaɪnd+nəs"], "affix"))
@@ -75,7 +75,7 @@ def read_boundaries(
 
 def frequencies_in(words: CompoundList | WordList, column: str) -> Floats:
     """A column of token frequencies, none of them blank or negative."""
-    frequencies = WordList.numbers(words, column)  # type: ignore[arg-type]
+    frequencies = words.numbers(column)
     if (wrong := ~((frequencies >= 0) & (frequencies < 1e100))).any():
         raise words.error(int(wrong.argmax()), f"{column!r} needs a frequency of 0 or more.")
     if not frequencies.any():
@@ -138,7 +138,7 @@ def _word_pairs(source: Any, reading: ReadingOptions) -> Pairs:
 
 def _stretches(lines: list[str], spelled: bool) -> Iterator[list[str]]:
     """The words of each stretch of speech between pauses."""
-    separator = "#" if any("#" in line for line in lines) else None
+    separator = "#" if not spelled and any("#" in line for line in lines) else None
     pause = _PAUSE_IN_SPELLING if spelled else _PAUSE_IN_SEGMENTS
     for line in lines:
         for stretch in pause.split(line.lower() if spelled else line):

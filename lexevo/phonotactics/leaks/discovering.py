@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from lexevo.errors import InputError
 from lexevo.files.reading import FilePath
@@ -36,6 +37,8 @@ _EXAMPLES = 3
 GivenGrammar = WordGrammar | Fit | FilePath | Mapping[str | Constraint, float]
 
 
+# The products of matrices here are small, and their idle threads would slow the shuffles.
+@threadpool_limits.wrap(limits=1)
 def discover(
     compounds: CompoundList | Table,
     monomorphemes: WordList | Table | None = None,
@@ -75,7 +78,9 @@ def discover(
     """
     seed = checked_seed(seed, draws)
     if draws < LEAST_DRAWS:
-        raise InputError(f"{draws} shuffles are too few to show anything. Draw {LEAST_DRAWS}.")
+        raise InputError(
+            f"{draws} shuffles are too few to show anything. The least is {LEAST_DRAWS}."
+        )
     pairs, stems = read_lists(
         compounds, monomorphemes, members=members, boundary=boundary, by=by, **reading
     )
@@ -168,11 +173,12 @@ def _checked(pairs: CompoundList, stems: WordList | None, unit: str, *, inducing
 
 def with_long_consonants_doubled(*lists: Any) -> tuple[list[Any], list[str]]:
     """The lists with two short consonants for each long one, and the symbols that were long."""
-    alphabet, long = lists[0].alphabet, {}
-    for segment in (each for words in lists for each in words.inventory):
-        if LENGTH in segment.marks and not segment.syllabic:
-            written = alphabet.meanings.get(segment.symbol, segment.symbol).partition("[")[0]
-            long[segment.symbol] = alphabet.parse(written.replace(LENGTH, "").replace(":", "")) * 2
+    long = {
+        segment.symbol: words.alphabet.shortened(segment) * 2
+        for words in lists
+        for segment in words.inventory
+        if LENGTH in segment.marks and not segment.syllabic
+    }
 
     def doubled(form: Form) -> Form:
         return tuple(short for each in form for short in long.get(each.symbol, [each]))
@@ -187,9 +193,14 @@ def _word_grammar(grammar: Any, pairs: CompoundList, tiers: Any) -> WordGrammar:
     found = grammar.grammar if isinstance(grammar, Fit) else grammar
     if isinstance(grammar, Fit) and not isinstance(found, WordGrammar):
         raise InputError("The grammar must be one of words, and this was fitted to tableaux.")
-    if isinstance(found, WordGrammar):
-        return found
-    return read_grammar(found, features=pairs.alphabet, tiers=tiers)  # type: ignore[arg-type]
+    if not isinstance(found, WordGrammar):
+        return read_grammar(found, features=pairs.alphabet, tiers=tiers)  # type: ignore[arg-type]
+    if (own := found.inventory.alphabet.name) != pairs.alphabet.name:
+        raise InputError(
+            f"The grammar has the features of {own}, and the lists those of {pairs.alphabet.name}. "
+            "Give the grammar's as features."
+        )
+    return found
 
 
 def boundary_counts(pairs: CompoundList, constraints: Sequence[Constraint]) -> list[CutCounts]:

@@ -121,14 +121,17 @@ def _shuffle(
     places: np.ndarray,
     amounts: np.ndarray,
 ) -> None:
-    shuffled = np.empty_like(right)
+    shuffled, others = np.empty_like(right), np.empty_like(right)
     for number in range(len(totals)):
         stream = draw(key, first_draw + number)
         for stratum in range(len(strata) - 1):
             start = strata[stratum]
             source, target = right[start : strata[stratum + 1]], shuffled[start:]
+            # Drawn in a loop of their own, the places are computed several at a time.
             for cut in range(len(source)):
-                other = below(draw(stream, start + cut), cut + 1)
+                others[cut] = below(draw(stream, start + cut), cut + 1)
+            for cut in range(len(source)):
+                other = others[cut]
                 target[cut] = target[other]
                 target[other] = source[cut]
         tally[:] = 0

@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
-from threadpoolctl import threadpool_limits
 
 from lexevo.errors import InputError
 from lexevo.phonology.cuts import CutCounts, Indices
@@ -110,7 +109,6 @@ class _Stratum:
         )
 
 
-@threadpool_limits.wrap(limits=1)
 def fit_slope(penalty: Penalties, sample: Sample) -> Slope | None:
     """The slope, with margins kept in each stratum. None if no shuffle changes the penalty."""
     if penalty.included is not None:
