@@ -38,13 +38,15 @@ nav:
       - compounds.md
       - fitting.md
       - induction.md
+      - discovering.md
   - Findings:
       - replication.md
       - studies.md
-      - study-english.md
+      - survey.md
   - Reference:
       - settings.md
       - results.md
       - api.md
       - speed.md
+      - sources.md
       - contributing.md

@@ -230,7 +230,7 @@ def read_words(
 
     The words stand in `column`, or else in `segments`, `ipa`, `transcription` or `word`. A file
     needs no header if it is in the form of WikiPron or of the UCLA learner. `+` marks a morpheme
-    boundary. The options are:
+    boundary, and joins the columns `first_segments` and `second_segments`. The options are:
 
     - `features`: `"ipa"`, `"arpabet"` or a feature table. The first two need not be named.
     - `define`: what further symbols stand for, such as `{"ö": "ø"}`.
@@ -242,8 +242,12 @@ def read_words(
     ['b l ɪ k', 'b n ɪ k']
     """
     named = None if column is None else (column_key(column),)
-    table, layout, options = _open(source, "words", named, _TRANSCRIBED, _WORDS_SPELLED, options)
+    transcribed = [*_TRANSCRIBED, _COMPOUNDS_TRANSCRIBED[0]]
+    table, layout, options = _open(source, "words", named, transcribed, _WORDS_SPELLED, options)
     cells = table.cells[layout[0]]
+    if len(layout) == 2:
+        members = zip(cells, table.cells[layout[1]], strict=True)
+        cells = [f"{first} + {second}" if first and second else "" for first, second in members]
     unsure = named is None and layout in _WORDS_SPELLED
     origin, forms, rows, (index,) = read_forms(table, layout, [cells], unsure, **options)
     words = table.cells.get("word", cells)

@@ -148,3 +148,9 @@ def test_unspaced_ipa(saved, text, segments):
 def test_unclear_transcriptions_are_refused(saved, text, message):
     with pytest.raises(InputError, match=message):
         read_compounds(saved(text))
+
+
+def test_members_in_two_columns_are_read_as_words_with_a_boundary(tmp_path):
+    path = tmp_path / "compounds.csv"
+    path.write_text("word,first_segments,second_segments\nkitten,k ɪ t,t ɛ n\n", encoding="utf-8")
+    assert read_words(path).transcriptions == ["k ɪ t + t ɛ n"]

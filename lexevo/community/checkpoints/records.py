@@ -115,13 +115,14 @@ def networks_in(segment: Mapping[str, np.ndarray]) -> tuple[Network, ...]:
 
 
 def restore_records(model: SpeechCommunity, segments: Iterable[Mapping[str, np.ndarray]]) -> None:
+    items: Any
     for _, items in _lists(model):
         items.clear()
     for segment in segments:
         unpacker = Unpacker(segment, model)
         for number, (key, start, packed) in enumerate(json.loads(segment["contents"].tobytes())):
             if packed is None:
-                items: Any = segment[f"rows{number}"].tobytes()
+                items = segment[f"rows{number}"].tobytes()
             elif isinstance(packed, dict):
                 ends = np.cumsum(packed["lengths"], dtype=int)
                 items = np.split(segment[f"rows{number}"], ends)[:-1]

@@ -216,7 +216,7 @@ class _PointMaker:
         own = self._fingerprint([*code.values(), *code_in(settings)])
         classes = {key: shown[key] for key in CLASSES}
         table = settings.node_attributes if "node_attributes" in hashes else None
-        files = (*self._language(settings.language)[0].files, *paths)
+        files: tuple[Any, ...] = (*self._language(settings.language)[0].files, *paths)
         return Point(
             values=cells | names,
             given={key: getattr(settings, key) for key in settings.model_fields_set} | portable,
