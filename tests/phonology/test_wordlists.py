@@ -3,6 +3,7 @@ import unicodedata
 import pandas as pd
 import pytest
 
+import lexevo
 from lexevo import InputError, read_compounds, read_monomorphemes
 
 CLEAN = (
@@ -153,4 +154,4 @@ def test_unclear_transcriptions_are_refused(saved, text, message):
 def test_members_in_two_columns_are_read_as_words_with_a_boundary(tmp_path):
     path = tmp_path / "compounds.csv"
     path.write_text("word,first_segments,second_segments\nkitten,k ɪ t,t ɛ n\n", encoding="utf-8")
-    assert read_words(path).transcriptions == ["k ɪ t + t ɛ n"]
+    assert lexevo.read_words(path).transcriptions == ["k ɪ t + t ɛ n"]
