@@ -9,6 +9,7 @@ Etymological Wordnet, so they are under its licence, CC BY-SA. No rule looks at 
 
 import argparse
 import json
+import re
 from importlib.util import find_spec
 from itertools import permutations
 from pathlib import Path
@@ -16,6 +17,7 @@ from pathlib import Path
 import pandas as pd
 
 import lexevo
+from lexevo.maxent.fitting.weight_files import write_table
 
 # Each language's epitran code, and the linking elements that may follow a first member.
 LANGUAGES = {
@@ -26,6 +28,8 @@ LANGUAGES = {
     "fin": ("fin-Latn", ["", "n"]),
 }
 SHORTEST_MEMBER = 3
+# In Dutch a doubled consonant letter marks a short vowel, but epitran gives two consonants for it.
+_DOUBLED = re.compile(r"(?<!\S)([bdfɡɣklmnprstvz]) \1(?!\S)")
 
 
 def data_file(package, name):
@@ -75,8 +79,14 @@ def build(folder):
         )
         compounds, simple = split(etymologies[language], language, linkers)
         (place := folder / f"{language}_ety").mkdir(parents=True, exist_ok=True)
-        lexevo.read_compounds(compounds, skip_unknown=True, **reading).save(place / "compounds.tsv")
-        lexevo.read_words(simple, skip_unknown=True, **reading).save(place / "monomorphemes.tsv")
+        for name, words in (
+            ("compounds.tsv", lexevo.read_compounds(compounds, skip_unknown=True, **reading)),
+            ("monomorphemes.tsv", lexevo.read_words(simple, skip_unknown=True, **reading)),
+        ):
+            table = words.to_frame()
+            if language == "nld":
+                table["segments"] = [_DOUBLED.sub(r"\1", each) for each in table["segments"]]
+            write_table(table, place / name)
 
 
 if __name__ == "__main__":
