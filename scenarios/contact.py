@@ -1,32 +1,31 @@
-"""After loans bring geminates into morphemes, how long does the bias in compounds last?"""
+"""After loans bring geminates into morphemes, does the bias in compounds last?"""
 
 from command_line import read_arguments
 
-import lexevo
+quick, sweep = read_arguments(__doc__)
+arrival, watched = (100, 300) if quick else (1000, 2000)
 
 
-def borrowing(loans, network, settled, watched):
+def borrowing(amounts):
+    points = [
+        {"loans": n, "events": [{"generation": arrival, "action": "borrow", "count": n}]}
+        for n in ([0, 2000] if quick else amounts)
+    ]
     return {
-        "network": network,
-        "loans": loans,
-        "arrival": settled,
-        "events": [{"generation": settled, "action": "borrow", "count": loans}],
-        "generations": settled + watched,
+        "points": [point | {"arrival": arrival} for point in points],
+        "labels": ["loans", "arrival"],
+        "generations": arrival + watched,
+        "collect_every": 25,
+        "paired": True,
     }
 
 
-quick, options = read_arguments(__doc__)
-# The generations for the bias to settle, and those watched after the loans arrive.
-alone, village = ((300, 600), (250, 100)) if quick else ((1000, 3000), (300, 1000))
-amounts = [0, 2000] if quick else [0, 30, 100, 300, 1000, 2000]
-results = lexevo.sweep(
-    points=[
-        *(borrowing(loans, "single", *alone) for loans in amounts),
-        *(borrowing(loans, "karate", *village) for loans in [0, 2000]),
-    ],
-    labels=["loans", "arrival"],
-    collect_every=10,
-    replicates=3 if quick else 48,
-    **options,
+sweep("alone", **borrowing([0, 100, 300, 1000, 2000]), replicates=2 if quick else 32)
+sweep(
+    "community",
+    **borrowing([0, 300, 2000]),
+    network="complete",
+    speakers=2 if quick else 16,
+    aptness=1,
+    replicates=2 if quick else 8,
 )
-print(repr(results))

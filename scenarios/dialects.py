@@ -1,29 +1,22 @@
-"""Can two linked communities with one prior keep opposite biases? How much contact ends that?"""
+"""Do two villages that start with one lexicon come to differ, in their words or in their bias?"""
 
 from command_line import read_arguments
 
-import lexevo
-
-
-def starting_at(low, high):
-    groups = {
-        "low": {"attribute": "community", "value": 0, "initial_rate": low},
-        "high": {"attribute": "community", "value": 1, "initial_rate": high},
-    }
-    return {"start": f"{low} and {high}", "groups": groups}
-
-
-quick, options = read_arguments(__doc__)
-results = lexevo.sweep(
+quick, sweep = read_arguments(__doc__)
+TIES = 48
+links = [0, 24] if quick else [0, 1, 4, 24]
+sweep(
+    "villages",
     network="communities",
-    speakers=32,
-    degree=6,
-    points=[starting_at(0, 1), starting_at(0.3, 0.7)],
-    labels=["start"],
-    vary={"mixing": [0.05, 0.5] if quick else [0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5]},
-    generations=200 if quick else 600,
-    collect_every=5,
-    replicates=2 if quick else 24,
-    **options,
+    speakers=24,
+    degree=4,
+    group_by="community",
+    # With no links the network cannot be in one piece.
+    points=[{"links": n, "mixing": n / TIES, "connected": n > 0} for n in links],
+    labels=["links"],
+    # The lower aptness is near the tipping point, where two villages might part ways.
+    vary={"aptness": [1] if quick else [0.9, 1]},
+    generations=100 if quick else 3000,
+    replicates=2 if quick else 8,
+    collect_every=25,
 )
-print(repr(results))

@@ -1,44 +1,33 @@
-"""What does the model predict for real English, alone and in a community?"""
+"""What does the model predict for real English, in a community with meaning and in one speaker?"""
 
 from command_line import read_arguments
 
 import lexevo
 
-# Compounds and monomorphemes, as multiples of the bundled lists.
-SIZES = [(1, 1), (0.5, 1), (2, 1), (1, 0.5), (1, 2), (0.5, 0.5), (2, 2)]
+quick, sweep = read_arguments(__doc__)
+COMPOUNDS = lexevo.load_language("english").attested.n
 
 
-def points(quick):
-    english = lexevo.load_language("english")
-    compounds, monomorphemes = english.attested.n, english.attested.within.n
-
-    def lexicon(compound_scale=1, monomorpheme_scale=1):
-        concepts = round(compound_scale * compounds)
-        return {
-            "concepts": concepts,
-            "monomorphemes": round(monomorpheme_scale * monomorphemes),
-            # The defaults' proportions: a coinage for ten concepts, and an encounter for each.
-            "coinages": round(concepts / 10),
-            "encounters": concepts,
-        }
-
-    alone = {"network": "single", "initial_rate": "chance", "generations": 4 if quick else 4000}
-    alone["collect_every"] = 1 if quick else 20
-    together = {"network": "karate", "generations": 2 if quick else 300}
-    together["collect_every"] = 1 if quick else 5
-    return [
-        *(alone | lexicon(*size) | {"condition": "alone"} for size in SIZES),
-        alone | lexicon() | {"condition": "attested start", "initial_rate": None},
-        alone | lexicon() | {"condition": "community"} | together,
-    ]
+def point(condition, aptness, scale=1, **settings):
+    concepts = round(scale * COMPOUNDS)
+    # The defaults' proportions: a coinage for ten concepts, and an encounter for each.
+    sizes = {"concepts": concepts, "coinages": round(concepts / 10), "encounters": concepts}
+    return {"condition": condition, "aptness": aptness, **sizes, **settings}
 
 
-quick, options = read_arguments(__doc__)
-results = lexevo.sweep(
-    language="english",
-    points=points(quick),
-    vary={"constraints": ["all", "sensitive"]},
-    replicates=2 if quick else 32,
-    **options | {"report": False},  # It would draw runs of 300 and of 4,000 generations together.
+common = {"language": "english", "initial_rate": "chance"}
+common |= {"generations": 4 if quick else 3000, "collect_every": 1 if quick else 25}
+sweep(
+    "community",
+    **common,
+    network="complete",
+    speakers=8,
+    points=[
+        *(point("all constraints", aptness) for aptness in ([1] if quick else [0.8, 1, 1.25])),
+        point("attested start", 1, initial_rate=None),
+        point("structure-sensitive only", 1, constraints="sensitive"),
+        point("half the compounds", 1, scale=0.5),
+    ],
+    replicates=2 if quick else 6,
 )
-print(repr(results))
+sweep("alone", **common, coinages=round(COMPOUNDS / 10), replicates=2 if quick else 32)

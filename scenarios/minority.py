@@ -2,17 +2,16 @@
 
 from command_line import read_arguments
 
-import lexevo
-
 
 def leaky(size, place):
     group = {"size": size, "by": "degree", "lowest": place == "edge", "constraints": "all"}
     return {"leaky": size, "place": place, "groups": {"leaky": group}}
 
 
-quick, options = read_arguments(__doc__)
-sizes = [8] if quick else [1, 2, 4, 8, 16]
-results = lexevo.sweep(
+quick, sweep = read_arguments(__doc__)
+sizes = [8] if quick else [1, 4, 16]
+sweep(
+    "village",
     network="karate",
     constraints="sensitive",
     points=[
@@ -20,9 +19,7 @@ results = lexevo.sweep(
         *(leaky(size, place) for place in ("hubs", "edge") for size in sizes),
     ],
     labels=["leaky", "place"],
-    generations=260 if quick else 400,
+    generations=260 if quick else 350,
     collect_every=10,
-    replicates=3 if quick else 64,
-    **options,
+    replicates=2 if quick else 32,
 )
-print(repr(results))
