@@ -1,59 +1,52 @@
-"""Whether two communities keep opposite biases, from scenarios/dialects.py."""
+"""How far two villages part in words and in bias, from scenarios/dialects.py."""
 
-import pandas as pd
-from presenting import CHANCE, count_of, drop_keys, panels, plot_shares, present
+from presenting import CHANCE, drop_keys, levels, means, panels, present, table_of
 
 import lexevo
 
-BY = ["start", "mixing"]
+BY = ["aptness", "links"]
 
 
 def runs_of(results):
-    """Each run's fate as a whole, and whether its communities end on opposite sides of chance."""
-    ends = lexevo.outcomes(results.groups, by=[*BY, "group"])
-    rates = ends.pivot(index="run", columns="group", values="violation_rate")
-    apart = (rates["low"] < CHANCE) & (rates["high"] > CHANCE)
-    return lexevo.outcomes(results, by=BY).join(apart.rename("apart"), on="run")
+    """Each run's level, its F_ST, and the gap between the levels of its two villages."""
+    groups = results.groups
+    late = groups[groups["generation"] >= groups["generation"].max() / 2]
+    villages = late.groupby(["run", "group"], observed=True)["violation_rate"].mean().unstack()
+    runs = levels(results.model, BY)
+    gaps = villages.max(axis=1) - villages.min(axis=1)
+    return runs.assign(fst=levels(results.model, BY, "fst")["fst"], gap=runs["run"].map(gaps))
 
 
-def tables(results):
-    runs, columns = runs_of(results), {}
-    for start, rows in runs.groupby("start", observed=True):
-        times = lexevo.summarize(rows, by="mixing").set_index("mixing")["median_time"]
-        columns[f"From {start}: still apart"] = rows.groupby("mixing")["apart"].agg(count_of)
-        columns[f"From {start}: median time to merge"] = times.astype(object)
-    table = pd.DataFrame(columns).fillna("not reached")
-    links = table.index * results.runs["edges"].iloc[0]
-    table.insert(0, "Links between", links.round().astype(int))
-    totals = {
-        "Merged at 0": runs["extinct"].sum(),
-        "Merged at 1": runs["fixed"].sum(),
-        "Censored": runs["censored"].sum(),
-        "Mergers after generation 300": (~runs["censored"] & (runs["time"] > 300)).sum(),
-        "Runs with an isolated speaker": (results.runs["isolates"] > 0).sum(),
+def tables(parts):
+    runs = runs_of(parts["villages"])
+    columns = {
+        "F_ST of words": means(runs, BY, "fst", 2),
+        "Gap in level": means(runs, BY, "gap"),
+        "Largest gap": runs.groupby(BY)["gap"].max().map("{:.3f}".format),
+        "Level of both": means(runs, BY, digits=2),
+        "Trend": means(runs, BY, "trend", 2),
     }
-    return [table.rename(index="{:g}".format).reset_index(names="`mixing`"), pd.DataFrame([totals])]
+    return [table_of(columns, ["Aptness", "Ties between"])]
 
 
-def figure(results):
+def figure(parts):
+    results = parts["villages"]
     runs, groups = runs_of(results), results.groups
-    starts, mixings = runs["start"].unique(), runs["mixing"].unique()
-    near = [min(mixings, key=lambda value: abs(value - wanted)) for wanted in (0.25, 0.1)]
-    examples = list(zip(starts, near, strict=True))
-    titles = ["How much contact the dialects survive"]
-    titles += [f"From {start}, mixing {mixing:g}" for start, mixing in examples]
-    whole, (shares, *histories) = panels("aa;bc", titles, height=6.2)
-    for start, style in zip(starts, ("ko-", "C1s-"), strict=True):
-        rows = runs[runs["start"] == start]
-        plot_shares(shares, rows["mixing"], rows["apart"], style, label=f"from {start}")
-    shares.set(xlabel="Share of links that join the communities (mixing)", xticks=mixings)
-    shares.set_ylabel("Share of runs still apart")
-    shares.legend(frameon=False, fontsize=9)
-    for (start, mixing), ax in zip(examples, histories, strict=True):
-        rows = groups[(groups["start"] == start) & (groups["mixing"] == mixing)]
-        lexevo.plots.trajectories(rows, by="group", chance=CHANCE, mean=False, ax=ax)
-    drop_keys(histories[0])
-    histories[1].set_ylabel("")
+    runs["links"] = runs["links"].astype(str)
+    aptness, links = groups["aptness"].min(), sorted(set(groups["links"]))[:2]
+    titles = ["Difference in words", "Difference in bias"]
+    titles += [f"Ties between: {count}, at aptness {aptness:g}" for count in links]
+    whole, axes = panels("ab;cd", titles, height=6.4)
+    for measure, label, ax in [("fst", "$F_{ST}$", axes[0]), ("gap", "Gap in level", axes[1])]:
+        lexevo.plots.outcome(runs, "links", measure=measure, by="aptness", ax=ax)
+        ax.set_xlabel("Ties between the villages, of 48")
+        ax.set_ylabel(label, parse_math=True)
+    for count, ax in zip(links, axes[2:], strict=True):
+        rows = groups[(groups["aptness"] == aptness) & (groups["links"] == count)]
+        rows = rows[rows["replicate"] < 4].rename(columns={"replicate": "pair"})
+        lexevo.plots.trajectories(rows, by="pair", chance=CHANCE, mean=False, ax=ax)
+        ax.set(ylim=(-0.02, 0.56), ylabel="Rate in each village")
+    drop_keys(axes[0], *axes[2:])
     return whole
 
 

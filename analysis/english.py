@@ -1,83 +1,47 @@
-"""The figure and table for scenarios/english.py."""
+"""Observed/expected for real English, beside the attested value, from scenarios/english.py."""
 
 import pandas as pd
-from matplotlib.figure import Figure
-from presenting import fates, intervals, present
+from presenting import drop_keys, extinctions, levels, means, panels, present, table_of
 
 import lexevo
-from lexevo.viz.look import BLUE, MUTED, VERMILION
 
 MEASURE = "observed_expected"
-POINT = ["condition", "concepts", "monomorphemes", "constraints"]
+BY = ["condition", "aptness"]
 
 
-def settled_from(rows):
-    return int(rows["generation"].max()) // 2
+def runs_of(parts):
+    alone = parts["alone"].model.assign(condition="one speaker", aptness=0.0)
+    models = parts["community"].model, alone
+    return pd.concat([levels(model, BY, MEASURE) for model in models], ignore_index=True)
 
 
-def tables(results):
-    """One speaker's mean over the second half of each run, and a community's last value."""
-    model = results.model
-    together = model["condition"] == "community"
-    alone = model[~together]
-    parts = [
-        lexevo.summarize(alone, measure=MEASURE, by=POINT, since=settled_from(alone)),
-        lexevo.summarize(model[together], measure=MEASURE, by=POINT),
-    ]
-    cells = pd.concat(parts, ignore_index=True)
-    cells["Observed/expected"] = intervals(cells, digits=2)
-    cells["Extinct / fixed / censored"] = fates(cells)
-    return [cells[[*POINT, "Observed/expected", "Extinct / fixed / censored"]]]
-
-
-def figure(results):
-    model, attested = results.model, lexevo.load_language("english").attested
-    alone = model[model["condition"] == "alone"]
-    compounds = alone["concepts"] / attested.n
-    monomorphemes = alone["monomorphemes"] / attested.within.n
-    whole = Figure(figsize=(12, 7.6), layout="constrained")
-    axes = whole.subplot_mosaic("AAABBB;CCDDEE")
-
-    histories = {
-        "A": ("One speaker", alone[(compounds == 1) & (monomorphemes == 1)]),
-        "B": ("The karate club", model[model["condition"] == "community"]),
+def tables(parts):
+    runs = runs_of(parts)
+    columns = {
+        "Observed/expected": means(runs, BY, MEASURE, 2),
+        "Trend": means(runs, BY, "trend", 2),
+        "Extinct": extinctions(runs, BY),
     }
-    for key, (_, rows) in histories.items():
-        lexevo.plots.trajectories(
-            rows, measure=MEASURE, by="constraints", chance=1, mean=key == "A", ax=axes[key]
-        )
-    axes["B"].set_yscale("symlog", linthresh=1, linscale=1.5)
-    axes["B"].set_yticks([0, 0.5, 1, 2, 5, 10], ["0", "0.5", "1", "2", "5", "10"])
-    axes["B"].set_ylim(bottom=-0.05)
-    axes["B"].set_ylabel("Observed / expected (logarithmic above 1)")
+    return [table_of(columns, ["Condition", "Aptness"])]
 
-    in_proportion = (compounds - monomorphemes).abs() < 0.01
-    sizes = {
-        "C": ("Compounds varied", alone[monomorphemes == 1], "concepts"),
-        "D": ("Monomorphemes varied", alone[compounds == 1], "monomorphemes"),
-        "E": ("Both, in proportion", alone[in_proportion], "concepts"),
-    }
-    for key, (_, rows, setting) in sizes.items():
-        since = settled_from(rows)
-        lexevo.plots.outcome(
-            rows, setting, measure=MEASURE, by="constraints", since=since, chance=1, ax=axes[key]
-        )
-        axes[key].set_ylabel(f"One speaker, mean from generation {since:,}" * (key == "C"))
-        axes[key].set_ylim(-0.05, 1.5)
 
-    for key, (title, *_) in (histories | sizes).items():
-        ax = axes[key]
-        ax.set_title(title, loc="left", fontsize=11)
-        line = ax.axhline(attested.ratio, color="black", linewidth=1.2, dashes=(1, 1.6))
-        ax.get_legend().remove()
-    handles = [
-        *axes["A"].plot([], [], color=BLUE, linewidth=2, label="all constraints"),
-        *axes["A"].plot([], [], color=VERMILION, linewidth=2, label="structure-sensitive only"),
-        *axes["A"].plot([], [], color=MUTED, linewidth=1, dashes=(5, 3), label="chance"),
-        line,
-    ]
-    line.set_label(f"attested, {attested.ratio:.2f}")
-    whole.legend(handles=handles, loc="outside upper center", ncols=4, frameon=False)
+def figure(parts):
+    model, runs = parts["community"].model, runs_of(parts)
+    titles = ["A community of 8, with all constraints", "The level of each run"]
+    whole, (histories, summary) = panels("a;b", titles, height=6.4)
+    rows = model[model["condition"] == "all constraints"]
+    lexevo.plots.trajectories(rows, measure=MEASURE, by="aptness", chance=1, ax=histories)
+    runs["case"] = runs["condition"].astype(str) + runs["aptness"].map(", aptness {:g}".format)
+    lexevo.plots.outcome(runs, "case", measure=MEASURE, chance=1, ax=summary)
+    names = [name.replace(", ", ",\n").replace("e-s", "e-\ns") for name in runs["case"].unique()]
+    summary.set_xticklabels(names, rotation=0, ha="center", size=9)
+    summary.set(xlabel="", ylabel="Observed / expected")
+    drop_keys(summary)
+    attested = lexevo.load_language("english").attested.ratio
+    for ax in (histories, summary):
+        ax.axhline(attested, color="black", linewidth=1.2, dashes=(1, 1.6))
+    place = {"xycoords": ("axes fraction", "data"), "va": "center", "size": 9}
+    summary.annotate(f"attested, {attested:.2f}", (1.02, attested), **place)
     return whole
 
 

@@ -1,8 +1,7 @@
 """How often a leaky minority decides the outcome, from scenarios/minority.py."""
 
 import numpy as np
-import pandas as pd
-from presenting import CHANCE, count_of, fates, panels, plot_shares, present
+from presenting import CHANCE, count_of, panels, plot_shares, present, table_of
 
 import lexevo
 
@@ -18,22 +17,19 @@ def runs_of(results):
     return runs.assign(ends=np.array(ends) / degrees.sum())
 
 
-def tables(results):
-    runs = runs_of(results)
-    summary = lexevo.summarize(runs, by=[*BY, "ends"])
-    counts = runs.groupby(BY, observed=True)["extinct"].agg(count_of)
+def tables(parts):
+    cells = runs_of(parts["village"]).groupby(BY, observed=True, sort=False)
     columns = {
-        "Place": summary["place"],
-        "Leaky speakers": summary["leaky"],
-        "Their share of link ends": summary["ends"].map("{:.1%}".format),
-        "Extinct": [counts[key] for key in summary[BY].itertuples(index=False, name=None)],
-        "Extinct / fixed / censored": fates(summary),
+        "Their share of link ends": cells["ends"].first().map("{:.1%}".format),
+        "Extinct": cells["extinct"].agg(count_of),
+        "Fixed": cells["fixed"].sum(),
+        "Undecided": cells["censored"].sum(),
     }
-    return [pd.DataFrame(columns)]
+    return [table_of(columns, ["Place", "Leaky speakers"])]
 
 
-def figure(results):
-    runs, model = runs_of(results), results.model
+def figure(parts):
+    runs, model = runs_of(parts["village"]), parts["village"].model
     size = min(set(runs["leaky"]) - {0}, key=lambda value: abs(value - 4))
     titles = ["Nobody leaky", f"{size} at the edge", f"{size} hubs"]
     titles += ["By the minority's size", "By its links"]
@@ -51,7 +47,7 @@ def figure(results):
         for place, rows in runs.groupby("place", observed=True):
             plot_shares(ax, rows[x], rows["extinct"], styles[place], label=place)
         ax.axhline(0.5, color="gray", linewidth=1, dashes=(5, 3))
-        ax.set(xlabel=label, ylabel="Share of runs extinct", ylim=(0.25, 1.03))
+        ax.set(xlabel=label, ylabel="Share of runs extinct", ylim=(0.15, 1.03))
     axes[3].set_xticks(sorted(set(runs["leaky"])))
     axes[4].set_xticks([0, 0.01, 0.03, 0.1, 0.3, 1], ["0", "0.01", "0.03", "0.1", "0.3", "1"])
     axes[4].set_xlim(-0.002, 1)

@@ -16,26 +16,64 @@ import lexevo
 from lexevo.experiments.statistics.uncertainty import share_interval
 
 CHANCE = 0.5
+RATE = "violation_rate"
 MAX_BYTES = 200_000
 
 
-def present(description: str, tables: Callable, figure: Callable, studies: tuple = ()) -> None:
-    """Load the results folders, print `tables` of them as Markdown, and save their `figure`."""
+def present(description: str, tables: Callable, figure: Callable) -> None:
+    """Load a study's parts by name, print `tables` of them as Markdown, and save their `figure`."""
     parser = argparse.ArgumentParser(description=description)
     name = Path(parser.prog).stem
-    for study in studies or [name]:
-        default = Path("results", study)
-        parser.add_argument(study, nargs="?", default=default, help=f"{default} unless given")
+    default = Path("results", name)
+    parser.add_argument("folder", nargs="?", type=Path, default=default, help=f"{default} if none")
     parser.add_argument("--out", type=Path, help="the figure's folder: the results' unless given")
     given = parser.parse_args()
-    try:
-        results = [lexevo.load(getattr(given, study)) for study in studies or [name]]
-    except lexevo.InputError as error:
-        parser.error(str(error))
-    print("\n\n".join(map(markdown, tables(*results))))
+    parts = {path.parent.name: lexevo.load(path.parent) for path in given.folder.glob("*/run.json")}
+    if not parts:
+        parser.error(f"{given.folder} holds no study. Run scenarios/{name}.py first.")
+    print("\n\n".join(map(markdown, tables(parts))))
     # These are Okabe and Ito's colours, as in lexevo's own plots.
     with styles.context("seaborn-v0_8-colorblind"):
-        save(figure(*results), (given.out or results[-1].folder) / f"{name}.png")
+        save(figure(parts), (given.out or given.folder) / f"{name}.png")
+
+
+def levels(model: pd.DataFrame, by: str | list[str], measure: str = RATE) -> pd.DataFrame:
+    """Each run's fate, and its mean of `measure` over its own second half.
+
+    `trend` is the mean of its last quarter less that of its third, which shows whether it settled.
+    """
+    elapsed = model["generation"] / model.groupby("run")["generation"].transform("max")
+
+    def mean_over(chosen: pd.Series) -> pd.Series:
+        return model[chosen].groupby("run")[measure].mean()
+
+    trend = mean_over(elapsed > 0.75) - mean_over((elapsed > 0.5) & (elapsed <= 0.75))
+    runs = lexevo.outcomes(model, by=by)
+    found = {measure: mean_over(elapsed >= 0.5), "trend": trend}
+    return runs.assign(**{name: runs["run"].map(values) for name, values in found.items()})
+
+
+def means(runs: pd.DataFrame, by: str | list[str], measure: str = RATE, digits=3) -> pd.Series:
+    """Each condition's mean and 95% interval as text."""
+    return intervals(lexevo.summarize(runs, measure=measure, by=by).set_index(by), digits)
+
+
+def differences(runs: pd.DataFrame, by: str, baseline: object, digits: int = 3) -> pd.Series:
+    """Each condition's rate less the baseline's as text. Runs with one `seed` are paired."""
+    found = lexevo.contrast(runs, by, baseline=baseline).set_index(by)
+    return intervals(found, digits, "difference")
+
+
+def extinctions(runs: pd.DataFrame, by: str | list[str]) -> pd.Series:
+    fates = runs.groupby(by, observed=True, sort=False)["extinct"]
+    return fates.agg(lambda extinct: f"{extinct.sum()} of {len(extinct)}")
+
+
+def table_of(columns: dict[str, pd.Series], keys: str | list[str]) -> pd.DataFrame:
+    """A table with a row for each condition of the first column, in that column's order."""
+    rows = next(iter(columns.values())).index
+    table = pd.DataFrame(columns, rows).fillna("").reset_index(names=keys)
+    return table.map(lambda cell: f"{cell:g}" if isinstance(cell, float) else cell)
 
 
 def markdown(table: pd.DataFrame) -> str:
@@ -58,6 +96,15 @@ def panels(mosaic: str, titles: list[str], *, height: float, **options) -> tuple
     for letter, title in zip(ascii_lowercase, titles, strict=False):
         axes[letter].set_title(f"({letter}) {title}", loc="left", fontsize=11)
     return figure, [axes[letter] for letter in sorted(axes)]
+
+
+def share_key(figure: Figure, axes: list, source: int = 0) -> None:
+    """Replace the keys of all `axes` by that of one of them, in a row above the figure."""
+    key = axes[source].get_legend()
+    names = [text.get_text() for text in key.get_texts()]
+    style = {"frameon": False, "fontsize": 9, "ncols": len(names)}
+    figure.legend(key.legend_handles, names, loc="outside upper center", **style)
+    drop_keys(*axes)
 
 
 def drop_keys(*axes) -> None:
@@ -93,10 +140,3 @@ def plain(ax: Axes) -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.tick_params(labelsize=9)
     ax.minorticks_off()
-
-
-def fates(summary: pd.DataFrame) -> pd.Series:
-    """The numbers of runs extinct, fixed and censored, for each row of a summary."""
-    extinct, fixed = ((summary[fate] * summary["runs"]).round() for fate in ("extinct", "fixed"))
-    counts = zip(extinct, fixed, summary["censored"], strict=True)
-    return pd.Series(["{:.0f} / {:.0f} / {:.0f}".format(*row) for row in counts], summary.index)

@@ -9,13 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs" / "studies.md"
-SCENARIOS = {
-    "side_by_side": ["martin2011", "village"],
-    **{
-        name: [name]
-        for name in ("size", "topology", "dialects", "minority", "transmission", "contact")
-    },
-}
+STUDIES = sorted({path.stem for path in (ROOT / "scenarios").glob("*.py")} - {"command_line"})
 
 
 def output_of(script: Path, *arguments: object) -> str:
@@ -28,21 +22,23 @@ def with_tables(page: str, study: str, tables: str) -> str:
     return f"{before}\n\n{tables.strip()}\n\n{after}"
 
 
-def regenerate(study: str, results: Path) -> None:
-    for name in SCENARIOS[study]:
-        output_of(ROOT / "scenarios" / f"{name}.py", "--out", results / name)
-    folders = [results / name for name in SCENARIOS[study]]
-    script = ROOT / "analysis" / f"{study}.py"
-    tables = output_of(script, *folders, "--out", PAGE.parent / "figures")
+def renew(study: str, folder: Path) -> None:
+    tables = output_of(ROOT / "analysis" / f"{study}.py", folder, "--out", PAGE.parent / "figures")
     PAGE.write_text(with_tables(PAGE.read_text(encoding="utf-8"), study, tables), encoding="utf-8")
     print(f"Renewed {study}.", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=SCENARIOS, default=list(SCENARIOS))
+    parser.add_argument("--only", nargs="+", choices=STUDIES, default=STUDIES)
     parser.add_argument("--results", type=Path, help="keep the runs here, and reuse finished ones")
+    parser.add_argument("--no-runs", action="store_true", help="only analyse what --results holds")
     given = parser.parse_args()
+    if given.no_runs and not given.results:
+        parser.error("--no-runs needs --results.")
     with tempfile.TemporaryDirectory() as scratch:
         for study in given.only:
-            regenerate(study, given.results or Path(scratch))
+            folder = (given.results or Path(scratch)) / study
+            if not given.no_runs:
+                output_of(ROOT / "scenarios" / f"{study}.py", "--out", folder)
+            renew(study, folder)

@@ -1,33 +1,41 @@
-"""The paper's simulation beside the village, from scenarios/martin2011.py and village.py."""
+"""One speaker, the village and the village with meaning, from scenarios/side_by_side.py."""
 
 import pandas as pd
-from presenting import CHANCE, drop_keys, fates, intervals, panels, present
+from presenting import CHANCE, extinctions, levels, means, panels, present, share_key, table_of
 
 import lexevo
 
+TITLES = {
+    "martin2011": "One speaker",
+    "village": "A village of 34",
+    "village-with-meaning": "The village with meaning",
+}
 
-def tables(paper, village):
-    summary = pd.concat([lexevo.summarize(paper), lexevo.summarize(village)], ignore_index=True)
+
+def tables(parts):
+    runs = pd.concat(
+        levels(parts[name].model.assign(case=f"`{name}`"), "case") for name in TITLES
+    ).reset_index(drop=True)
+    cases = runs.groupby("case", sort=False)
+    extinct = cases["extinct"].all()
     columns = {
-        "Scenario": ["`martin2011`", "`village`"],
-        "Generations": [results.settings().generations for results in (paper, village)],
-        "Last rate": intervals(summary),
-        "Extinct / fixed / censored": fates(summary),
-        "Median time to extinction": summary["median_time"].astype(object).fillna("not reached"),
+        "Level": means(runs, "case").mask(extinct, "falls to 0"),
+        "Trend": means(runs, "case", "trend")[~extinct],
+        "Extinct": extinctions(runs, "case"),
+        "Median generation of extinction": cases["time"].median()[extinct].map("{:.0f}".format),
     }
-    return [pd.DataFrame(columns)]
+    return [table_of(columns, "Scenario")]
 
 
-def figure(paper, village):
-    whole, axes = panels("ab", ["One speaker", "The village of 34"], height=3.6, sharey=True)
-    for results, ax in zip((paper, village), axes, strict=True):
-        lexevo.plots.trajectories(results, chance=CHANCE, ax=ax)
-    key = axes[0].get_legend()
-    names = [text.get_text() for text in key.get_texts()]
-    whole.legend(key.legend_handles, names, loc="outside right upper", frameon=False, fontsize=9)
-    drop_keys(*axes)
-    axes[1].set(ylabel="", ylim=(-0.02, 0.58))
+def figure(parts):
+    whole, axes = panels("abc", list(TITLES.values()), height=3.5, sharey=True)
+    for name, ax in zip(TITLES, axes, strict=True):
+        lexevo.plots.trajectories(parts[name], chance=CHANCE, ax=ax)
+        ax.set(ylabel="", ylim=(-0.02, 0.58))
+    share_key(whole, axes)
+    whole.get_layout_engine().set(wspace=0.06)
+    axes[0].set_ylabel("Share of compounds with a geminate")
     return whole
 
 
-present(__doc__, tables, figure, studies=("martin2011", "village"))
+present(__doc__, tables, figure)

@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 import lexevo
-from analysis import regenerate_studies
+from analysis import presenting, regenerate_studies
 
 ROOT = Path(__file__).parents[1]
 
@@ -52,8 +52,8 @@ def assert_drawn(path):
     assert (np.ptp(pixels, axis=2) > 60).sum() > 200
 
 
-def first_table(printed, keys=1):
-    lines = printed.split("\n\n")[0].splitlines()
+def table_in(printed, keys=1, number=0):
+    lines = printed.split("\n\n")[number].splitlines()
     header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
     return pd.DataFrame(rows, columns=header).set_index(header[:keys])
 
@@ -62,82 +62,88 @@ def estimate(cell):
     return float(cell.split()[0].replace("−", "-"))
 
 
-def test_the_village_loses_the_geminates_that_one_speaker_keeps(script):
-    script("scenarios/martin2011.py", "--quick", "--out", "one")
-    script("scenarios/village.py", "--quick", "--out", "many")
-    table = first_table(script("analysis/side_by_side.py", "one", "many", "--out", "figures"))
-    # One run's standard deviation is 0.04, so the mean of four has 0.02.
-    assert estimate(table.loc["`martin2011`", "Last rate"]) == pytest.approx(0.38, abs=0.08)
-    assert table.loc["`village`", "Extinct / fixed / censored"] == "2 / 0 / 0"
-    assert_drawn("figures/side_by_side.png")
+def test_the_village_loses_its_geminates_unless_words_have_meaning(study):
+    table = table_in(study("side_by_side"))
+    assert table["Extinct"].tolist() == ["0 of 2", "2 of 2", "0 of 2"]
+    assert 0.35 < estimate(table.loc["`village-with-meaning`", "Level"]) < 0.52
 
 
-def test_selection_in_encounters_needs_company_to_matter(study):
-    table = first_table(study("size"))
-    assert table.loc["1", "N = 4"].endswith("2 extinct")
-    for mild in (*table["N = 1"], table.loc["0", "N = 4"]):
-        assert 0.3 < estimate(mild) < 0.52
+def test_only_a_community_without_meaning_collapses(study):
+    table = table_in(study("stability"))
+    assert (table == "all extinct").to_numpy().tolist() == [[False, True], [False, False]]
 
 
-def test_a_ring_is_slower_than_a_random_graph(study):
-    table = first_table(study("topology"))
-    times = table["link"].map(estimate)
-    assert times["ring"] > times["random-regular"]
-    assert times["karate − rewired"] == pytest.approx(times["karate"] - times["karate rewired"])
-    assert table.loc["random-regular", "Extinct / fixed / censored"] == "2 / 0 / 0"
+def test_a_frozen_grammar_is_felt_on_any_network(study):
+    frozen = table_in(study("networks"), number=1).filter(like="Level").map(estimate)
+    assert frozen.shape == (2, 2)
+    assert (frozen < 0.4).all(axis=None)
 
 
-def test_dialects_survive_few_links_and_not_many(study):
-    table = first_table(study("dialects"))
-    apart = table.filter(like="still apart").map(estimate)
-    assert apart.to_numpy().tolist() == [[2, 2], [0, 0]]
-    assert table["Links between"].tolist() == ["5", "48"]
+def test_villages_without_ties_part_in_their_words(study):
+    fst = table_in(study("dialects"), keys=2)["F_ST of words"].map(estimate)
+    assert fst["1", "24"] < 0.2 < 0.7 < fst["1", "0"]
+
+
+def test_disturbances_change_the_numbers_after_a_shared_past(study):
+    assert len(table_in(study("demography"))) == 3
+    model = lexevo.load("results/demography/histories").model
+    members = model.groupby(["generation", "condition"], observed=True, sort=False)["members"].max()
+    assert (members[100].tolist(), members[200].tolist()) == ([20, 2, 30], [20, 20, 30])
+    before = model.query("generation == 25").groupby("replicate")["violation_rate"]
+    assert before.nunique().tolist() == [1, 1]
 
 
 def test_leaky_hubs_tip_the_village(study):
-    table = first_table(study("minority"))
-    assert table.loc["hubs", "Extinct"].startswith("3 of 3")
+    table = table_in(study("minority"))
+    assert table.loc["hubs", "Extinct"].startswith("2 of 2")
     # The eight highest degrees of the club sum to 81, the eight lowest to 15, and all to 156.
     assert table["Their share of link ends"].tolist() == ["0.0%", "51.9%", "9.6%"]
 
 
-def test_a_bottleneck_deepens_the_leak_and_teachers_slow_it(study):
-    table = first_table(study("transmission"))
-    assert estimate(table.loc["bottleneck 100", "One speaker: rate less the defaults'"]) < -0.2
-    delays = table["Village: time less the defaults'"]
-    assert estimate(delays["bottleneck 100"]) < 0 < estimate(delays["teachers neighbors"])
+def test_a_learner_who_hears_little_deepens_the_bias(study):
+    assert estimate(table_in(study("transmission")).loc["100", "Less the first row's"]) < -0.2
 
 
-def test_loans_undo_the_bias_of_one_speaker_and_not_of_the_village(study):
-    late = first_table(study("contact"), keys=2)["Late rate"].map(estimate)
-    assert late["One speaker", "2000"] > late["One speaker", "0"]
-    assert late["Village", "2000"] < 0.025
+def test_loans_lessen_the_bias_of_one_speaker(study):
+    changes = table_in(study("contact"), keys=2)["Less that with no loans"]
+    assert estimate(changes["One speaker", "2000"]) > 0
 
 
 def test_the_english_study_starts_unbiased_or_as_attested(study):
-    printed = study("english")
-    assert "| attested start | 11903 | 5008 | all |" in printed
-    first = lexevo.load("results/english").model.query("generation == 0")
-    starts = first.groupby("condition")["observed_expected"].mean()
-    assert starts["attested start"] == pytest.approx(lexevo.load_language("english").attested.ratio)
-    assert starts["community"] == pytest.approx(1, abs=1 / 632)  # One word in those expected.
+    starts = table_in(study("english"))["Observed/expected"].map(estimate)
+    # Four generations move a run by about 0.01.
+    attested = lexevo.load_language("english").attested.ratio
+    assert starts["attested start"] == pytest.approx(attested, abs=0.05)
+    assert starts["all constraints"] == pytest.approx(1, abs=0.05)
+
+
+def test_a_level_is_the_mean_of_a_runs_own_second_half():
+    rates = {0: [0.5, 0.5, 0.4, 0.3, 0.2], 1: [0.5] * 4 + [0.1, 0.2, 0.2, 0.3, 0.3]}
+    model = pd.DataFrame(
+        {"run": run, "generation": at, "violation_rate": rate, "observed_expected": 2 * rate}
+        for run, series in rates.items()
+        for at, rate in enumerate(series)
+    )
+    runs = presenting.levels(model, [])
+    assert runs["violation_rate"].tolist() == pytest.approx([0.3, 0.22])
+    assert runs["trend"].tolist() == pytest.approx([-0.1, 0.1])
 
 
 def test_a_scenario_replaces_other_results_only_when_asked(script):
-    lexevo.run(generations=1, seed=2, out="taken", report=False)
+    lexevo.run(generations=1, seed=2, out="taken/alone", report=False)
     with pytest.raises(lexevo.InputError, match="--overwrite"):
-        script("scenarios/martin2011.py", "--quick", "--out", "taken")
-    script("scenarios/martin2011.py", "--quick", "--out", "taken", "--overwrite")
-    assert len(lexevo.load("taken").runs) == 4
+        script("scenarios/transmission.py", "--quick", "--out", "taken")
+    script("scenarios/transmission.py", "--quick", "--out", "taken", "--overwrite")
+    assert len(lexevo.load("taken/alone").runs) == 4
 
 
 def test_an_analysis_without_results_says_so(script, capsys):
     with pytest.raises(SystemExit, match="2"):
-        script("analysis/size.py", "nowhere")
+        script("analysis/stability.py", "nowhere")
     assert "nowhere" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("name", regenerate_studies.SCENARIOS)
+@pytest.mark.parametrize("name", regenerate_studies.STUDIES)
 def test_the_manual_has_a_place_for_each_table_and_a_small_figure(name):
     page = regenerate_studies.PAGE.read_text(encoding="utf-8")
     renewed = regenerate_studies.with_tables(page, name, "| new |\n")
