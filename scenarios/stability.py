@@ -8,8 +8,8 @@ GRID = [0, 0.5, 0.8, 0.9, 1, 1.25, 2]
 DESIGN = {
     1: (32, GRID),
     4: (8, GRID),
-    16: (8, GRID),
-    100: (3, [0, 0.5, 0.8, 1, 2]),
+    16: (6, GRID),
+    100: (3, [0.5, 0.8, 1, 2]),
     1000: (2, [0.5, 1]),
 }
 if quick:
@@ -20,7 +20,9 @@ def generations(speakers, aptness):
     if quick:
         return 400
     # Communities with little meaning lose their geminates early, and so need less time.
-    return 1000 if speakers >= 16 and aptness <= 0.5 else 3000
+    if speakers >= 16 and aptness <= 0.5:
+        return 1000
+    return 2000 if speakers == 1000 else 3000
 
 
 for speakers, (replicates, aptnesses) in DESIGN.items():
