@@ -34,3 +34,15 @@ for speakers, (replicates, aptnesses) in DESIGN.items():
         replicates=replicates,
         collect_every=25,
     )
+
+# This part was added because all three of these runs were falling when they ended above.
+# A longer run begins as the shorter one did.
+sweep(
+    "longer",
+    network="complete",
+    speakers=4 if quick else 100,
+    aptness=1,
+    generations=50 if quick else 9000,
+    replicates=2 if quick else 3,
+    collect_every=25,
+)
