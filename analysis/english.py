@@ -6,6 +6,7 @@ from presenting import drop_keys, extinctions, levels, means, panels, present, t
 import lexevo
 
 MEASURE = "observed_expected"
+STARTS = {"all constraints": "unbiased", "attested start": "attested"}
 BY = ["condition", "aptness"]
 
 
@@ -27,10 +28,12 @@ def tables(parts):
 
 def figure(parts):
     model, runs = parts["community"].model, runs_of(parts)
-    titles = ["A community of 8, with all constraints", "The level of each run"]
+    titles = ["A community of 8 at aptness 1, from two starts", "The level of each run"]
     whole, (histories, summary) = panels("a;b", titles, height=6.4)
-    rows = model[model["condition"] == "all constraints"]
-    lexevo.plots.trajectories(rows, measure=MEASURE, by="aptness", chance=1, ax=histories)
+    rows = model[model["condition"].isin(STARTS)]
+    rows = rows[rows["aptness"] == 1]
+    rows = rows.assign(start=rows["condition"].map(STARTS).astype(str))
+    lexevo.plots.trajectories(rows, measure=MEASURE, by="start", chance=1, ax=histories)
     runs["case"] = runs["condition"].astype(str) + runs["aptness"].map(", aptness {:g}".format)
     lexevo.plots.outcome(runs, "case", measure=MEASURE, chance=1, ax=summary)
     names = [name.replace(", ", ",\n").replace("e-s", "e-\ns") for name in runs["case"].unique()]

@@ -9,7 +9,8 @@ BY = ["aptness", "speakers"]
 
 
 def by_size(parts):
-    return [parts[size].model.assign(speakers=int(size)) for size in sorted(parts, key=int)]
+    sizes = sorted(filter(str.isdigit, parts), key=int)
+    return [parts[size].model.assign(speakers=int(size)) for size in sizes]
 
 
 def runs_of(parts):
@@ -39,7 +40,9 @@ def figure(parts):
     models = by_size(parts)
     shown = [models[0], models[len(models) // 2], models[-1]]
     titles = ["The level", *(f"N = {model['speakers'].iloc[0]:,}" for model in shown)]
-    whole, (summary, *histories) = panels("aaa;bcd", titles, height=6.6, height_ratios=[1.3, 1])
+    titles.append(f"N = {parts['longer'].settings().speakers} at aptness 1, followed for longer")
+    layout = {"height": 8.4, "height_ratios": [1.4, 1, 0.9]}
+    whole, (summary, *histories, longer) = panels("aaa;bcd;eee", titles, **layout)
     runs = runs_of(parts)
     runs["aptness"] = runs["aptness"].map("{:g}".format)
     lexevo.plots.outcome(runs, "aptness", by="speakers", chance=CHANCE, ax=summary)
@@ -50,6 +53,9 @@ def figure(parts):
         ax.set(ylim=(-0.02, 0.56), ylabel="Rate" * (ax is histories[0]))
     for ax in histories[:-1]:
         ax.get_legend().remove()
+    lexevo.plots.trajectories(parts["longer"], chance=CHANCE, ax=longer)
+    longer.set_ylabel("Rate")
+    longer.get_legend().remove()
     return whole
 
 

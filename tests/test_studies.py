@@ -80,8 +80,8 @@ def test_a_frozen_grammar_is_felt_on_any_network(study):
 
 
 def test_villages_without_ties_part_in_their_words(study):
-    fst = table_in(study("dialects"), keys=2)["F_ST of words"].map(estimate)
-    assert fst["1", "24"] < 0.2 < 0.7 < fst["1", "0"]
+    unlike = table_in(study("dialects"), keys=2)["Words that differ"].map(estimate)
+    assert unlike["1", "24"] < 0.2 < 0.5 < unlike["1", "0"]
 
 
 def test_disturbances_change_the_numbers_after_a_shared_past(study):
