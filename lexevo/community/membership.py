@@ -1,18 +1,18 @@
 """Speakers arrive and leave."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
-from lexevo.community.groups import group_of_node
 from lexevo.community.lexicon import Lexicon
 from lexevo.community.live_settings import assign_by_group, check_contacts
 from lexevo.community.networks import Network, NetworkSettings, build_network
 from lexevo.community.networks.dynamics import ChangingNetwork, in_order_of, positions_in
 from lexevo.community.networks.network import check_size
-from lexevo.community.newcomers import Newcomer
+from lexevo.community.newcomers import GroupRules, Newcomer
 from lexevo.community.phases.learning import give_first_grammars
 from lexevo.community.phases.own_rules import ask_scores
 from lexevo.community.phases.transmission import spread_ages
@@ -34,6 +34,10 @@ class Membership:
         self._model, self._population = model, population
         self.speaker_class = speaker_class
         self.next_label = population.size
+        settings = population.settings
+        self._group_rules = GroupRules(
+            settings.groups, settings.group_by, population.group_names, model.first_network
+        )
 
     def make_first_speakers(self) -> None:
         population, choice = self._population, self.speaker_class
@@ -145,17 +149,26 @@ class Membership:
             label, self.next_label = self.next_label, self.next_label + 1
         if one.label is not None and population.places.has(label):
             raise InputError(f"There is already a speaker at {label!r}.")
-        group = one.group or population.group_names[population.columns["group"][one.host]]
+        population.places.check_attributes(one.attributes)
+        group = one.group or self._group_rules.group_of(
+            one.label, one.attributes, self.group_at(one.host)
+        )
         if group not in population.group_names:
             population.members(group)
-        population.places.check_attributes(one.attributes)
+        attributes = {**self._group_rules.attributes_of(group), **one.attributes}
         kind = one.speaker_class or self._class_for(label, group)
         check_class(kind)
-        return one._replace(label=label, group=group, speaker_class=kind)
+        return one._replace(label=label, group=group, speaker_class=kind, attributes=attributes)
+
+    def group_at(self, position: int) -> str:
+        return self._population.group_names[self._population.columns["group"][position]]
 
     def remove(self, speaker: Speaker) -> None:
         self._require_pause()
         population, position = self._population, speaker.index
+        # A newcomer under the same label would be taken for this speaker, as by `join`.
+        if re.fullmatch("[0-9]{1,15}", label := str(population.places.labels[position])):
+            self.next_label = max(self.next_label, int(label) + 1)
         population.columns.remove_speaker(position)
         population.places.remove_node(position)
         population.unseat(speaker)
@@ -193,11 +206,10 @@ class Membership:
             teachers = [int(p) for p in places[network.informants(node)] if p >= 0]
             host = teachers[0] if teachers else int(rng.integers(population.size))
             ties: list[int] | None = None if population.places.complete else []
-            settings, names = population.settings, population.group_names
-            group = group_of_node(settings.groups, settings.group_by, names, network, node)
-            newcomers.append(
-                Newcomer(host, ties, teachers, label=network.labels[node], group=group)
-            )
+            label = network.labels[node]
+            attributes = {name: values.item(node) for name, values in network.attributes.items()}
+            group = self._group_rules.group_of(label, attributes, self.group_at(host))
+            newcomers.append(Newcomer(host, ties, teachers, label=label, group=group))
         if newcomers:
             self.add(newcomers, rng)
         for speaker in leaving:

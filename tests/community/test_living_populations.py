@@ -336,3 +336,106 @@ def test_arrivals_and_departures_that_cannot_be_honoured_change_nothing():
             wrong()
     assert len(model.agents) == model.network.size == 33
     model.step()
+
+
+def two_villages(values=("a", "b")):
+    graph = nx.path_graph(4)
+    nx.set_node_attributes(graph, {node: values[node // 2] for node in graph}, "Village")
+    return graph
+
+
+def ties_of(model):
+    return model.network.to_networkx()
+
+
+@pytest.mark.parametrize("labels", [[1, 2, 3, 4], ["1", "2", "3", "4"], [7, 0, 1, 4]])
+def test_a_newcomer_never_gets_the_label_or_the_ties_of_one_who_left(labels):
+    model = SpeechCommunity(network=nx.path_graph(labels), **SMALL, rng=1)
+    model.speaker_at(4).remove()
+    newcomer = model.add_speaker(neighbors=[labels[0]])
+    model.apply("join")
+    assert str(newcomer.node) not in map(str, labels)
+    assert [neighbor.node for neighbor in newcomer.neighbors] == [labels[0]]
+
+
+@pytest.mark.parametrize("words", ["start", "new"])
+def test_immigrants_speak_as_the_group_that_they_happen_to_join(words):
+    groups = {"a": {"attribute": "village", "value": "a", "initial_rate": 1}}
+    model = SpeechCommunity(network=two_villages(), groups=groups, initial_rate=0, **SMALL, rng=1)
+    model.apply("immigrate", count=40, words=words)
+    assert {(s.group, s.violation_rate) for s in model.speakers[4:]} == {("a", 1), ("others", 0)}
+
+
+@pytest.mark.parametrize("values", [("a", "b"), (1, 2), (False, True)])
+def test_a_newcomers_group_and_attribute_agree(values):
+    model = SpeechCommunity(network=two_villages(values), group_by="village", **SMALL, rng=1)
+    near, far = map(str, values)
+    assert model.add_speaker(neighbors=[0], attributes={"Village": values[1]}).group == far
+    model.apply("grow", count=1, group=far, among=near, links=1)
+    assert model.network.attribute("village").tolist()[3:] == [values[1]] * 3
+    model.apply("split", by="village")
+    assert model.network.degrees()[4:].tolist() == [0, 0]
+    with pytest.raises(InputError, match="Name the group 'c'"):
+        model.add_speaker(attributes={"Village": "c"})
+
+
+def test_a_new_node_of_a_list_joins_the_group_that_would_have_picked_it():
+    later = two_villages()
+    later.add_nodes_from([("stranger", {"Village": "b"}), ("cousin", {"Village": "a"})])
+    later.add_edges_from([("stranger", 0), ("cousin", 2), ("baby", 0)])
+    model = finished(
+        network=[two_villages(), two_villages().subgraph([0, 1, 2]), later],
+        groups={"a": {"attribute": "village", "value": "a"}, "chief": {"nodes": [3]}},
+        generations=2,
+        **SMALL,
+    )
+    found = [model.speaker_at(node).group for node in ("stranger", "cousin", "baby", 3)]
+    assert found == ["others", "a", "a", "chief"]
+
+
+@pytest.mark.parametrize("attach", ["random", "preferential"])
+def test_a_lone_survivors_newcomers_get_their_ties(attach):
+    model = SpeechCommunity(network="karate", **SMALL, rng=1)
+    model.apply("decline", count=33)
+    model.apply("grow", count=9, links=3, attach=attach)
+    graph = ties_of(model)
+    earlier = [sum(other < node for other in graph[node]) for node in range(34, 43)]
+    assert earlier == [1, 2] + [3] * 7
+
+
+@pytest.mark.parametrize(
+    ("start", "edges"),
+    [
+        ({"network": nx.complete_graph("abc")}, 28),
+        ({"network": "complete", "speakers": 3}, 28),
+        ({"network": "complete", "speakers": 1}, 15),
+        ({"network": "ring", "speakers": 3}, 3 + 5 * 2),
+    ],
+)
+def test_a_complete_network_stays_so_however_it_was_given(start, edges):
+    model = finished(**start, events=[at(1, "grow", count=5)], generations=1, **SMALL)
+    assert model.network.edge_count == edges
+
+
+def test_join_restores_the_first_ties_and_leaves_newcomers_theirs():
+    model = SpeechCommunity(network="complete", speakers=4, **SMALL, rng=1)
+    model.add_speaker("zoe", neighbors=[0])
+    model.speaker_at(3).remove()
+    model.network = nx.Graph([(0, "zoe", {"weight": 5}), (1, 2)])
+    model.apply("join")
+    weights = {frozenset(edge): weight for *edge, weight in ties_of(model).edges(data="weight")}
+    expected = {(0, 1): 1, (0, 2): 1, (1, 2): 1, (0, "zoe"): 5}
+    assert weights == {frozenset(edge): weight for edge, weight in expected.items()}
+
+    model.network = nx.DiGraph([(0, "zoe"), (1, 2)])
+    model.apply("join")
+    assert set(ties_of(model).edges) == {*nx.complete_graph(3, nx.DiGraph).edges, (0, "zoe")}
+
+
+@pytest.mark.parametrize("action", ["grow", "immigrate", "decline"])
+def test_a_change_of_size_that_the_next_network_would_undo_is_refused(action):
+    settings = {"network": [nx.path_graph(4)] * 3, "generations": 3, **SMALL}
+    with pytest.raises(InputError, match="from generation 2"):
+        SpeechCommunity(**settings, events=[at(1, action, count=1, every=1)])
+    model = finished(**settings, events=[at(2, action, count=1, every=1)])
+    assert len(model.speakers) == (2 if action == "decline" else 6)

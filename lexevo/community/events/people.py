@@ -6,7 +6,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from lexevo.community.events.base import Event, Model
+from lexevo.community.networks.dynamics import as_complete, links_all_pairs
 from lexevo.community.networks.network import MAX_NODES
+from lexevo.community.networks.settings import family_of
 from lexevo.community.newcomers import Newcomer
 from lexevo.community.speaker_settings import MAX_GENERATIONS, Share
 from lexevo.errors import InputError
@@ -70,6 +72,18 @@ class _OfSize(Event):
         )
 
 
+def _keep_complete(model: Model) -> bool:
+    """Whether newcomers are tied to everyone. If so, the network is now stored as complete."""
+    if model.population.places.complete:
+        return True
+    # A ring of three links all its pairs too, but should grow as larger rings do.
+    settings = model.first_settings
+    by_design = not family_of(settings) or settings.network in ("single", "complete")
+    if by_design and links_all_pairs(model.first_network) and links_all_pairs(model.network):
+        model.network = as_complete(model.network)
+    return model.population.places.complete
+
+
 class _Arrival(_OfSize):
     share: float | None = Field(
         None, ge=0, le=1000, description="Their number as a share of the whole community, instead."
@@ -96,27 +110,39 @@ class _Arrival(_OfSize):
     def check(self, model: Model) -> None:
         model.members(self.group), model.members(self.among)
 
-    def details(self, model: Model, rng: np.random.Generator) -> dict[str, Any]:
-        return {}
+    def details(
+        self, model: Model, groups: list[str], rng: np.random.Generator
+    ) -> dict[str, dict[str, Any]]:
+        """What the newcomers to each of these groups bring."""
+        return {group: {} for group in groups}
 
     def happen(self, model: Model, rng: np.random.Generator) -> None:
         if not (count := self.number(len(model.speakers), rng)):
             return
         if not len(candidates := model.members(self.among)):
             raise InputError(f"Nobody is left in {self.among!r} for newcomers to be tied to.")
-        model.membership.require_room(count)
-        first, details = model.first_network, self.details(model, rng)
+        membership, first = model.membership, model.first_network
+        membership.require_room(count)
+        present = np.unique(model.population.columns["group"][candidates])
+        groups = [self.group] if self.group else [model.group_names[n] for n in present]
+        details = self.details(model, groups, rng)
         usual = round(first.edge_count * (1 if first.directed else 2) / first.size)
         links = max(1, usual) if self.links is None else self.links
-        to_all = self.links is None and self.among is None and model.population.places.complete
-        degrees = model.network.degrees()[candidates] if self.attach == "preferential" else None
-        newcomers = []
-        for _ in range(count):
-            ties = self._ties(model, candidates, degrees, 1 if to_all else max(links, 1), rng)
-            neighbors = None if to_all else ties[:links]
-            teachers = None if to_all else ties
-            newcomers.append(Newcomer(ties[0], neighbors, teachers, group=self.group, **details))
-        model.membership.add(newcomers, rng)
+        to_all = self.links is None and self.among is None and _keep_complete(model)
+        become_candidates = self.among is None or self.group in (None, self.among)
+        while count:
+            # Too few are there to give a newcomer its ties, so the next may be tied to this one.
+            alone = become_candidates and not to_all and len(candidates) < links
+            degrees = model.network.degrees()[candidates] if self.attach == "preferential" else None
+            newcomers = []
+            for _ in range(1 if alone else count):
+                ties = self._ties(model, candidates, degrees, 1 if to_all else max(links, 1), rng)
+                neighbors, teachers = (None, None) if to_all else (ties[:links], ties)
+                group = self.group or membership.group_at(ties[0])
+                brought = details[group]
+                newcomers.append(Newcomer(ties[0], neighbors, teachers, group=group, **brought))
+            membership.add(newcomers, rng)
+            count, candidates = count - len(newcomers), model.members(self.among)
 
     def _ties(
         self,
@@ -154,15 +180,20 @@ class Immigrate(_Arrival):
     )
     age: int = Field(0, ge=0, le=MAX_GENERATIONS, description="Their age on arrival.")
 
-    def details(self, model: Model, rng: np.random.Generator) -> dict[str, Any]:
+    def details(
+        self, model: Model, groups: list[str], rng: np.random.Generator
+    ) -> dict[str, dict[str, Any]]:
         if self.words == "local":
-            return {"age": self.age}
-        population, settings = model.population, model.settings.for_group(self.group)
-        words = population.vocabulary.starting_words(settings.initial_rate)
-        if self.words == "new":
-            words = model.new_codes(np.arange(len(words)), rng.permutation(words))
-        stock = population.language.monomorpheme_counts(settings.monomorphemes)
-        return {"age": self.age, "words": words, "monomorphemes": stock}
+            return {group: {"age": self.age} for group in groups}
+        rates = {group: model.settings.for_group(group).initial_rate for group in groups}
+        stock = model.language.monomorpheme_counts(model.settings.monomorphemes)
+        by_rate = {}
+        for rate in dict.fromkeys(rates.values()):
+            words = model.vocabulary.starting_words(rate)
+            if self.words == "new":
+                words = model.new_codes(np.arange(len(words)), rng.permutation(words))
+            by_rate[rate] = {"age": self.age, "words": words, "monomorphemes": stock}
+        return {group: by_rate[rate] for group, rate in rates.items()}
 
 
 class Decline(_OfSize):

@@ -190,17 +190,33 @@ def with_first_ties(current: Network, first: Network) -> Network:
     places = positions_in(current, first.labels)
     if current.size == first.size and (places >= 0).all():
         return in_order_of(current, first)
-    sources, targets, weights = current.edges()
     newcomer = ~np.isin(np.arange(current.size), places)
+    if first.complete and (current.complete or not newcomer.any()):
+        return as_complete(current)
+    directed = first.directed or current.directed
+    starts, ends, strengths = first.arcs() if directed else first.edges()
+    starts, ends = places[starts], places[ends]
+    restored = (starts >= 0) & (ends >= 0)
+    sources, targets, weights = current.arcs() if directed else current.edges()
     theirs = newcomer[sources] | newcomer[targets]
-    network = _on_nodes(
-        replace(first, directed=first.directed or current.directed),
-        current.labels,
-        np.concatenate([places[first.sources], sources[theirs]]),
-        np.concatenate([places[first.targets], targets[theirs]]),
-        np.concatenate([first.weights, weights[theirs]]),
+    return current.with_edges(
+        np.concatenate([starts[restored], sources[theirs]]),
+        np.concatenate([ends[restored], targets[theirs]]),
+        np.concatenate([strengths[restored], weights[theirs]]),
+        directed=directed,
     )
-    return replace(network, attributes=current.attributes)
+
+
+def links_all_pairs(network: Network) -> bool:
+    """Whether it is complete in all but the way it is stored."""
+    pairs = network.size * (network.size - 1) // 2
+    return not (network.directed or network.weighted) and network.edge_count == pairs
+
+
+def as_complete(network: Network) -> Network:
+    """The complete network on the same nodes."""
+    edges = _NO_NODES, _NO_NODES, np.empty(0)
+    return Network(network.labels, *edges, complete=True, attributes=network.attributes)
 
 
 def reconnect(

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from lexevo.errors import InputError
 from lexevo.experiments.statistics import lifetimes
@@ -141,6 +141,8 @@ def word_lifetimes(
             ax.step(*steps, styles[bool(violates)][0], where="post", color=color, linewidth=1.6)
     ax.set_yscale("log", nonpositive="mask")
     ax.set_ylim(min(ax.get_ylim()[0], 0.09), 1.1)
+    if ax.get_ylim()[0] > 0.002:
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.yaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
     look.whole_ticks(ax.xaxis)
     entries: Entries = [(series.symbol(linestyle=style), name) for style, name in styles.values()]

@@ -217,22 +217,21 @@ def _groups(study: Study) -> Section | None:
     if groups.empty:
         return None
     sizes = groups.groupby("group", sort=False)["members"].mean()
-    ends = groups.groupby(["group", "run"])["members"].last().groupby("group").mean()
+    ends = groups.groupby(["group", "run"])["members"].last().groupby("group")
     largest = groups[groups["group"].isin(sizes.nlargest(_MOST_GROUPS).index)]
-    summary = summarize(largest, by="group")
+    summary, means = summarize(largest, by="group"), ends.mean()
     rows = [
-        [look.shown(row.group), f"{ends[row.group]:,.1f}".removesuffix(".0"), *mean_cells(row)]
+        [look.shown(row.group), f"{means[row.group]:,.1f}".removesuffix(".0"), *mean_cells(row)]
         for row in summary.itertuples()
     ]
     note = f"The largest {len(rows)} of {len(sizes):,} groups." if len(rows) < len(sizes) else ""
+    speakers = "Speakers at the end" if (ends.nunique() == 1).all() else "Mean speakers at the end"
     options = {"by": "group", "chance": study.chance, "mean": not summary["bimodal"].any()}
     return Section(
         "Groups",
         [
             picture("The violation rate of each group.", plots.trajectories, largest, **options),
-            Table(
-                ["Group", "Speakers at the end", "Final violation rate", "95% interval"], rows, note
-            ),
+            Table(["Group", speakers, "Final violation rate", "95% interval"], rows, note),
         ],
     )
 
