@@ -65,6 +65,12 @@ def test_words_count_once_for_each_holder(ax):
     assert marked(ax, "o")[-1].tolist() == [[3, 0.25], [15, 0.25]]
 
 
+def test_the_median_lifetime_can_be_read_from_the_axis(ax):
+    words = pd.DataFrame({"born": 1, "age": range(1, 9), "fixed": 1, "violates": True})
+    plots.word_lifetimes(words.assign(censored=words["age"] > 6), ax=ax)
+    assert 0.5 in ax.get_yticks()
+
+
 def test_plots_say_which_setting_records_their_table(ax):
     results = lexevo.run(generations=1, collect_speakers_every=0, seed=1)
     needs = {"word_lifetimes": "word_histories", "word_ages": "aptness", "family_tree": "groups"}
@@ -192,6 +198,7 @@ def test_a_model_class_may_pass_settings_and_speakers_of_its_own():
     assert list(map(type, plan.build().speakers)) == [Local] * 5
 
 
+@pytest.mark.slow
 @needs_extra
 def test_the_dashboard_follows_arrivals_departures_and_the_end(browser, tmp_path):
     script = """

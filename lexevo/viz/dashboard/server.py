@@ -1,5 +1,6 @@
 """Serve the page on loopback, to this machine's own browser."""
 
+import asyncio
 import contextlib
 import logging
 import os
@@ -85,6 +86,16 @@ class _Server(uvicorn.Server):
         for name in ("uvicorn.error", "solara", "reacton"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
         super().handle_exit(sig, frame)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Solara would close its pages on the event loop, where it waits for any click that is
+        being handled. That click waits for the loop to send its frame, so neither would end."""
+        from solara.server.starlette import on_shutdown
+
+        for server in self.servers:  # A closed page would connect again.
+            server.close()
+        await asyncio.to_thread(on_shutdown)
+        await super().shutdown(sockets)
 
 
 def _for_own_pages(app: ASGIApp) -> ASGIApp:
