@@ -101,6 +101,17 @@ def test_copies_of_a_test_cost_nothing_and_independent_tests_do():
     assert_share(stepped[1], 1 - (1 - alone) ** 4, 10_000)  # The scale is estimated too.
 
 
+@pytest.mark.parametrize("mean", [0.7, 5, 1e6])
+def test_of_a_list_and_its_shuffles_at_most_one_in_twenty_has_a_finding(mean):
+    """Without a leak each of them is as likely to be the real list, so this is the error rate."""
+    rng = np.random.default_rng(1)
+    for _ in range(5):
+        totals = rng.poisson(mean * rng.uniform(1, 3, 12), (100, 12)) + rng.poisson(mean, (100, 1))
+        least = [adjusted_together(totals[k], np.delete(totals, k, 0)).min() for k in range(100)]
+        assert (np.sort(least) >= np.arange(1, 101) / 100).all()
+        assert mean < 1e6 or np.count_nonzero(np.array(least) <= 0.05) == 5
+
+
 def test_several_patterns_are_corrected():
     tests = montecarlo("english", ["geminate", "*[+nas][+nas]", "*{P}{L}"], draws=999, seed=1)
     assert tests.p_adjusted["geminate"] == pytest.approx(0.003)
@@ -208,6 +219,28 @@ def test_neighbouring_words_of_a_text(text, options, tmp_path):
     result = montecarlo(path, "geminate", boundary="word", **options)
     assert (result.n, result.observed, result.source) == (3, 1, str(path))
     assert "all word pairs" in repr(result)
+
+
+def test_the_orthography_reads_the_capitals_of_a_text():
+    pairs = read_boundaries(["Ilık İp, ılık ip, ilik ip"], "word", orthography="tur-Latn")
+    assert pairs.transcriptions == ["ɯ l ɯ k + i p", "i l i k + i p"]
+    assert pairs.numbers("frequency").tolist() == [2, 1]
+
+
+@pytest.mark.parametrize(("boundary", "joint"), [("affix", "+"), ("word", "#")])
+def test_syllable_breaks_are_kept_at_every_boundary(boundary, joint):
+    rows = [f"{first} {joint} ʃ a" for first in ("s a . a", "s i i", "ʃ a")]
+    result = montecarlo(rows, "sibilant-harmony", boundary=boundary, max_distance=1)
+    assert (result.n, result.observed, sum(result.left_out.values())) == (2, 1, 1)
+
+
+@pytest.mark.filterwarnings("ignore:.*Left out")
+@pytest.mark.parametrize(("boundary", "joint"), [("affix", "+"), ("word", " ")])
+def test_rows_that_cannot_be_read_are_counted_at_every_boundary(boundary, joint):
+    rows = [joint.join(pair) for pair in (("kat", "ta"), ("tak", "ka"), ("k$t", "ta"))]
+    result = montecarlo(rows, "geminate", boundary=boundary, skip_unknown=True)
+    assert (result.n, list(result.left_out.values())) == (2, [1])
+    assert repr(result).count("eft out") == 1
 
 
 @pytest.mark.parametrize(

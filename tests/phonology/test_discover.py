@@ -162,12 +162,34 @@ def test_lists_that_cannot_show_anything_say_so(leaky):
         ((["a t + t a"] * 30, stems), {"grammar": grammar}, "Nothing can be tested"),
         ((compounds, ["K AE T"]), {"grammar": grammar}, "Transcribe both alike"),
         ((compounds, stems), {"draws": 10}, "too few"),
+        ((compounds.assign(n=2), stems), {"weights": "n"}, "counts each word once"),
         ((compounds, stems), {"grammar": foreign}, "grammar has the features"),
     ):
         with pytest.raises(InputError, match=message):
             discover(*arguments, **options)
     few = discover(["a t + k a", "a k + t a"] + ["a + a"] * 20, stems, grammar=GEMINATES, seed=1)
-    assert "too small to show" in repr(few)
+    assert "too small to show a deficit for any" in few.notes[0]
+    assert (few.slope, "No overall leak was found" in repr(few)) == (np.inf, True)
+
+
+def test_too_few_monomorphemes_are_not_taken_for_unrestricted_ones(leaky):
+    few, enough = (
+        discover(leaky[0], stems, grammar=GEMINATES, draws=99, seed=1)
+        for stems in (leaky[1][:3], [f"{v} {c} {c} {v}" for v in "aiou" for c in "ptksmnl"] * 9)
+    )
+    assert [each.constraints[0].verdict for each in (few, enough)] == ["at the boundary only"] * 2
+    assert ["These may be leaks" in repr(each) for each in (few, enough)] == [True, False]
+
+
+@pytest.mark.filterwarnings("ignore:.*Left out")
+def test_monomorphemes_that_were_left_out_are_counted(leaky):
+    result = discover(leaky[0], [*leaky[1], "k $"], grammar=GEMINATES, draws=99, skip_unknown=True)
+    assert result.left_out == {"a symbol is unknown (monomorphemes)": 1}
+
+
+def test_a_negative_weight_predicts_an_excess(leaky):
+    result = discover(*leaky[:2], grammar={"*[-syl][=1]": -3.0}, draws=99, seed=1)
+    assert (result.constraints[0].verdict, result.slope < 0) == ("contrary", True)
 
 
 def test_the_command_induces_reports_and_harms_no_file(leaky, tmp_path):

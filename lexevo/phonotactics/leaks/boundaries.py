@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import attrgetter
 from os import PathLike
 from typing import Any, Unpack
 
@@ -12,6 +13,8 @@ import numpy as np
 
 from lexevo.errors import InputError, unknown
 from lexevo.files.reading import read_text
+from lexevo.phonology.origins import Origin
+from lexevo.phonology.segments import Segment
 from lexevo.phonology.wordlists import (
     CompoundList,
     ReadingOptions,
@@ -31,9 +34,21 @@ _PAUSE_IN_SPELLING = re.compile(r'[,;!?|‖()"“”„«»…—–.\[\]¿¡]|:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Pairs(CompoundList):
-    """Neighbouring morphemes or words, which every test takes as it takes compounds."""
+    """Neighbouring morphemes or words, which every test takes as it takes compounds.
+
+    `input_origin` says how the user's own rows were read, before pairs were made of them.
+    """
 
     unit: str
+    input_origin: Origin
+
+
+def unit_of(pairs: CompoundList) -> str:
+    return pairs.unit if isinstance(pairs, Pairs) else "compounds"
+
+
+def input_origin(words: CompoundList | WordList) -> Origin:
+    return words.input_origin if isinstance(words, Pairs) else words.origin
 
 
 def read_boundaries(
@@ -86,29 +101,45 @@ def frequencies_in(words: CompoundList | WordList, column: str) -> Floats:
 def _morpheme_pairs(words: WordList, by: str | None, weights: str | None) -> Pairs:
     groups = words.column(by) if by else [""] * len(words)
     frequencies = frequencies_in(words, weights) if weights else np.ones(len(words))
-    totals: Counter[tuple[Any, ...]] = Counter()
-    examples: dict[tuple[Any, ...], str] = {}
-    simple = 0
+    occurrences, simple = [], 0
     for (word, form), group, frequency in zip(words, groups, frequencies.tolist(), strict=True):
-        text = " ".join("\n" if each.is_boundary else each.symbol for each in form)
-        morphemes = list(filter(None, map(str.strip, text.split("\n"))))
+        runs = groupby(form, attrgetter("is_boundary"))
+        morphemes = [_with_breaks(run) for is_boundary, run in runs if not is_boundary]
         simple += len(morphemes) < 2
-        for pair in pairwise(morphemes):
-            totals[*pair, group] += frequency  # type: ignore[assignment]
-            examples.setdefault((*pair, group), word)
-    if not totals:
+        occurrences += [((*pair, group), word, frequency) for pair in pairwise(morphemes)]
+    if not occurrences:
         raise InputError(
             f"No word of {words.source} has a + between morphemes. If stems and affixes have "
             "columns of their own, name them in order, as in --members stem,suffix."
         )
+    table = _distinct(occurrences, by, weights)
+    remarks = [f"{len(words):,} words gave {len(table['word']):,} distinct pairs of morphemes."]
+    remarks += [f"Words without a boundary: {simple:,}."] * bool(simple)
+    remarks += words.notes(by, weights)
+    reading: ReadingOptions = {"features": words.alphabet}
+    pairs = _from_table(table, words.source, "morpheme pairs", remarks, reading)
+    return replace(pairs, input_origin=words.origin)
+
+
+def _with_breaks(segments: Iterable[Segment]) -> str:
+    """A member's transcription, with the syllable breaks that `max_distance` goes by."""
+    return " ".join(". " * each.after_break + each.symbol for each in segments).removeprefix(". ")
+
+
+def _distinct(
+    occurrences: Iterable[tuple[tuple[str, ...], str, float]], by: str | None, weights: str | None
+) -> dict[str, Any]:
+    """A row for each first member, second member and group, with a word and a summed frequency."""
+    totals: dict[tuple[str, ...], float] = {}
+    examples: dict[tuple[str, ...], str] = {}
+    for key, word, frequency in occurrences:
+        totals[key] = totals.get(key, 0) + frequency
+        examples.setdefault(key, word)
     firsts, seconds, labels = zip(*totals, strict=True)
     table = {"word": list(examples.values()), "first_segments": firsts, "second_segments": seconds}
     table |= {by: labels} if by else {}
     table |= {weights: list(totals.values())} if weights else {}
-    remarks = [f"{len(words):,} words gave {len(totals):,} distinct pairs of morphemes."]
-    remarks += [f"Words without a boundary: {simple:,}."] * bool(simple)
-    remarks += words.notes(by, weights)
-    return _from_table(table, words.source, "morpheme pairs", remarks, {"features": words.alphabet})
+    return table
 
 
 def _word_pairs(source: Any, reading: ReadingOptions) -> Pairs:
@@ -129,11 +160,21 @@ def _word_pairs(source: Any, reading: ReadingOptions) -> Pairs:
     columns = ("first", "second") if spelled else ("first_segments", "second_segments")
     table = {"word": list(map(" # ".join, totals)), "frequency": list(totals.values())}
     table |= dict(zip(columns, (firsts, seconds), strict=True))
-    remarks = [f"The text has {totals.total():,} pairs of words, {len(totals):,} of them distinct."]
-    pairs = _from_table(table, name, "word pairs", remarks, reading)
+    written = _from_table(table, name, "word pairs", [], reading)
+    # Only the orthography knows what a capital stands for: Turkish I is the capital of ı. Pairs are
+    # therefore transcribed as they are written, and told apart by their segments.
+    texts = list(map(_with_breaks, written.forms))
+    sides = zip(written.first.tolist(), written.second.tolist(), strict=True)
+    keys = [(texts[first], texts[second], "") for first, second in sides]
+    times = written.numbers("frequency").astype(int).tolist()
+    table = _distinct(zip(keys, written.words, times, strict=True), None, "frequency")
+    distinct = len(table["word"])
+    remarks = [f"The text gave {sum(times):,} pairs of words, {distinct:,} of them distinct."]
+    remarks += written.notes("frequency")
+    pairs = _from_table(table, name, "word pairs", remarks, {"features": written.alphabet})
     if all(len(form) == 1 for form in pairs.forms):
         raise InputError(f"Each word of {name} is one segment. Put # between the words.")
-    return pairs
+    return replace(pairs, input_origin=written.origin)
 
 
 def _stretches(lines: list[str], spelled: bool) -> Iterator[list[str]]:
@@ -141,7 +182,7 @@ def _stretches(lines: list[str], spelled: bool) -> Iterator[list[str]]:
     separator = "#" if not spelled and any("#" in line for line in lines) else None
     pause = _PAUSE_IN_SPELLING if spelled else _PAUSE_IN_SEGMENTS
     for line in lines:
-        for stretch in pause.split(line.lower() if spelled else line):
+        for stretch in pause.split(line):
             words = (" ".join(word.split()) for word in stretch.split(separator))
             yield list(filter(None, words))
 
@@ -162,4 +203,5 @@ def _from_table(
 
 
 def _as_pairs(pairs: CompoundList, unit: str) -> Pairs:
-    return Pairs(**{each.name: getattr(pairs, each.name) for each in fields(pairs)}, unit=unit)
+    own = {each.name: getattr(pairs, each.name) for each in fields(pairs)}
+    return Pairs(**own, unit=unit, input_origin=pairs.origin)

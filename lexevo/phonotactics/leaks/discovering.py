@@ -17,9 +17,9 @@ from lexevo.phonology.wordlists import CompoundList, ReadingOptions, Table, Word
 from lexevo.phonotactics.describing import segments_of
 from lexevo.phonotactics.grammar import WordGrammar, read_grammar
 from lexevo.phonotactics.induction.inducing import induce
-from lexevo.phonotactics.leaks.boundaries import Pairs
+from lexevo.phonotactics.leaks.boundaries import input_origin, unit_of
 from lexevo.phonotactics.leaks.comparisons import LEVEL, Ratio, adjusted_together, lower_tail
-from lexevo.phonotactics.leaks.discovery import ConstraintTest, Discovery
+from lexevo.phonotactics.leaks.discovery import BOUNDARY_ONLY, ConstraintTest, Discovery
 from lexevo.phonotactics.leaks.joint import draw_together
 from lexevo.phonotactics.leaks.montecarlo import (
     MAX_DRAWS,
@@ -77,6 +77,11 @@ def discover(
     >>> result.slope, result.leaks
     """
     seed = checked_seed(seed, draws)
+    if "weights" in reading:
+        raise InputError(
+            "discover counts each word once. To weight by token frequency, give its constraints "
+            "to montecarlo, with weights."
+        )
     if draws < LEAST_DRAWS:
         raise InputError(
             f"{draws} shuffles are too few to show anything. The least is {LEAST_DRAWS}."
@@ -84,7 +89,7 @@ def discover(
     pairs, stems = read_lists(
         compounds, monomorphemes, members=members, boundary=boundary, by=by, **reading
     )
-    unit = pairs.unit if isinstance(pairs, Pairs) else "compounds"
+    unit = unit_of(pairs)
     stems = _checked(pairs, stems, unit, inducing=grammar is None)
     sample, _ = sample_of(pairs, by)
     notes = pairs.notes(by)
@@ -96,6 +101,8 @@ def discover(
             stems, tiers=tiers or "auto", max_constraints=max_constraints, progress=progress
         )
         notes += [f"Induction: {note}" for note in grammar.notes if note not in notes]
+        if column := stems.frequency_column:
+            notes.append(f"Induction weighted the monomorphemes by {column!r}. The tests do not.")
         if grammar.stopped == "interrupted":
             raise KeyboardInterrupt
     else:
@@ -125,7 +132,13 @@ def discover(
     chosen = [constraints[number] for number in tested]
     tests = _tests(pairs, stems, sample, inventory, chosen, weights, counts, null)
     notes += _list_notes(pairs, stems, unit)
-    if _least_p(null) > LEVEL:
+    if undecided := sum(map(_too_few_within, tests)):
+        notes.insert(
+            0,
+            f"The monomorphemes are too few to show a restriction for {undecided} of the "
+            f"constraints marked '{BOUNDARY_ONLY}'. These may be leaks.",
+        )
+    if _least_p(_signs(weights) * null) > LEVEL:
         notes.insert(0, "The list is too small to show a deficit for any single constraint.")
     return Discovery(
         source=pairs.source,
@@ -142,7 +155,8 @@ def discover(
         p=lower_tail(weights @ [each.observed for each in counts], null @ weights),
         constraints=tests,
         untested=untested,
-        left_out=pairs.origin.left_out,
+        left_out=input_origin(pairs).left_out
+        | {f"{why} (monomorphemes)": count for why, count in stems.origin.left_out.items()},
         notes=notes,
     )
 
@@ -252,7 +266,7 @@ def _tests(
     counts: list[CutCounts],
     null: Floats,
 ) -> list[ConstraintTest]:
-    observed, signs = np.array([each.observed for each in counts]), np.where(weights < 0, -1, 1)
+    observed, signs = np.array([each.observed for each in counts]), _signs(weights)
     adjusted, contrary = (adjusted_together(s * observed, s * null) for s in (signs, -signs))
     words = {
         tier: Sample.of(find_cuts(stems, tier, 1).rows) for tier in {c.tier for c in constraints}
@@ -278,6 +292,19 @@ def _tests(
         )
     deficits = signs * (observed - null.mean(axis=0)) / np.maximum(null.std(axis=0), 1e-9)
     return [tests[k] for k in np.lexsort((deficits, adjusted))]
+
+
+def _signs(weights: Floats) -> Floats:
+    """1 where the grammar predicts a deficit, and −1 where it predicts an excess."""
+    return np.where(weights < 0, -1.0, 1.0)
+
+
+def _too_few_within(test: ConstraintTest) -> bool:
+    """Whether this constraint would be no leak even if no morpheme violated it."""
+    if test.verdict != BOUNDARY_ONLY or test.weight < 0:
+        return False
+    high = replace(test.within, observed=0, dispersion=1.0).ratio_high
+    return high is None or high >= 1
 
 
 def _examples(words: Sequence[str], rows: Indices) -> list[str]:

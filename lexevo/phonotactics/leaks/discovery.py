@@ -148,13 +148,14 @@ class Discovery:
         if math.isinf(self.slope):
             most = "least" if self.slope > 0 else "greatest"
             lines.append(f"The list has the {most} penalty possible, so no finite slope fits.")
-        elif self.p > LEVEL:
+        if self.p > LEVEL:
+            least = f"a slope of under {self.detectable_slope:.3f} reliably"
             lines.append(
-                "No overall leak was found. The list is too small to show a slope of under "
-                f"{self.detectable_slope:.3f} reliably."
+                "No overall leak was found. The list is too small to show "
+                f"{least if math.isfinite(self.slope) else 'a slope'}."
             )
         elif self.slope_low <= 0:
-            lines.append("The interval, which allows for shared members, includes no leak at all.")
+            lines.append("The interval, which allows for shared members, includes a slope of 0.")
         verdicts = [each.verdict for each in self.constraints]
         lines.append(
             f"Constraints tested: {len(verdicts)}. Leaking: {verdicts.count(LEAKS)}. Obeyed at "

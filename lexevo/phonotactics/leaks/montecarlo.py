@@ -22,7 +22,12 @@ from lexevo.phonology.wordlists import (
     WordList,
     read_monomorphemes,
 )
-from lexevo.phonotactics.leaks.boundaries import Pairs, frequencies_in, read_boundaries
+from lexevo.phonotactics.leaks.boundaries import (
+    frequencies_in,
+    input_origin,
+    read_boundaries,
+    unit_of,
+)
 from lexevo.phonotactics.leaks.results import Comparison, MonteCarloResult, MonteCarloResults
 from lexevo.phonotactics.leaks.samples import Sample
 from lexevo.phonotactics.leaks.shuffling import draw_totals
@@ -152,7 +157,7 @@ def _test(
     counts = pattern.count(cuts)
     # Where segments must touch, a compound without a site stays in: shuffled, it may get one.
     kept = np.array([why is None for why in reasons]) if pattern.tier else np.ones(len(cuts), bool)
-    left_out = compounds.origin.left_out | (count_reasons(reasons) if pattern.tier else {})
+    left_out = input_origin(compounds).left_out | (count_reasons(reasons) if pattern.tier else {})
     lists = [compounds] if monomorphemes is None else [compounds, monomorphemes]
     segments = sorted({s.symbol: s for each in lists for s in each.inventory}.values(), key=str)
     classes = [list(map(str, members)) for members in pattern.members(segments)]
@@ -200,7 +205,7 @@ def _test(
         seed=seed,
         by=columns[0],
         weights=columns[1],
-        unit=compounds.unit if isinstance(compounds, Pairs) else "compounds",
+        unit=unit_of(compounds),
         groups=by_group,
         within=within,
         left_out=left_out,
@@ -208,7 +213,7 @@ def _test(
         classes=classes,
         neutral=_neutral_vowels(pattern, segments),
         class_names=names,
-        normalised={k: v for each in lists for k, v in each.origin.normalised.items()},
+        normalised={k: v for each in lists for k, v in input_origin(each).normalised.items()},
         notes=notes,
     )
 

@@ -162,7 +162,7 @@ def _method(result: Discovery) -> list[str]:
         f"{result.draws:,} times (seed {result.seed}), with the same shuffles for all constraints. "
         "Each test is one-tailed, and the family-wise error was held at 5% by Westfall and Young's "
         "step-down on the greatest standardised deficit. Contrary results were tested as a family "
-        "of their own.",
+        "of their own, also at 5%.",
         "The slope β is that of a Poisson regression in which the expected number of pairs with "
         "halves x and y is u(x)·v(y)·exp(−β·s(x, y)), where s is the grammar's penalty and u and v "
         f"keep both margins. Its standard error is {result.fit.standard_error:.4f}, or "
