@@ -9,8 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.rates import confint_poisson
+from statsmodels.stats.sandwich_covariance import cov_cluster_2groups
 
 import lexevo
 from lexevo import InputError, montecarlo, read_boundaries
@@ -133,6 +135,15 @@ def test_the_interval_covers_when_members_have_tastes_of_their_own():
         naive.append(plain.ratio_low <= 1 <= plain.ratio_high)
     assert_share(np.mean(covered), 0.95, 400)
     assert np.mean(naive) < 0.85
+
+
+def test_the_variance_is_clustered_by_both_members_as_in_statsmodels():
+    rng = np.random.default_rng(1)
+    first, second = rng.integers(0, 30, (2, 500))
+    values = rng.normal(size=30)[first] + rng.normal(size=30)[second] + rng.normal(size=500)
+    mean = OLS(values, np.ones(500)).fit()
+    theirs = cov_cluster_2groups(mean, first, second, use_correction=False)[0].item() * 500**2
+    assert Sample.of(first, second).variance(mean.resid) == pytest.approx(theirs)
 
 
 def thinned(rng, n, ratio, kinds=8):
