@@ -168,7 +168,7 @@ def _word_pairs(source: Any, reading: ReadingOptions) -> Pairs:
     keys = [(texts[first], texts[second], "") for first, second in sides]
     times = written.numbers("frequency").astype(int).tolist()
     table = _distinct(zip(keys, written.words, times, strict=True), None, "frequency")
-    distinct = len(table["word"])
+    distinct = len(set(keys))
     remarks = [f"The text gave {sum(times):,} pairs of words, {distinct:,} of them distinct."]
     remarks += written.notes("frequency")
     pairs = _from_table(table, name, "word pairs", remarks, {"features": written.alphabet})

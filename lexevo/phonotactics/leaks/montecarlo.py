@@ -158,7 +158,8 @@ def _test(
     # Where segments must touch, a compound without a site stays in: shuffled, it may get one.
     kept = np.array([why is None for why in reasons]) if pattern.tier else np.ones(len(cuts), bool)
     left_out = input_origin(compounds).left_out | (count_reasons(reasons) if pattern.tier else {})
-    lists = [compounds] if monomorphemes is None else [compounds, monomorphemes]
+    lists: list[CompoundList | WordList] = [compounds]
+    lists += [] if monomorphemes is None else [monomorphemes]
     segments = sorted({s.symbol: s for each in lists for s in each.inventory}.values(), key=str)
     classes = [list(map(str, members)) for members in pattern.members(segments)]
     names = [" ".join(each.text for each in union) for union in pattern.classes]
