@@ -344,3 +344,8 @@ def test_classes_that_differ_only_in_a_value_are_two_points(tmp_path):
     grown = lexevo.sweep(**options, vary={"speaker_class": [scoring(3), scoring(2), scoring(1)]})
     assert grown.final["penalty"].tolist() == pytest.approx([1, 2, 3])
     assert grown.final["speaker_class"].is_unique
+
+
+def test_a_label_cannot_pass_for_a_setting():
+    with pytest.raises(lexevo.InputError, match="aptness is a setting"):
+        lexevo.sweep(**SMALL, points=[{"aptness": 1}, {"aptness": 2}], labels=["aptness"])

@@ -97,6 +97,8 @@ def make_points(scenario: Scenario, code: Mapping[str, Any]) -> list[Point]:
         if not isinstance(code.get(key), Mapping | None):
             raise InputError(f"{key} takes a dictionary from names to reporters.")
     labels = {*LABELS, *scenario.labels}
+    for name in sorted(labels & Settings.model_fields.keys()):
+        raise InputError(f"{name} is a setting, so it cannot be a label. Choose another name.")
     axes = [_axis(key, values) for key, values in scenario.vary.items()]
     listed = scenario.points or [{}]
     if not all(isinstance(point, Mapping) for point in listed):
@@ -112,7 +114,7 @@ def make_points(scenario: Scenario, code: Mapping[str, Any]) -> list[Point]:
             error = unknown("setting", key, Settings.model_fields)
             raise InputError(f"{error} A free label is called condition, or listed in labels.")
 
-    maker = _PointMaker(scenario, code, varied, labels - Settings.model_fields.keys())
+    maker = _PointMaker(scenario, code, varied, labels)
     points = [
         maker.point(
             {**point, **{key: value for key, _, value in choice}},
