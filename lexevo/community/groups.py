@@ -72,7 +72,7 @@ def form_groups(
     values = network.attribute(group_by)[rest] if group_by else np.full(len(rest), OTHERS)
     distinct, position = np.unique(values, return_inverse=True)
     membership[rest] = len(names) + position
-    names += map(_written, distinct.tolist())
+    names += map(as_text, distinct.tolist())
     if len(names) > MAX_GROUPS:
         raise InputError(f"There would be {len(names):,} groups, over the limit of {MAX_GROUPS:,}.")
     if len(set(names)) < len(names):
@@ -80,38 +80,12 @@ def form_groups(
     return tuple(names), membership
 
 
-def group_of_node(
-    groups: Mapping[str, Group],
-    group_by: str | None,
-    names: tuple[str, ...],
-    network: Network,
-    node: int,
-) -> str | None:
-    """The group that a new node's attributes put it in, or None if they do not say."""
-
-    def value(attribute: str) -> str:
-        return _written(network.attribute(attribute)[node : node + 1].tolist()[0])
-
-    if not network.attributes:
-        return None
-    for name, group in groups.items():
-        by_value_alone = (group.nodes, group.size, group.share) == (None, None, None)
-        if group.attribute and by_value_alone and value(group.attribute) == _written(group.value):
-            return name
-    if group_by and value(group_by) not in names:
-        raise InputError(
-            f"Node {network.labels[node]!r} has {group_by} = {value(group_by)!r}, which no node "
-            "had at the start. Name that group under groups, with size = 0."
-        )
-    return value(group_by) if group_by else None
-
-
 def _members(
     group: Group, free: np.ndarray, network: Network, rng: np.random.Generator
 ) -> np.ndarray:
     if group.attribute is not None:
-        values = np.array([_written(v) for v in network.attribute(group.attribute).tolist()])
-        if not (matches := values == _written(group.value)).any():
+        values = np.array([as_text(v) for v in network.attribute(group.attribute).tolist()])
+        if not (matches := values == as_text(group.value)).any():
             raise unknown(f"{group.attribute} value", group.value, np.unique(values))
         free = free & matches
     candidates = np.flatnonzero(free)
@@ -137,5 +111,5 @@ def _members(
     return candidates[:size]
 
 
-def _written(value: object) -> str:
+def as_text(value: object) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -34,6 +34,7 @@ class Membership:
         self._model, self._population = model, population
         self.speaker_class = speaker_class
         self.next_label = population.size
+        self._following_network = False
         settings = population.settings
         self._group_rules = GroupRules(
             settings.groups, settings.group_by, population.group_names, model.first_network
@@ -67,12 +68,14 @@ class Membership:
             return choice.get(label, choice.get(group, Speaker))
         return choice if isinstance(choice, type) else choice(label)
 
-    def _require_pause(self) -> None:
+    def _check_timing(self) -> None:
         if self._population.in_phase:
             raise InputError(
                 "Speakers arrive and leave between generations, in an event or in step, and not "
                 "while others are learning, coining or talking."
             )
+        if not self._following_network:
+            self._model.timetable.check_size_may_change(self._population.generation)
 
     def require_room(self, count: int) -> None:
         state = self._population.columns
@@ -105,7 +108,7 @@ class Membership:
         return np.array([population.code_of(word, n) for n, word in enumerate(listed)], np.uint32)
 
     def add(self, newcomers: Sequence[Newcomer], rng: np.random.Generator) -> list[Speaker]:
-        self._require_pause()
+        self._check_timing()
         model, population, state = self._model, self._population, self._population.columns
         self.require_room(len(newcomers))
         newcomers = [self._completed(newcomer) for newcomer in newcomers]
@@ -164,7 +167,7 @@ class Membership:
         return self._population.group_names[self._population.columns["group"][position]]
 
     def remove(self, speaker: Speaker) -> None:
-        self._require_pause()
+        self._check_timing()
         population, position = self._population, speaker.index
         # A newcomer under the same label would be taken for this speaker, as by `join`.
         if re.fullmatch("[0-9]{1,15}", label := str(population.places.labels[position])):
@@ -189,7 +192,11 @@ class Membership:
                 )
             given = build_network(NetworkSettings(network=given), 0)
         if resize and given.labels is not population.places.labels:
-            self._follow_nodes(given)
+            self._following_network = True
+            try:
+                self._follow_nodes(given)
+            finally:
+                self._following_network = False
         network = in_order_of(population.network, given)
         check_contacts(network, population.settings)
         population.places = ChangingNetwork(network)

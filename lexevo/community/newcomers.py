@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lexevo.community.groups import OTHERS, Group, _written
+from lexevo.community.groups import OTHERS, Group, as_text
 from lexevo.community.networks import Network
 from lexevo.errors import InputError
 from lexevo.files.reading import column_key
@@ -49,14 +49,14 @@ class GroupRules:
         if label is None and not attributes:
             return hosts_group
         values = {
-            column_key(name): _written(value)
+            column_key(name): as_text(value)
             for name, value in attributes.items()
             if value not in (None, "") and value == value
         }
         excluded = {}
         for name, group in self._groups.items():
             value = values.get(column_key(group.attribute)) if group.attribute else None
-            if value is not None and value != _written(group.value):
+            if value is not None and value != as_text(group.value):
                 excluded[name] = f"{group.attribute} = {value!r}"
             elif group.size is None and group.share is None:
                 listed = group.nodes is None or str(label) in map(str, group.nodes)
@@ -91,5 +91,5 @@ class GroupRules:
         network = self._first_network
         column = network.attribute(attribute)
         key = next(key for key, values in network.attributes.items() if values is column)
-        found = [own for own in set(column.tolist()) if _written(own) == _written(value)]
+        found = [own for own in set(column.tolist()) if as_text(own) == as_text(value)]
         return {key: found[0]} if found else {}

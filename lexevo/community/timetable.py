@@ -31,16 +31,18 @@ class Timetable:
         for stage in population.settings.stages()[1:]:
             check_settings(population, stage)
 
-    def _check_against_networks(self, event: Event) -> None:
-        if not event.changes_network or event.generation + 1 >= self.networks:
-            return
-        if event.changes_size:
+    def check_size_may_change(self, generation: int) -> None:
+        if generation + 1 < self.networks:
             raise InputError(
                 "The networks of the list or log say who is present, so the next one would undo "
                 "it. Give a list of networks whose nodes change, or let it happen from generation "
                 f"{self.networks - 1:,}, which has the last network."
             )
-        if event.every != 1:
+
+    def _check_against_networks(self, event: Event) -> None:
+        if event.changes_size:
+            self.check_size_may_change(event.generation)
+        if event.changes_network and event.generation + 1 < self.networks and event.every != 1:
             raise InputError(
                 "The next network of the list or log would undo it. Put the change into those "
                 "networks, or let it happen in every generation."

@@ -439,3 +439,28 @@ def test_a_change_of_size_that_the_next_network_would_undo_is_refused(action):
         SpeechCommunity(**settings, events=[at(1, action, count=1, every=1)])
     model = finished(**settings, events=[at(2, action, count=1, every=1)])
     assert len(model.speakers) == (2 if action == "decline" else 6)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model: model.apply("grow", count=2),
+        lambda model: model.add_speaker(),
+        lambda model: model.speakers[0].remove(),
+    ],
+)
+def test_nobody_arrives_or_leaves_while_the_next_network_would_undo_it(change):
+    model = lexevo.SpeechCommunity(network=[nx.path_graph(4), nx.path_graph(5)], rng=1)
+    with pytest.raises(lexevo.InputError, match="next one would undo"):
+        change(model)
+    assert len(model.speakers) == len(model.agents) == 4
+    model.step()
+    change(model)
+    size = len(model.speakers)
+    model.step()
+    assert len(model.speakers) == size != 5
+
+
+def test_the_theory_says_that_it_takes_only_the_first_network():
+    outside = lexevo.predict(network=[nx.complete_graph(4), nx.empty_graph(40)]).outside
+    assert any("network changes" in reason for reason in outside)

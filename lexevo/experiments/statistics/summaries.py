@@ -28,7 +28,7 @@ RATE = "violation_rate"
 CENSORED_BY = {"time": "censored", "time_to_consensus": "consensus_censored"}
 _ROUNDING = 1e-9
 _BOUNDS = dict.fromkeys(("observed_expected", "members", *CENSORED_BY), (0.0, np.inf))
-_BOUNDS |= dict.fromkeys((RATE, "agreement", *SHARES), (0.0, 1.0))
+_BOUNDS |= dict.fromkeys((RATE, "agreement", "fst", *SHARES), (0.0, 1.0))
 # A gap between clusters matters if it is this share of the measure's scale.
 _LEAST_GAP = 0.1
 _ONE_CLUSTER = {"bimodal": False, "lower_mean": np.nan, "upper_mean": np.nan, "upper_share": np.nan}

@@ -49,6 +49,10 @@ def broken_assumptions(
             meaning and min(settings.coinage_selection, settings.encounter_selection) < 0
         ),
         "The network is not connected.": statistics["components"] > 1,
+        "The network changes, and the theory takes only the first.": (
+            bool(settings.window)
+            or (isinstance(settings.network, tuple) and len(settings.network) > 1)
+        ),
         "The network is directed.": network.directed,
         "Degrees differ, and pairing is not link.": (
             settings.pairing != "link" and not np.allclose(strengths, strengths[0])
