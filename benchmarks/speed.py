@@ -197,9 +197,9 @@ def process(yardstick):
         f"ring of 1,000 for 200 generations: {warm:.2f} s; first village, compiling: {cold:.1f} s"
     )
     if yardstick:
-        print(
-            f"ring: {run_process(yardstick, 1000, 200, 1)[0] / warm:.1f} × as fast as the yardstick"
-        )
+        # The yardstick's time is in proportion to the generations.
+        plain = 10 * run_process(yardstick, 1000, 20, 1)[0]
+        print(f"ring: {plain / warm:.1f} × as fast as the yardstick")
         print(
             f"first village: {cold / run_process(yardstick, 1, 10_000, 1)[0]:.1f} × its 1 10000 1"
         )

@@ -79,7 +79,8 @@ def main() -> None:
 
     ours = seconds(lexevo("run martin2011 --replicates 512"))
     if len(sys.argv) > 1:
-        plain = seconds([str(Path(sys.argv[1]).resolve()), "1", "512000", "1"])
+        # Plain C runs replicates one after another, so 32 of them stand for all.
+        plain = 16 * seconds([str(Path(sys.argv[1]).resolve()), "1", "32000", "1"])
         compare("512 replicates of martin2011", ours, "Plain C", plain)
     else:
         print(f"512 replicates of martin2011: {ours:.2f} s.")

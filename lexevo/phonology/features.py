@@ -14,6 +14,8 @@ CORRECTIONS = (
     ("h ɦ", "-cons", "Like ʔ, they have no constriction in the mouth"),
     ("ʔ h ɦ", "-son", "Glottals pattern as obstruents"),
     ("ɕ ʑ ɧ ɬ ɮ", "-delrel", "Delayed release marks affricates, and ʃ and s lack it"),
+    ("ɑ ɘ ɞ ɤ ɵ ʉ", "-delrel", "They lack a value that all other vowels have"),
+    ("ɱ ɥ ɰ ʋ ʀ ʙ ʟ ɭ ɽ ʎ r ɫ ɺ ɾ", "-delrel", "They lack a value that all other sonorants have"),
     ("ɮ dɮ", "+ant", "They are alveolar, like ɬ"),
     ("ɹ", "-round -hi", "Rounding and bunching belong to some accents of English only"),
     ("o ɔ ɒ ø œ ɶ ʊ ʏ", "+lab", "They are rounded, like u and y"),
