@@ -1,5 +1,6 @@
 """A segment: one sound, with its features, stress and tone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from lexevo.files.reading import column_key
@@ -69,6 +70,6 @@ def feature_key(name: str) -> str:
     return _SHORT_NAMES.get(key, key)
 
 
-def spaced(form: Form) -> str:
-    """A form's symbols, with spaces between them."""
-    return " ".join([segment.symbol for segment in form])
+def spaced(form: Iterable[Segment]) -> str:
+    """A form's symbols and syllable breaks, with spaces between them."""
+    return " ".join([". " * each.after_break + each.symbol for each in form]).removeprefix(". ")

@@ -155,3 +155,15 @@ def test_members_in_two_columns_are_read_as_words_with_a_boundary(tmp_path):
     path = tmp_path / "compounds.csv"
     path.write_text("word,first_segments,second_segments\nkitten,k ɪ t,t ɛ n\n", encoding="utf-8")
     assert lexevo.read_words(path).transcriptions == ["k ɪ t + t ɛ n"]
+
+
+def test_a_saved_list_keeps_its_syllable_breaks(tmp_path):
+    compounds = read_compounds(["p i . a + s a . a", "t a + k a . u"])
+    compounds.save(tmp_path / "saved.csv")
+    again = read_compounds(tmp_path / "saved.csv")
+    assert again.transcriptions == ["p i . a + s a . a", "t a + k a . u"]
+
+
+def test_syllable_breaks_are_not_segments_to_a_grammar():
+    scores = lexevo.score({"*[+syl][+syl]": 2.0}, ["p i . a", "p i a"], features="ipa")
+    assert scores.to_frame()["score"].tolist() == [2.0, 2.0]

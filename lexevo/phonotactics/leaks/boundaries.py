@@ -14,7 +14,7 @@ import numpy as np
 from lexevo.errors import InputError, unknown
 from lexevo.files.reading import read_text
 from lexevo.phonology.origins import Origin
-from lexevo.phonology.segments import Segment
+from lexevo.phonology.segments import spaced
 from lexevo.phonology.wordlists import (
     CompoundList,
     ReadingOptions,
@@ -104,7 +104,7 @@ def _morpheme_pairs(words: WordList, by: str | None, weights: str | None) -> Pai
     occurrences, simple = [], 0
     for (word, form), group, frequency in zip(words, groups, frequencies.tolist(), strict=True):
         runs = groupby(form, attrgetter("is_boundary"))
-        morphemes = [_with_breaks(run) for is_boundary, run in runs if not is_boundary]
+        morphemes = [spaced(run) for is_boundary, run in runs if not is_boundary]
         simple += len(morphemes) < 2
         occurrences += [((*pair, group), word, frequency) for pair in pairwise(morphemes)]
     if not occurrences:
@@ -119,11 +119,6 @@ def _morpheme_pairs(words: WordList, by: str | None, weights: str | None) -> Pai
     reading: ReadingOptions = {"features": words.alphabet}
     pairs = _from_table(table, words.source, "morpheme pairs", remarks, reading)
     return replace(pairs, input_origin=words.origin)
-
-
-def _with_breaks(segments: Iterable[Segment]) -> str:
-    """A member's transcription, with the syllable breaks that `max_distance` goes by."""
-    return " ".join(". " * each.after_break + each.symbol for each in segments).removeprefix(". ")
 
 
 def _distinct(
@@ -163,7 +158,7 @@ def _word_pairs(source: Any, reading: ReadingOptions) -> Pairs:
     written = _from_table(table, name, "word pairs", [], reading)
     # Only the orthography knows what a capital stands for: Turkish I is the capital of ı. Pairs are
     # therefore transcribed as they are written, and told apart by their segments.
-    texts = list(map(_with_breaks, written.forms))
+    texts = list(map(spaced, written.forms))
     sides = zip(written.first.tolist(), written.second.tolist(), strict=True)
     keys = [(texts[first], texts[second], "") for first, second in sides]
     times = written.numbers("frequency").astype(int).tolist()
