@@ -166,4 +166,4 @@ def test_a_saved_list_keeps_its_syllable_breaks(tmp_path):
 
 def test_syllable_breaks_are_not_segments_to_a_grammar():
     scores = lexevo.score({"*[+syl][+syl]": 2.0}, ["p i . a", "p i a"], features="ipa")
-    assert scores.to_frame()["score"].tolist() == [2.0, 2.0]
+    assert scores.table["score"].tolist() == [2.0, 2.0]
