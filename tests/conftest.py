@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,8 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the reference data sets are not in ../shared/data")
     return folder
+
+
+def pytest_configure():
+    # A shell starts background jobs with Ctrl-C ignored, and the tests would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
