@@ -100,3 +100,11 @@ def test_meaning_keeps_a_villages_mild_bias():
 )
 def test_it_says_where_meaning_is_beyond_it(settings, reason):
     assert any(reason in sentence for sentence in predict(network="karate", **settings).outside)
+
+
+def test_a_prediction_does_not_look_for_libraries(monkeypatch):
+    """The dashboard predicts in a thread, where that can deadlock with an import."""
+    searches = []
+    monkeypatch.setattr("threadpoolctl.ThreadpoolController._load_libraries", searches.append)
+    assert 0 < predict(learner="optimum").expected_rate < 0.5
+    assert not searches

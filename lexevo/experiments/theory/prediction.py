@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.interpolate import CubicSpline
 from scipy.optimize import brentq
 from scipy.special import expit, logit
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from lexevo.community.networks import build_network
 from lexevo.community.settings import Settings
@@ -36,6 +36,8 @@ _ROUGH_RUNS, _FINE_RUNS, _FINE_POINTS = 128, 4096, 4
 # selection, which it knows less well where words with an aptness spread among several speakers.
 _RATE_ERROR, _SELECTION_ERROR, _SELECTION_ERROR_WITH_MEANING = 0.01, 0.005, 0.03
 _WIDEST_RANGE = 0.15
+# Found once, because looking for libraries in one thread while another loads one can deadlock.
+_BLAS = ThreadpoolController()
 
 
 class FixedPoint(NamedTuple):
@@ -87,7 +89,7 @@ def predict(scenario: Settings | FilePath | None = None, /, **changes: Any) -> P
     else:
         settings = load_scenario(scenario, changes).settings
     # The matrices are small, and threads that wait for a busy core would make them far slower.
-    with threadpool_limits(1):
+    with _BLAS.limit(limits=1):
         return _prediction(settings)
 
 

@@ -1,6 +1,5 @@
 """The report of one scenario, with any number of replicates."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pandas as pd
@@ -23,26 +22,24 @@ _FEWEST_AVERAGED = 10
 
 def run_page(study: Study) -> Page:
     summary = summarize(study.ends).iloc[0]
-    # The theory's learning is compiled code, so it can go on while the other plots are drawn.
-    with ThreadPoolExecutor(1) as pool:
-        prediction = pool.submit(study.prediction, study.first_run)
-        sections = [
-            _attested(study) if summary["runs"] else None,
-            living.population(study),
-            *(_community(study) if study.company else ()),
-            living.apparent_time(study),
-            _groups(study),
-            living.family(study),
-            living.words(study),
-            _grammars(study),
-            _reporters(study),
-        ]
-    sections.insert(0, _trajectories(study, summary, prediction.result()))
+    prediction = study.prediction(study.first_run)
+    sections = [
+        _trajectories(study, summary, prediction),
+        _attested(study) if summary["runs"] else None,
+        living.population(study),
+        *(_community(study) if study.company else ()),
+        living.apparent_time(study),
+        _groups(study),
+        living.family(study),
+        living.words(study),
+        _grammars(study),
+        _reporters(study),
+    ]
     lead = _lead(study, summary) if summary["runs"] else _lead_without_survivors(study)
     return Page(
         "Run report",
         study.title("A speech community"),
-        lead + _level_sentence(study, summary, prediction.result()),
+        lead + _level_sentence(study, summary, prediction),
         _tiles(study, summary),
         [section for section in sections if section],
         study.info["description"],
