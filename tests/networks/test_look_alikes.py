@@ -1,6 +1,7 @@
 """Files that look like plain lists of edges, and are something else."""
 
 import networkx as nx
+import pandas as pd
 import pytest
 
 from lexevo.errors import InputError
@@ -154,3 +155,12 @@ def test_either_set_keeps_its_own_attributes_and_their_defaults(read):
     <edge source="a" target="x"/><edge source="a" target="y"/></graph></graphml>"""
     events = read(text, "ties.graphml", projection="second")
     assert (written(events), events.attribute("name").tolist()) == ("x-y", ["fair", "?"])
+
+
+@pytest.mark.parametrize("kept", [150, 105])
+def test_shuffled_row_numbers_are_not_taken_for_nodes(read, kept):
+    pairs = list(nx.gnm_random_graph(100, 150, seed=1).edges)
+    text = pd.DataFrame(pairs).sample(kept, random_state=1).to_csv(header=False)
+    with pytest.raises(InputError, match="row numbers"):
+        read(text)
+    assert read(text, ends="2,3").edge_count == kept

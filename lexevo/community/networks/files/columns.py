@@ -154,7 +154,9 @@ def _look_for_later_ends(
     later = all(map(is_number, nodes)) and min(values) > max(
         float(node.replace(",", ".")) for node in nodes
     )
-    odd = counting or apart or (in_order and (starts_repeat or loops))
+    # A data frame that was shuffled or filtered keeps row numbers that never repeat.
+    never_repeats = len(first) == len(sample) > _FEW
+    odd = counting or never_repeats or apart or (in_order and (starts_repeat or loops))
     third_weighs = options.weight_column in ("3", cell_at(columns.names, 2) or "3")
     if (later or (odd and len(first) > 3 and len(third) > 2)) and not third_weighs:
         raise _unclear_ends(sheet, columns)
