@@ -1,0 +1,29 @@
+"""Slurs and obscenities are masked where a page shows a language's words. Data keep them."""
+
+import re
+from functools import cache
+from importlib.resources import files
+
+# These give offence even as the first or last part of a word that is written solid. Other listed
+# words are parts of innocent ones, as in "peacock" and "raccoon". The choice is model-labelled.
+_STEMS = "asshole|bitch|cunt|faggot|fuck|nigga|nigger|shit|slut|whore"
+_LETTER = r"[^\W\d_]"
+
+
+def masked(text: str) -> str:
+    """The text with each offensive word starred out, but for its first letter.
+
+    A listed word is found in any letter case, in the plural, and as a member of a compound that is
+    written with a space, a hyphen or a boundary mark. The length of the text does not change.
+    """
+    return _offensive().sub(lambda found: found[0][0] + re.sub(_LETTER, "*", found[0][1:]), text)
+
+
+@cache
+def _offensive() -> re.Pattern[str]:
+    listed = files("lexevo.phonology").joinpath("data", "masked_words.txt").read_text("utf-8")
+    longest_first = sorted(listed.splitlines(), key=len, reverse=True)
+    words = "|".join(re.sub("[ -]", "[ _+#-]{0,3}", word) for word in longest_first)
+    whole = rf"(?:{words})(?:s|(?<=[sxh])es)?"
+    solid = rf"(?:{_STEMS}){_LETTER}*|{_LETTER}+(?:{_STEMS})(?:s|ers?|ing)?"
+    return re.compile(rf"(?<!{_LETTER})(?:{whole}|{solid})(?!{_LETTER})", re.IGNORECASE)
