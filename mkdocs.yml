@@ -3,7 +3,11 @@ use_directory_urls: false
 theme:
   name: readthedocs
   highlightjs: false  # It would be fetched from the network.
-exclude_docs: "*.py"
+exclude_docs: building/
+hooks: [docs/building/hooks.py]
+validation:
+  omitted_files: warn
+  anchors: warn
 extra_css: [style.css]
 markdown_extensions:
   - pymdownx.highlight: { noclasses: true }
@@ -19,7 +23,7 @@ plugins:
             show_root_heading: true
             show_root_full_path: false
             show_source: false
-            extensions: [docs/fence_examples.py]
+            extensions: [docs/building/fence_examples.py]
 nav:
   - Quickstart: index.md
   - tutorial.md
@@ -46,6 +50,7 @@ nav:
   - Reference:
       - settings.md
       - results.md
+      - commands.md
       - api.md
       - speed.md
       - sources.md

@@ -6,14 +6,15 @@ import runpy
 import numpy as np
 import pytest
 
+from tests.docs.pages import ROOT, steps
 from tests.sampling import Z, assert_same_mean, replicates, standard_error, trajectories
-from tests.test_docs import ROOT, examples
 
 
 @pytest.fixture(scope="module")
 def manual(tmp_path_factory):
     wanted = ("class Conformist", "adults = ", "class Namer")
-    blocks = [text for text in examples(ROOT / "docs/extending.md") if text.startswith(wanted)]
+    page = steps(ROOT / "docs/extending.md")
+    blocks = [step.code for step in page if step.code.startswith(wanted)]
     assert [len(block.splitlines()) < 25 for block in blocks] == [True] * 3
     script = tmp_path_factory.mktemp("manual") / "examples.py"
     script.write_text("import lexevo\n" + "\n".join(blocks), encoding="utf-8")
