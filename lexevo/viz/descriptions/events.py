@@ -1,0 +1,130 @@
+"""What an event does, and when."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from lexevo.community.networks.network import counted
+from lexevo.community.serialization import as_json
+from lexevo.viz.descriptions.phrases import assignments, capital, listed, value_text
+
+Record = Mapping[str, Any]
+_TIMING = ("generation", "every", "until")
+_WORDS_BROUGHT = {
+    "start": "speaking as their group did at the start",
+    "new": "with words of their own",
+    "local": "taking their neighbours' words",
+}
+_ATTACHED = {
+    "random": "",
+    "preferential": ", linked above all to well-linked speakers",
+    "neighborhood": ", linked to one speaker and its neighbours",
+}
+
+
+def event_generations(event: Any, first: int, last: int) -> range:
+    """The generations in which it happens, in a run from `first` to `last`.
+
+    A run from a checkpoint begins after the events of its first generation.
+    """
+    record = as_json(event)
+    start, every = record["generation"], record.get("every")
+    until = record.get("until") if every else start
+    times = range(start, 1 + (last if until is None else min(until, last)), every or 1)
+    return times[max(0, (first - start) // times.step + 1) :] if first else times
+
+
+def describe_timing(event: Any) -> str:
+    """As in "At generation 40", or "Every 10 generations from generation 40 to 90"."""
+    record = as_json(event)
+    if not (every := record.get("every")):
+        return f"At generation {record['generation']:,}"
+    interval = "Every generation" if every == 1 else f"Every {every:,} generations"
+    until = "" if record.get("until") is None else f" to {record['until']:,}"
+    return f"{interval} from generation {record['generation']:,}{until}"
+
+
+def describe_event(event: Any) -> str:
+    """A sentence on what happens, such as that every link between groups is cut."""
+    return capital(_clause(as_json(event))) + "."
+
+
+def summarize_event(event: Any) -> str:
+    """Its timing and what happens, in one sentence."""
+    return f"{describe_timing(event)}, {_clause(as_json(event))}."
+
+
+def _clause(event: Record) -> str:
+    parts = f"speakers who differ in {event['by']}" if event.get("by") else "groups"
+    match event["action"]:
+        case "set":
+            changes = listed(_change(*item) for item in event["settings"].items())
+            return (changes or "nothing changes") + _group(event, " for")
+        case "rewire":
+            share = "all" if event["share"] == 1 else f"{_percent(event['share'])} of the"
+            return f"{share} links are shuffled, and each speaker keeps its number of links"
+        case "reconnect":
+            only = ", if the speaker shares more words with that stranger"
+            text = f"each link has a {_percent(event['share'])} chance of moving to a stranger"
+            return text + only * event["follow_agreement"]
+        case "split":
+            return f"every link between {parts} is cut"
+        case "join" if event["links"] is None:
+            return "the links with which the run began are restored"
+        case "join":
+            return f"{parts} are joined by {counted(event['links'], 'new link')}"
+        case "migrate":
+            route = _group(event, " from", "origin") + _group(event, " to", "destination")
+            how = "trading places with others" if event["swap"] else "as copies that replace others"
+            return f"migration moves {counted(event['count'], 'speaker')}{route}, {how}"
+        case "grow":
+            return f"births add {_how_many(event)}{_group(event, ' to')}{_ties(event)}"
+        case "immigrate":
+            arrivals = f"immigration adds {_how_many(event)}{_group(event, ' to')}"
+            return f"{arrivals}, {_WORDS_BROUGHT[event['words']]}{_ties(event)}"
+        case "decline":
+            whose = _group(event, "").strip() or "the community"
+            share = event["count"] is None and f"{_percent(event['share'])} of its speakers"
+            who = "the oldest first" if event["by"] == "age" else "at random"
+            return f"{whose} loses {share or _how_many(event)}, {who}"
+        case "introduce":
+            return _introduction(event)
+        case "borrow":
+            kind = f"of the class {event['word_class']}" if event["word_class"] else ""
+            loans = f"{counted(event['count'], 'loanword')} {kind or 'with a violation inside'}"
+            return f"borrowing adds {loans} to the words that children hear{_group(event, ' in')}"
+    options = {key: value for key, value in event.items() if key not in (*_TIMING, "action")}
+    called = f"the function {value_text(event['action'])} is called"
+    return called + f" with {assignments(options)}" * bool(options)
+
+
+def _change(key: str, value: Any) -> str:
+    if key == "constraints" and value in ("sensitive", "blind"):
+        return f"new learners have only the structure-{value} constraints"
+    return f"the setting {key} becomes {value_text(value)}"
+
+
+def _introduction(event: Record) -> str:
+    nodes = event["node"] if isinstance(event["node"], list) else [event["node"]]
+    speakers = f" to speaker{'s' * (len(nodes) > 1)} {listed(map(value_text, nodes))}"
+    concept = "every concept" if event["concept"] == "all" else f"concept {event['concept']}"
+    word = f"a new word of the class {event['word_class']} for {concept}"
+    return f"{word} is given{_group(event, ' to') or speakers}"
+
+
+def _group(event: Record, preposition: str, key: str = "group") -> str:
+    return "" if event.get(key) is None else f"{preposition} the group “{event[key]}”"
+
+
+def _how_many(event: Record) -> str:
+    if event["count"] is None:
+        return f"{_percent(event['share'])} more speakers"
+    return counted(event["count"], "speaker")
+
+
+def _ties(event: Record) -> str:
+    links = "" if event["links"] is None else f", with {counted(event['links'], 'link')} each"
+    return _ATTACHED[event["attach"]] + links + _group(event, ", finding neighbours in", "among")
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.6g}%"

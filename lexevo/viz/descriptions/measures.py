@@ -1,0 +1,35 @@
+"""What each measure means."""
+
+from lexevo.viz.descriptions.languages import Terms
+
+_MEANINGS = {
+    "violation_rate": "The violation rate is the share of a speaker's compounds that {predicate}.",
+    "observed_expected": "Observed / expected is the violation rate divided by the rate that "
+    "chance would give. At 1 there is no bias, and below 1 {plural} are avoided.",
+    "penalty": "The penalty is how much worse a grammar scores compounds that {predicate} than "
+    "other compounds.",
+    "leak": "The leak is how much rarer a grammar expects {plural} to be in compounds than they "
+    "were in the words that it was learned from.",
+    "weight": "A weight is the penalty that a constraint gives to each word that violates it. The "
+    "higher a word's total, the less it is liked, so a negative weight is a reward.",
+    "agreement": "Agreement is the chance that two linked speakers hold the same word for a "
+    "concept.",
+    "diversity": "Diversity is the chance that two speakers, drawn at random, hold different words "
+    "for a concept.",
+    "consensus": "Consensus is the share of concepts for which everyone holds the same word.",
+    "fst": "F_ST is the share of the diversity in words that lies between groups, and not within "
+    "them.",
+    "age": "A speaker's age is the number of generations since its birth.",
+    "members": "This is the number of speakers present.",
+    "word_age": "A word's age is the number of generations since it was coined.",
+    "word_aptness": "A word's aptness is how well it suits its meaning.",
+    "lexicon_turnover": "Turnover is the share of a speaker's words replaced in one generation.",
+    "extinct": "A run is extinct if {plural} have all but vanished from its compounds.",
+    "fixed": "A run is fixed if nearly all its compounds {predicate}.",
+}
+
+
+def describe_measure(name: str, terms: Terms) -> str:
+    """A sentence or two on a built-in measure, or nothing for one of the user's own."""
+    key = "weight" if name.startswith("weight_") else name
+    return _MEANINGS.get(key, "").format(**terms._asdict())
