@@ -68,8 +68,8 @@ def sweep(
         progress: Whether to show progress. By default, only in a terminal or a notebook.
         **settings: Settings that replace the scenario's.
 
-    >>> results = sweep(network="complete", vary={"speakers": [1, 2, 4]}, replicates=10, seed=1)
-    >>> results.final.groupby("speakers")["violation_rate"].mean()
+    >>> results = sweep("village", generations=5, vary={"turnover": [0.5, 1]}, replicates=3, seed=1)
+    >>> results.final.groupby("turnover")["violation_rate"].mean()
     """
     design = design_of(scenario, settings, vary, points, labels, seed, replicates, start, paired)
     return conduct(
@@ -101,11 +101,17 @@ def run(
     replicates: int | None = None,
     **options_and_settings: Any,
 ) -> Results:
-    """Run a scenario, once unless `replicates` or its file say otherwise.
+    """Run a scenario, and give its results. A run is a sweep of one point.
 
-    A run is a sweep of one point, and takes the options of `sweep`.
+    Args:
+        scenario: A built-in name, such as `"village"`, or a TOML file. By default it is the paper's
+            single speaker.
+        out: The folder for the tables and the report. Without one, results stay in memory.
+        seed: The seed from which each run's seed follows. One is drawn if none is given.
+        replicates: The number of runs. It is 1 unless the scenario's file gives another.
+        **options_and_settings: Settings that replace the scenario's, and any option of `sweep`.
 
-    >>> results = run("village", generations=100, replicates=4, seed=1, out="results/village")
+    >>> results = run("village", generations=20, replicates=4, seed=1)
     >>> results.model["violation_rate"]
     """
     return sweep(scenario, out=out, seed=seed, replicates=replicates, **options_and_settings)

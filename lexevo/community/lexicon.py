@@ -17,7 +17,7 @@ class Lexicon(Sequence[Word]):
 
     `list(lexicon)` keeps the words of this moment.
 
-    >>> speaker.lexicon[7] = model.new_word(7, "p+p")
+    >>> model.speaker_at(0).lexicon[7] = model.new_word(7, "p+p")
     """
 
     __slots__ = ("_speaker", "population")

@@ -45,12 +45,17 @@ def _of_population(name: str, doc: str) -> Any:
 class SpeechCommunity(mesa.Model):
     """Speakers on a network. One step is one generation. With no arguments it is the paper's model.
 
-    Every setting is a keyword, and afterwards an attribute: `model.turnover = 0.5` takes effect at
-    once. `rng` is the seed, kept in `seed`; one is drawn if none is given. `speaker_class` is a
-    subclass of `Speaker`, a mapping from node labels or group names to such subclasses, or a
-    function from a node's label to one. Reporters are Mesa's.
+    Args:
+        rng: The seed, which is kept as `seed`. One is drawn if none is given.
+        speaker_class: A subclass of `Speaker`, a mapping from node labels or group names to such
+            subclasses, or a function from a node's label to one.
+        model_reporters: Functions of the model whose values are recorded, by column name.
+        agent_reporters: Functions of a speaker whose values are recorded, by column name.
+        threads: The most threads to use. It does not change the results.
+        network_seed: The seed of a random network, if that is not to follow from `rng`.
+        **settings: Any settings. Each is afterwards a live attribute, as in `model.turnover = 0.5`.
 
-    >>> model = SpeechCommunity(network="karate", generations=200, rng=1)
+    >>> model = SpeechCommunity(network="karate", generations=20, rng=1)
     >>> model.run_model()
     >>> model.datacollector.get_model_vars_dataframe()["violation_rate"]
     """
@@ -203,7 +208,11 @@ class SpeechCommunity(mesa.Model):
             self.population.reseed(resolve_seed(deepcopy(generator)))
 
     def reset_rng(self, rng: Any = None) -> None:
-        """Go on under another seed, or under the same one with Mesa's generators restarted."""
+        """Go on under another seed.
+
+        Args:
+            rng: The new seed. Without one, the seed stays and Mesa's generators are restarted.
+        """
         seed = self.seed if rng is None else resolve_seed(rng)
         super().reset_rng(seed)
         self.random.seed(seed)
@@ -219,15 +228,28 @@ class SpeechCommunity(mesa.Model):
         return self._space[1]
 
     def speaker_at(self, node: Hashable) -> Speaker:
-        """The speaker at the node with this label."""
+        """The speaker at a node of the network.
+
+        Args:
+            node: The node's label.
+        """
         return self.population.agents[self.population.places.index(node)]
 
     def members(self, group: str | None) -> np.ndarray:
-        """The positions in `speakers` of a group's members, or of everyone."""
+        """The positions in `speakers` of a group's members.
+
+        Args:
+            group: The group's name, or None for everyone.
+        """
         return self.population.members(group)
 
     def new_word(self, concept: int, word_class: str | WordClass) -> Word:
-        """A word never used before, to put in a lexicon or to say to a speaker."""
+        """A word never used before, to put in a lexicon or to say to a speaker.
+
+        Args:
+            concept: The number of the concept that the word names, from 0.
+            word_class: A class of compounds, or its name, such as `"p+p"`.
+        """
         concept, number = (
             self.vocabulary.concept(concept),
             self.vocabulary.compound_class(word_class).number,
@@ -262,14 +284,18 @@ class SpeechCommunity(mesa.Model):
         speaker_class: type[Speaker] | None = None,
         attributes: Mapping[str, Any] | None = None,
     ) -> Speaker:
-        """Add a speaker, tied both ways to its `neighbors`, which are speakers or their labels.
+        """Add a speaker, who learns a grammar and has the monomorphemes of its first neighbour.
 
-        Without a `label` it gets an unused number. Without `neighbors` it is tied to everyone in a
-        complete network, and to nobody in any other. It is an adult with the given `lexicon`, or
-        else a child who takes each word from one of its `teachers`: its neighbours unless given,
-        or anyone if it has none. Either way it learns a grammar from its words. It takes its
-        monomorphemes from its first neighbour, and its `group` and node `attributes` too unless
-        they are given.
+        Args:
+            label: The new node's label. By default it is an unused number.
+            neighbors: The speakers, or their labels, to whom it is tied both ways. By default that
+                is everyone in a complete network, and nobody in any other.
+            teachers: Those from whom a child takes its words: by default its neighbours, or anyone.
+            lexicon: A word for each concept, which makes it an adult who needs no teachers.
+            group: The group that it joins. By default it is that of its first neighbour.
+            age: Its age in generations.
+            speaker_class: Its subclass of `Speaker`, if that is not to be the usual one.
+            attributes: Its node's attributes. By default they are those of its first neighbour.
 
         >>> zoe = model.add_speaker("zoe", neighbors=[0, 33])
         """
@@ -298,10 +324,13 @@ class SpeechCommunity(mesa.Model):
         group: str | None = None,
         **settings: Any,
     ) -> None:
-        """Change the network, whose nodes are matched by label, or some settings, or both.
+        """Change the network, or some settings, or both.
 
-        With `resize`, speakers whom the network lacks leave, and its new nodes get children.
-        With `group`, the settings change for that group alone.
+        Args:
+            network: The new network, whose nodes are matched with the speakers by label.
+            resize: Let speakers whom the network lacks leave, and give its new nodes children.
+            group: Change the settings for this group alone.
+            **settings: The new values.
         """
         if network is not None:
             self.membership.change_network(network, resize=resize)
@@ -315,6 +344,10 @@ class SpeechCommunity(mesa.Model):
 
     def apply(self, action: str | Callable[..., Any], **details: Any) -> None:
         """Make an event happen now.
+
+        Args:
+            action: The name of an event, or a function of your own.
+            **details: The event's other keys.
 
         >>> model.apply("set", settings={"encounter_selection": 0})
         >>> model.apply("borrow", count=100)

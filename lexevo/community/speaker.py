@@ -224,13 +224,20 @@ class Speaker(mesa.Agent):
 
         The model asks an override about each class of compounds once a generation, after learning.
         `compete` and `coin` ask again before each contest, when a rule of yours calls them.
+
+        Args:
+            word_class: The class of words to be scored. It has a `name`, and says if it `violates`.
         """
         population = self.model.population
         weights, violations = population.block.weights, population.language.table.violations
         return competition.grammar_score(weights, violations, self.index, word_class.number)
 
     def coin(self, concept: int) -> Word | None:
-        """Coin a compound, which competes with the word held. Gives the new word if it wins."""
+        """Coin a compound, which competes with the word held. Gives the new word if it wins.
+
+        Args:
+            concept: The number of the concept for which a word is coined.
+        """
         population = self.model.population
         concept = population.vocabulary.concept(concept)
         self._update_scores()
@@ -240,16 +247,31 @@ class Speaker(mesa.Agent):
         return None if code == competition.NO_WORD else population.word(concept, code)
 
     def talk_to(self, hearer: "Speaker", concept: int) -> None:
-        """Say this speaker's word for a concept to another."""
+        """Say this speaker's word for a concept to another.
+
+        Args:
+            hearer: The speaker who hears the word.
+            concept: The number of the concept that is talked about.
+        """
         population = self.model.population
         hearer.hear(concept, population.word(concept, population.words.item(concept, self.index)))
 
     def hear(self, concept: int, word: Word) -> bool:
-        """Hear a word, even one that is already held. By default it competes with the one held."""
+        """Hear a word, even one that is already held. By default it competes with the one held.
+
+        Args:
+            concept: The number of the concept that is talked about.
+            word: The word that was said.
+        """
         return self.compete(concept, word)
 
     def compete(self, concept: int, word: Word) -> bool:
-        """The built-in rule: let a word compete with the one held. True if it replaces it."""
+        """The built-in rule: let a word compete with the one held. True if it replaces it.
+
+        Args:
+            concept: The number of the concept that both words name.
+            word: The rival of the word that the speaker holds.
+        """
         population = self.model.population
         code = population.code_of(word, concept)
         if code == population.words.item(concept, self.index):

@@ -17,13 +17,16 @@ _NO_WORD = -1
 class State:
     """Something that each speaker of a class remembers.
 
-    It is a live attribute that compiled rules can use. It is stored in checkpoints, goes along
-    with a migrant, and returns to `initial` at each birth unless it is `inherited`. Its mean is
-    measured under its name: a truth value counts as 0 or 1, and a list by its length.
+    It is a live attribute that compiled rules can use. It is stored in checkpoints, and goes along
+    with a migrant. Its mean is measured under its name: a truth value counts as 0 or 1, and a list
+    by its length.
 
-    `initial` also gives the kind: a float, a whole number, a truth value, None for a word that may
-    be missing, or `[]` for a list of up to `capacity` words. With `per_concept` there is one for
-    each concept, read as `speaker.name[concept]`.
+    Args:
+        initial: The first value, which also gives the kind: a float, a whole number, a truth value,
+            None for a word that may be missing, or `[]` for a list of words.
+        per_concept: Keep one value for each concept, read as `speaker.name[concept]`.
+        inherited: Let a child keep the value. Otherwise it returns to `initial` at each birth.
+        capacity: The most words that a list can hold.
 
     >>> class Sceptic(lexevo.Speaker):
     ...     doubt = lexevo.State(0.5)

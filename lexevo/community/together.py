@@ -50,5 +50,10 @@ def _needs_attention(model: SpeechCommunity) -> bool:
 
 
 def step_together(models: Iterable[SpeechCommunity], threads: int = 1) -> None:
-    """Step several communities as one batch, which is faster. Each ends as it would alone."""
+    """Step several communities as one batch, which is faster. Each ends as it would alone.
+
+    Args:
+        models: The communities, each of which advances by one generation.
+        threads: The number of threads to use.
+    """
     Together(list(models), threads, clocks=True).step()

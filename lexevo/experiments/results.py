@@ -40,7 +40,7 @@ class Results:
 
     Every table starts with the varied settings, `run` and `replicate`. `info` is run.json.
 
-    >>> results = lexevo.run("village", replicates=4, seed=1)
+    >>> results = lexevo.run("village", generations=10, replicates=4, seed=1)
     >>> results.model.pivot(index="generation", columns="replicate", values="violation_rate")
     """
 
@@ -144,6 +144,9 @@ class Results:
     def model_in_pieces(self, measures: Sequence[str]) -> Iterator[pd.DataFrame]:
         """Some columns of `model`, a few whole runs at a time, for a sweep too large to load.
 
+        Args:
+            measures: The names of the columns to read.
+
         >>> sum(rows["leak"].sum() for rows in results.model_in_pieces(["leak"]))
         """
         self._require_unchanged()
@@ -187,11 +190,19 @@ class Results:
         return StoredRun(self.info, self._store, int(run), objects)
 
     def settings(self, run: int = 0) -> Settings:
-        """Every setting of one run."""
+        """Every setting of one run.
+
+        Args:
+            run: The run's number, from 0.
+        """
         return self._stored_run(run).settings()
 
     def network(self, run: int = 0) -> Network:
-        """The network on which a run started. It needs none of the input files, and no code."""
+        """The network on which a run started. It needs none of the input files, and no code.
+
+        Args:
+            run: The run's number, from 0.
+        """
         return self._stored_run(run).network()
 
     def community(
@@ -199,8 +210,12 @@ class Results:
     ) -> SpeechCommunity:
         """One run's model at its start, to repeat it alone.
 
-        Files hold no code, so give again any classes, `learner` or reporters of your own. Put
-        other functions that the settings hold, such as measures and actions, in `functions`.
+        Args:
+            run: The run's number, from 0.
+            functions: Any functions of your own that the settings hold, such as measures and
+                events' actions. Files hold no code, so they must be given again.
+            **objects: Likewise any `speaker_class`, `model_class`, `learner` or reporters of your
+                own.
 
         >>> model = results.community(run=3)
         >>> model.run_model()
@@ -259,6 +274,10 @@ def _last_rows(table: pa.Table) -> pa.Table:
 def load(folder: FilePath) -> Results:
     """Read a results folder. An unfinished one gives its finished runs, with a warning.
 
+    Args:
+        folder: The folder that a run or a sweep wrote.
+
+    >>> lexevo.run("village", generations=5, out="results/village", report=False)
     >>> lexevo.load("results/village").model["violation_rate"]
     """
     store = Folder(full_path(folder))

@@ -15,10 +15,13 @@ from lexevo.phonology.wordlists import ReadingOptions, Words, read_any_list
 def segments(
     natural_class: str, *, words: Words | None = None, **reading: Unpack[ReadingOptions]
 ) -> list[Segment]:
-    """The segments in a class, which is written as in a pattern.
+    """The segments in a class.
 
-    They come from `words`, a list of words or compounds that is read as by `read_words`. Without
-    one, they come from the rows of the feature table, or from the letters of IPA or ARPAbet.
+    Args:
+        natural_class: The class, written as in a pattern, such as `"[+syl +back]"`.
+        words: A list of words or compounds among whose segments to look. Without one, the segments
+            are the rows of the feature table, or the letters of IPA or ARPAbet.
+        **reading: `features`, `orthography` and the other options of `read_words`.
 
     >>> " ".join(map(str, segments("[+nasal]", features="arpabet")))
     'EM EN M N NG'

@@ -31,6 +31,11 @@ Sets = tuple[frozenset[int], ...]
 class Constraint:
     """A constraint such as `*[+nasal][-voice]`, on the tier of the segments in a class.
 
+    Args:
+        notation: A sequence of classes of segments. Each match in a word is one violation.
+        tier: The class of the segments that the constraint sees. By default it sees them all.
+        name: What to call it in results, in place of its notation.
+
     >>> Constraint("*[+anterior][-anterior]", tier="[+strident]", name="Sibilant harmony")
     """
 

@@ -63,13 +63,17 @@ def parse_pattern(
     single: bool = False,
     max_distance: int | None = None,
 ) -> Pattern:
-    """A built-in pattern by name, one written as `KIND: CLASS / CLASS`, or any constraint.
+    """Read a pattern, which says which pairs of neighbouring segments are violations.
 
-    `features` is the feature table whose symbols it uses, if not IPA or ARPAbet, and `define` gives
-    further symbols. `identical` says which segments count as the same: `"letter"` (the default,
-    whatever their diacritics), `"exact"`, or the names of the features in which they must agree.
-    With `single`, a compound has a site only if each member has exactly one segment on the tier.
-    `max_distance` limits how many syllables apart a site's segments may be: 1 means adjacent.
+    Args:
+        text: A built-in name such as `"geminate"`, a pattern written as `KIND: CLASS / CLASS`, or
+            any constraint.
+        features: The feature table whose symbols it uses, if they are not IPA or ARPAbet.
+        define: What further symbols stand for, such as `{"ö": "ø"}`.
+        identical: Which segments count as the same: those with one `"letter"`, whatever their
+            diacritics (the default), only `"exact"` ones, or those that agree in these features.
+        single: Give a compound a site only if each member has exactly one segment on the tier.
+        max_distance: The most syllables by which a site's segments may be apart. 1 means adjacent.
 
     >>> stops = parse_pattern("geminate: [-sonorant -continuant]")
     >>> stops.violates(stops.boundary_site(IPA.parse("b ʊ k"), IPA.parse("k eɪ s")))

@@ -226,17 +226,19 @@ class CompoundList(_List):
 def read_words(
     source: Words, *, column: str | None = None, **options: Unpack[ReadingOptions]
 ) -> WordList:
-    """Read words in order from a file, a DataFrame, a list of text, or a mapping to frequencies.
+    """Read a list of words, in order, and turn each into segments.
 
-    The words stand in `column`, or else in `segments`, `ipa`, `transcription` or `word`. A file
-    needs no header if it is in the form of WikiPron or of the UCLA learner. `+` marks a morpheme
-    boundary, and joins the columns `first_segments` and `second_segments`. The options are:
+    A file needs no header if it is in the form of WikiPron or of the UCLA learner. `+` marks a
+    morpheme boundary, and joins the columns `first_segments` and `second_segments`.
 
-    - `features`: `"ipa"`, `"arpabet"` or a feature table. The first two need not be named.
-    - `define`: what further symbols stand for, such as `{"ö": "ø"}`.
-    - `orthography`: an epitran code such as `"hun-Latn"`, or a profile, to transcribe spellings.
-    - `dictionary`: a file in the form of CMUdict or WikiPron, to look spellings up.
-    - `skip_unknown`: leave out the rows that hold an unknown symbol, instead of refusing the list.
+    Args:
+        source: A file, a DataFrame, a list of text, or a mapping from words to frequencies.
+        column: The column of the words, if not `segments`, `ipa`, `transcription` or `word`.
+        **options: `features` is `"ipa"`, `"arpabet"` or a feature table, and the first two need not
+            be named. `define` says what further symbols stand for, as in `{"ö": "ø"}`.
+            `orthography` transcribes spellings, by an epitran code such as `"hun-Latn"` or by a
+            profile. `dictionary` looks them up in a file in the form of CMUdict or WikiPron.
+            `skip_unknown` leaves out rows with an unknown symbol, instead of refusing the list.
 
     >>> read_words(["blɪk", "bnɪk"]).transcriptions
     ['b l ɪ k', 'b n ɪ k']
@@ -258,7 +260,12 @@ def read_words(
 def read_monomorphemes(
     source: Words, *, column: str | None = None, **options: Unpack[ReadingOptions]
 ) -> WordList:
-    """Read words of one morpheme, from `"english"` or anything that `read_words` takes.
+    """Read words of one morpheme.
+
+    Args:
+        source: `"english"` for the bundled list, or anything that `read_words` takes.
+        column: The column of the words, as in `read_words`.
+        **options: `features`, `orthography` and the other options of `read_words`.
 
     >>> len(read_monomorphemes("english")) > 1000
     True
@@ -273,12 +280,16 @@ def read_monomorphemes(
 def read_compounds(
     source: Words, *, members: str | Sequence[str] | None = None, **options: Unpack[ReadingOptions]
 ) -> CompoundList:
-    """Read compounds from `"english"`, a CSV, TSV or xlsx file, or a DataFrame.
+    """Read a list of compounds, and turn each one's two members into segments.
 
     The members' segments stand in the columns `first_segments` and `second_segments`, or in
     `segments` with `+` between them. Spellings stand in `first` and `second`, or in `members` or
-    `word` with a `+`. `members` names other columns: two, or one with `+`. The other options are
-    those of `read_words`.
+    `word` with a `+`.
+
+    Args:
+        source: `"english"` for the bundled list, a CSV, TSV or xlsx file, a DataFrame or a list.
+        members: Other columns that hold the members: two, or one with `+` in it.
+        **options: `features`, `orthography` and the other options of `read_words`.
 
     >>> read_compounds("english").column("spelling")[0] in ("solid", "hyphen", "space")
     True

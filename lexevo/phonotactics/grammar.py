@@ -23,9 +23,9 @@ MAX_SAMPLE = 1_000_000
 class WordGrammar(Grammar):
     """A grammar whose one tableau is all strings up to `max_length`, too many for `table` to list.
 
-    >>> grammar = read_grammar("grammar.txt", features="features.txt", max_length=8)
-    >>> grammar.score(["b l i k", "b n i k"])
-    >>> grammar.sample(10, seed=1)
+    >>> fit = lexevo.learn("invented.txt", features="ipa", constraints=["*[-wb]", "*[-syl][-syl]"])
+    >>> fit.grammar.score(["p i t e", "p t i e"])
+    >>> fit.grammar.sample(10, seed=1)
     """
 
     def __init__(
@@ -130,7 +130,14 @@ def read_grammar(
     max_length: int | None = None,
     define: Definitions = None,
 ) -> WordGrammar:
-    """A grammar from a file of constraints and weights, or from a mapping of them.
+    """Read a grammar of weighted constraints, with which words can be scored.
+
+    Args:
+        grammar: A file of constraints and weights, or a mapping from constraints to weights.
+        features: A feature table, `"ipa"` or `"arpabet"`.
+        tiers: A projections file, or a mapping from names to classes, for tiers that go by a name.
+        max_length: The length of the longest possible word. Only probabilities and samples need it.
+        define: What further symbols stand for, such as `{"ö": "ø"}`.
 
     >>> read_grammar({"*[+nas][-voi]": 2.5}, features="ipa").score(["a m p a", "a m b a"])
     """

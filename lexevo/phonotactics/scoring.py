@@ -40,7 +40,12 @@ class Scores:
     good: str | None = None
 
     def save(self, path: FilePath, *, overwrite: bool = False) -> None:
-        """Write the table: with commas if the file is named .csv, and otherwise with tabs."""
+        """Write the table: with commas if the file is named .csv, and otherwise with tabs.
+
+        Args:
+            path: The file to write.
+            overwrite: Replace that file if it exists.
+        """
         write_table(self.table, path, overwrite=overwrite)
 
     def summary(self) -> list[str]:
@@ -81,16 +86,18 @@ def score(
     """Score words under a grammar, and compare the scores with ratings.
 
     Args:
-        grammar: A grammar, or its file. A file needs `features`, and may take `tiers` and
-            `max_length`, as in `read_grammar`.
+        grammar: A grammar, its file, or a mapping from constraints to weights.
         words: A file, whose other columns are kept, or a list of words.
+        features: A feature table, `"ipa"` or `"arpabet"`. A file or a mapping needs it.
+        tiers: A projections file, for a grammar file whose tiers go by a name.
+        max_length: The length of the longest possible word, to give a grammar file probabilities.
         ratings: The name of a column, or its number from 1. Numbers give correlations, and labels
             the area under the ROC curve.
         good: The label of the well-formed words, unless it is a usual one such as `legal`.
         explain: Add the column `violations`, which lists what makes up each score.
-        reading: `orthography`, `dictionary` and the other options of `read_words`.
+        **reading: `orthography`, `dictionary` and the other options of `read_words`.
 
-    >>> score("grammar.txt", "wugs.tsv", features="features.txt", ratings="rating").agreement
+    >>> score({"*[-syl][-syl]": 3}, "wugs.csv", features="ipa", ratings="status").agreement
     """
     if not isinstance(grammar, WordGrammar):
         if features is None:

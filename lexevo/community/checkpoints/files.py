@@ -57,6 +57,11 @@ def save_checkpoint(model: SpeechCommunity, path: FilePath, *, overwrite: bool =
 
     Attributes that your own classes add are stored too, or refused by name if they cannot be.
 
+    Args:
+        model: The community to store.
+        path: The file to write, usually with the ending `.npz`.
+        overwrite: Replace that file if it exists.
+
     >>> lexevo.save_checkpoint(model, "village.npz")
     """
     if (path := full_path(path)).exists() and not overwrite:
@@ -102,14 +107,18 @@ class RunningCheckpoint:
 
 
 def load_checkpoint(path: FilePath, *, rng: Any = None, **changes: Any) -> SpeechCommunity:
-    """The stored community. It goes on exactly as it would have, unless `rng` gives a new seed.
+    """The community that a checkpoint holds, ready to go on.
 
-    Other keywords change `generations`, future `events`, or any setting that an event may set.
-    Files hold no code, so give again any `speaker_class`, reporters or `model_class`. Give a
-    learner of your own as `learner`. Put any other function that the settings hold, such as a
-    group's learner, a measure or an event's action, in the list `functions`.
+    Args:
+        path: The checkpoint's file.
+        rng: A new seed. Without one, the community goes on exactly as it would have.
+        **changes: New values for `generations`, future `events`, or any setting that an event may
+            set. Files hold no code, so also give again any `speaker_class`, `model_class`,
+            reporters or `learner` of your own. Put any other function that the settings hold, such
+            as a group's learner, a measure or an event's action, in the list `functions`.
 
-    >>> futures = [lexevo.load_checkpoint("village.npz", rng=seed) for seed in range(10)]
+    >>> path = lexevo.save_checkpoint(model, "village.npz")
+    >>> futures = [lexevo.load_checkpoint(path, rng=seed) for seed in range(3)]
     """
     return Checkpoint(path).restore(rng=rng, **changes)
 

@@ -43,7 +43,9 @@ _Stamp = tuple[int, ...]
 def build_network(settings: NetworkSettings, seed: int) -> Network:
     """The network that the settings describe, or the first of a sequence.
 
-    One seed always gives the same network.
+    Args:
+        settings: Which network to build or read.
+        seed: Decides a random network. One seed always gives the same network.
 
     >>> build_network(NetworkSettings(network="small-world", speakers=500, degree=6), seed=1)
     <Network: 500 nodes, 1,500 edges, undirected, unweighted>
@@ -56,6 +58,10 @@ def network_sequence(settings: NetworkSettings, seed: int) -> Sequence[Network]:
 
     Any other network gives a sequence of one. Every window of a log holds all the log's nodes in
     one order, while each network of a list has its own nodes.
+
+    Args:
+        settings: Which networks to build or read.
+        seed: Decides any random network.
 
     >>> graphs = [nx.path_graph(3), nx.path_graph(5)]
     >>> [network.size for network in network_sequence(NetworkSettings(network=graphs), seed=1)]

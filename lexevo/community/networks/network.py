@@ -76,6 +76,14 @@ class Network:
         """A network from node numbers, less self-loops and edges of weight zero.
 
         Repeats of an edge merge: their weights add up, or without weights they count once.
+
+        Args:
+            labels: A label for each node. Their order gives the nodes' numbers, from 0.
+            sources: For each edge, the number of the node that speaks.
+            targets: For each edge, the number of the node that hears.
+            weights: For each edge, how much it is used. By default all are used alike.
+            directed: Whether an edge runs one way only.
+            attributes: For each attribute's name, a value for each node.
         """
         size = len(labels)
         starts, ends = np.asarray(sources, np.int64), np.asarray(targets, np.int64)
@@ -125,7 +133,11 @@ class Network:
         return bool((self.weights != 1).any())
 
     def index(self, label: Hashable) -> int:
-        """The number of the node with this label, or else with one that is written the same."""
+        """The number of a node.
+
+        Args:
+            label: The node's label, or one that is written the same, such as `"7"` for `7`.
+        """
         if isinstance(self.labels, range):
             text = _written(label)
             if re.fullmatch("0|[1-9][0-9]{0,17}", text) and int(text) in self.labels:
@@ -145,7 +157,11 @@ class Network:
         return {label: number for number, label in enumerate(self.labels)}, written
 
     def attribute(self, name: str) -> np.ndarray:
-        """A value for each node. Where one is missing, it is NaN among numbers, or else ''."""
+        """A value for each node. Where one is missing, it is NaN among numbers, or else ''.
+
+        Args:
+            name: The name of a node attribute.
+        """
         spelt_alike = [key for key in self.attributes if column_key(key) == column_key(name)]
         if name not in self.attributes and len(spelt_alike) != 1:
             raise unknown("node attribute", name, self.attributes)
@@ -234,7 +250,11 @@ class Network:
         return np.bincount(np.concatenate([self.sources, self.targets]), minlength=self.size)
 
     def centrality(self, name: str) -> np.ndarray:
-        """Each node's degree, betweenness, closeness, eigenvector or pagerank centrality."""
+        """How central each node is.
+
+        Args:
+            name: `degree`, `betweenness`, `closeness`, `eigenvector` or `pagerank`.
+        """
         if name not in CENTRALITIES:
             raise unknown("centrality", name, CENTRALITIES)
         if self.complete:

@@ -17,9 +17,12 @@ _ARC_VISITS = 4_000_000
 def network_statistics(network: Network, seed: int = 0) -> dict[str, float]:
     """Size, degrees, clustering, path length, components, assortativity and reciprocity.
 
-    Clustering, path length, components and assortativity ignore direction and weights.
-    A statistic with nothing to measure, such as the assortativity of a ring, is 0.
-    On large networks, clustering and path length are estimated from samples drawn with `seed`.
+    Clustering, path length, components and assortativity ignore direction and weights. A statistic
+    with nothing to measure, such as the assortativity of a ring, is 0.
+
+    Args:
+        network: The network to describe.
+        seed: Decides the samples from which a large network's clustering and path length come.
 
     >>> karate = build_network(NetworkSettings(network="karate"), 0)
     >>> round(network_statistics(karate)["clustering"], 3)

@@ -21,9 +21,11 @@ _OPTIONAL = ("degree", "shortcuts", "communities", "mixing")
 def network_family(function: Function) -> Function:
     """Mark a function as a family of networks, so that it can be given as `network`.
 
-    It is called as `function(size, rng)`, with the number of speakers and a seeded NumPy
-    generator, and returns a networkx graph or a `Network` of that many nodes. If it has
-    parameters called `degree`, `shortcuts`, `communities` or `mixing`, it gets those settings too.
+    Args:
+        function: It is called as `function(size, rng)`, with the number of speakers and a seeded
+            NumPy generator, and returns a networkx graph or a `Network` of that many nodes. If it
+            has parameters called `degree`, `shortcuts`, `communities` or `mixing`, it gets those
+            settings too.
 
     >>> @network_family
     ... def tree(size, rng):

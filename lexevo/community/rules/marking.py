@@ -27,6 +27,9 @@ def compiled(method: Function) -> Function:
 
     What cannot be compiled is refused with the line and the reason.
 
+    Args:
+        method: The method of a subclass of `Speaker` that is to be compiled.
+
     >>> class Sceptic(lexevo.Speaker):
     ...     @lexevo.compiled
     ...     def hear(self, concept, word):

@@ -68,7 +68,13 @@ def load_scenario(
     *,
     start: FilePath | None = None,
 ) -> Scenario:
-    """A built-in scenario or a TOML file, with some settings replaced. Keys may be dotted.
+    """Read a scenario, and replace some of its settings.
+
+    Args:
+        source: A built-in name or a TOML file. By default it is the paper's single speaker.
+        overrides: New values by setting. A dotted key, such as `groups.minority.share`, reaches
+            inside a setting.
+        start: A checkpoint, of which the scenario's runs are then branches.
 
     >>> load_scenario("village", {"generations": 50}).settings.network
     'karate'

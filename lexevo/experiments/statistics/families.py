@@ -55,11 +55,13 @@ class FamilyTree:
 
 
 def family_tree(data: Any, *, run: int | None = None) -> FamilyTree:
-    """Join the groups of results, a model or a table of distances by average linkage (UPGMA).
+    """Join groups into a tree by the distances between their lexicons, by average linkage (UPGMA).
 
-    The distances are those of one `run`, or else their means over the replicates.
+    Args:
+        data: Results or a model with two or more groups, or their table of distances.
+        run: The run whose distances are used. By default they are the means over the replicates.
 
-    >>> family_tree(results).newick()
+    >>> family_tree(results, run=0).newick()
     """
     table = measurements(data, "distances")
     require_columns(table, "group", "other_group", "lexical_distance")

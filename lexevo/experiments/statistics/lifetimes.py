@@ -23,10 +23,15 @@ Start = Literal["coined", "fixed"]
 def word_lifetimes(data: Any, *, by: Columns = None, start: Start = "coined") -> pd.DataFrame:
     """The share of words `surviving` for more than each number of `generations`.
 
-    This is Kaplan and Meier's estimate, so a word that is still in use counts for as long as it
-    was watched. `watched` is the number of words that lasted so long. The clock starts when a word
-    is `coined`, or else when it is `fixed`, which leaves out those that never were. The starting
-    words are left out, since they never had to win a place.
+    This is Kaplan and Meier's estimate, so a word that is still in use counts for as long as it was
+    watched. `watched` is the number of words that lasted so long. The starting words are left out,
+    since they never had to win a place.
+
+    Args:
+        data: Results or a model that were run with `word_histories`, or their table of words.
+        by: The columns that each get a curve, such as `violates` or `run`.
+        start: Start a word's clock when it is `coined`, or when it is `fixed`, which means that
+            everyone holds it. The second leaves out the words that never were.
 
     >>> word_lifetimes(results, by="violates").query("surviving <= 0.5")
     """

@@ -42,14 +42,20 @@ def outcomes(
     since: int | None = None,
     tolerance: float = 0.05,
 ) -> pd.DataFrame:
-    """A row for each run: its last value (or its mean from generation `since`), and its fate.
+    """A row for each run, with the value at which it ended and its fate.
 
-    A run is `extinct` if its last rate is within `tolerance` of the way from 0 to chance, and
-    `fixed` if within that of the way from 1 to chance. `time` is the generation at which it first
-    was so. A run that is neither is `censored`, and its `time` is its length.
+    `time` is the generation at which a run first was `extinct` or `fixed`. A run that is neither is
+    `censored`, and its `time` is its length. Where the population `died_out`, the fate is that of
+    its last speakers, and the measure is missing.
 
-    Where the population `died_out`, the fate is that of its last speakers, and the measure is
-    missing.
+    Args:
+        data: Results, a model, or a table with the columns of `results.model`.
+        measure: A numeric column of `results.model` or `results.runs`, or `extinct`, `fixed`,
+            `died_out` or `time`.
+        by: The columns that make a condition. By default they are those that a sweep varied.
+        since: Take each run's mean from this generation on, in place of its last value.
+        tolerance: A run is `extinct` if its last rate is within this share of the way from 0 to
+            chance, and `fixed` if it is within this share of the way from 1 to chance.
 
     >>> outcomes(results)[["run", "violation_rate", "extinct", "time"]]
     """
@@ -177,7 +183,14 @@ def summarize(
     `died_out` counts the runs whose population ended. They have no final value, so `runs`, the
     mean and the shares leave them out. Times count them for as long as they lived.
 
-    >>> summarize(results, since=500)
+    Args:
+        data: Results, a model, or a table such as `results.model` or one from `outcomes`.
+        measure: The column to summarise, as in `outcomes`.
+        by: The columns that make a condition. By default they are those that a sweep varied.
+        since: Take each run's mean from this generation on, in place of its last value.
+        seed: Decides the resamples from which the interval of skewed runs comes.
+
+    >>> summarize(results, since=25)
     """
     by, seed = conditions(data, by), resolve_seed(seed)
     time, rows = measure if measure in CENSORED_BY else "time", []
@@ -242,6 +255,10 @@ def incidence(data: Any, *, by: Columns = None) -> pd.DataFrame:
 
     This is Aalen and Johansen's estimate: an unfinished run counts for as long as it was watched.
 
+    Args:
+        data: Results, a model, or a table such as `results.model` or one from `outcomes`.
+        by: The columns that make a condition. By default they are those that a sweep varied.
+
     >>> incidence(results).query("extinct >= 0.9").head(1)
     """
     by = conditions(data, by)
@@ -274,13 +291,22 @@ def contrast(
     since: int | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """How each value of a setting differs from the `baseline` (its first), other things equal.
+    """How each value of a setting differs from the `baseline`, other things being equal.
 
     A row has the `difference` of means, its 95% interval, and a two-sided permutation `p` that is
     not corrected for the number of rows. Runs with the same seeds are `paired`, as are groups of
     the same runs. Where a time is censored, the means are restricted: every time is cut off at the
     `horizon`, the last generation up to which all the runs were watched. Runs that `died_out` are
     counted, and are left out of any difference of final values.
+
+    Args:
+        data: Results, or a table such as `results.model` or `results.groups`.
+        setting: The column whose values are compared.
+        baseline: The value with which the others are compared. By default it is the first.
+        measure: The column to compare, as in `outcomes`.
+        by: The columns that make a condition. By default they are those that a sweep varied.
+        since: Take each run's mean from this generation on, in place of its last value.
+        seed: Decides the permutations and resamples.
 
     >>> contrast(results, "network", baseline="ring", measure="extinct")
     """

@@ -48,7 +48,12 @@ def cross_validate(fit: Fit, folds: int = 5, *, seed: int | None = None) -> Cros
 
     An induced grammar is induced afresh for each fold.
 
-    >>> cross_validate(learn("wug.txt", sigma=10), seed=1).table
+    Args:
+        fit: What `learn` or `induce` gave for tableaux or a word list.
+        folds: The number of parts into which the observations are dealt.
+        seed: Decides the deal. One is drawn if none is given.
+
+    >>> cross_validate(lexevo.learn("clusters.csv", sigma=10), seed=1).table
     """
     seed = check_folds(folds, seed)
     if fit.learner != "optimum":

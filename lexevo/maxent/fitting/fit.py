@@ -243,7 +243,13 @@ class LikelihoodRatio:
 def likelihood_ratio(first: Fit, second: Fit) -> LikelihoodRatio:
     """Compare two fits of the same data, one with some of the other's constraints.
 
-    >>> likelihood_ratio(learn("wug.txt"), learn("wug.txt", without=["Agree"])).p
+    Args:
+        first: One fit.
+        second: The other. It does not matter which of the two has more constraints.
+
+    >>> simple = lexevo.learn("clusters.csv", constraints="*Complex")
+    >>> likelihood_ratio(simple, lexevo.learn("clusters.csv", without="Max")).p < 0.05
+    True
     """
     from scipy.special import chdtrc
 

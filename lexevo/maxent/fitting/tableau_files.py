@@ -39,9 +39,14 @@ def read_tableaux(path: FilePath, *, pairs: FilePath | None = None) -> Tableaux:
     """Read rows of input, candidate, frequency and violations, under one header row or two.
 
     Rows of one input form one tableau. A blank input is the one above, and a blank number is 0.
-    Praat's OTGrammar takes its frequencies from `pairs`, or the PairDistribution of its own name.
 
-    >>> read_tableaux("wug.txt").constraints
+    Args:
+        path: A delimited text file, a workbook, an OT-Help file or a Praat OTGrammar.
+        pairs: The PairDistribution that holds the frequencies for an OTGrammar. By default it is
+            the file of the same name.
+
+    >>> list(read_tableaux("clusters.csv").constraints)
+    ['*Complex', 'Max', 'Max-Prevocalic']
     """
     try:
         table, unused = _without_options(read_numbers(path, _layout))

@@ -33,7 +33,7 @@ class Tableaux(ClassTable):
     def predict(self, weights: Mapping[str, float]) -> pd.DataFrame:
         """Each candidate's score h, probability and expected frequency under these weights.
 
-        >>> read_tableaux("held_out.txt").predict(fit.weights)
+        >>> lexevo.read_tableaux("clusters.csv").predict({"*Complex": 1.1, "Max-Prevocalic": 1.9})
         """
         check_weights(weights, weights.values())
         values = np.zeros(len(self.constraints))

@@ -56,8 +56,10 @@ def induce(
         progress: Called with each constraint and its gain, as it is found.
         reading: `orthography`, `dictionary` and the other options of `read_words`.
 
-    >>> result = induce("words.txt", features="features.txt")
-    >>> result.tiers, result.grammar.score(["b l i k"])
+    >>> result = induce("invented.txt")
+    >>> result.tiers
+    {'[+syl]': ['e', 'i', 'o', 'u']}
+    >>> result.grammar.score(["p i t e", "p i t o"])
     """
     listed = encode_words(words, features, counted=True, **reading)
     if len(listed.inventory.symbols) > MAX_SEGMENTS or len(listed.words) > MAX_WORDS:

@@ -130,11 +130,21 @@ class Induction(Fit):
         return found | super().to_dict() | {"stopped": self.stopped, "settings": settings}
 
     def save(self, path: FilePath, *, overwrite: bool = False) -> None:
-        """Write `to_frame` as a grammar file, which holds its tiers. `read_grammar` reads it."""
+        """Write `to_frame` as a grammar file, which holds its tiers. `read_grammar` reads it.
+
+        Args:
+            path: The file to write.
+            overwrite: Replace that file if it exists.
+        """
         write_table(self.to_frame(), path, overwrite=overwrite)
 
     def save_ucla(self, folder: FilePath, *, overwrite: bool = False) -> None:
-        """Write the UCLA learner's `grammar.txt`, `projections.txt` and `Features.txt`."""
+        """Write the UCLA learner's `grammar.txt`, `projections.txt` and `Features.txt`.
+
+        Args:
+            folder: The folder to write them in.
+            overwrite: Replace those files if they exist.
+        """
         write_ucla(self.grammar, folder, overwrite=overwrite)
 
     def shown_tables(self) -> list[pd.DataFrame]:

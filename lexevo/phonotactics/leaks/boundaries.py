@@ -60,15 +60,20 @@ def read_boundaries(
     weights: str | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> CompoundList:
-    """Read the pairs that meet at a `"compound"`, `"affix"` or `"word"` boundary.
+    """Read the pairs of morphemes or of words that meet at one kind of boundary.
 
-    For `"affix"`, the source is a list of words with `+` at each boundary, or a table whose two
-    columns `members` names. Each distinct pair of neighbouring morphemes counts once in each group
-    of the column `by`, and the column `weights` is summed over the words that have it.
+    Each distinct pair of neighbouring morphemes or words counts once. In a text, no pair spans
+    punctuation or a line's end, and the column `frequency` says how often each occurs.
 
-    For `"word"`, the source is a text file or a list of lines. Spaces separate words, or `#` does
-    in a transcription. No pair spans a line's end or punctuation. Each distinct pair counts once,
-    and the column `frequency` says how often it occurs. Other options are those of `read_words`.
+    Args:
+        source: For `"affix"`, a list of words with `+` at each boundary, or a table. For `"word"`,
+            a text file or a list of lines, in which spaces separate words, or `#` does in a
+            transcription. For `"compound"`, anything that `read_compounds` takes.
+        boundary: `"compound"`, `"affix"` or `"word"`.
+        members: The two columns of a table that hold the morphemes.
+        by: A column of groups. A pair of morphemes counts once in each group.
+        weights: A column of frequencies, which are summed over the words that have the pair.
+        **reading: `features`, `orthography` and the other options of `read_words`.
 
     >>> len(read_boundaries(["ʌn+kaɪnd+nəs", "kaɪnd+nəs"], "affix"))
     2

@@ -73,8 +73,9 @@ def discover(
         progress: Called with each constraint that is induced, and its gain.
         reading: `features`, `orthography` and the other options of `read_words`.
 
-    >>> result = discover("english", seed=1)
-    >>> result.slope, result.leaks
+    >>> result = discover("english", grammar={"*[-syl][=1]": 5.0}, draws=1000, seed=1)
+    >>> result.slope > 0, [str(test.constraint) for test in result.leaks]
+    (True, ['*[-syl][=1]'])
     """
     seed = checked_seed(seed, draws)
     if "weights" in reading:

@@ -94,13 +94,22 @@ def montecarlo(  # type: ignore[misc]
 ) -> MonteCarloResult | MonteCarloResults:
     """Count the compounds that violate a pattern, and compare with shuffled second members.
 
-    `compounds`, `members`, `features`, `define`, `orthography`, `dictionary` and `skip_unknown` are
-    as in `read_compounds`. `pattern`, `identical`, `single` and `max_distance` are as in
-    `parse_pattern`, and a list of patterns gives a mapping from each to its result. `by` names a
-    column whose groups are each tested too, and the whole list is then shuffled within them. With
-    `monomorphemes`, which `"english"` brings along, so are the sites within morphemes. `weights`
-    names a column of token frequencies. `boundary` may be `"affix"` or `"word"`, as in
-    `read_boundaries`.
+    Args:
+        compounds: `"english"`, or anything that `read_compounds` takes.
+        pattern: What counts as a violation, as in `parse_pattern`. A list of patterns gives a
+            mapping from each to its result.
+        by: A column whose groups are each tested too. The list is then shuffled within them.
+        weights: A column of token frequencies, by which each compound then counts.
+        boundary: `"affix"` or `"word"` for those boundaries, as in `read_boundaries`.
+        monomorphemes: Words of one morpheme, to test the pattern within morphemes too. `"english"`
+            brings its own.
+        members: The columns that hold the members, as in `read_compounds`.
+        identical: Which segments make a geminate, as in `parse_pattern`.
+        single: Keep only compounds with exactly one segment on the tier in each member.
+        max_distance: Keep only sites whose segments are at most this many syllables apart.
+        draws: The number of shuffles.
+        seed: Decides the shuffles. One is drawn and reported if none is given.
+        **reading: `features`, `orthography` and the other options of `read_words`.
 
     >>> result = montecarlo("english", "geminate", by="spelling", seed=1)
     >>> result.observed < result.low, sorted(result.groups)
