@@ -10,7 +10,7 @@ validation:
   anchors: warn
 extra_css: [style.css]
 markdown_extensions:
-  - pymdownx.highlight: { noclasses: true }
+  - pymdownx.highlight: { noclasses: true, pygments_lang_class: true }
   - pymdownx.superfences
   - toc: { permalink: true }
 plugins:
@@ -23,21 +23,25 @@ plugins:
             show_root_heading: true
             show_root_full_path: false
             show_source: false
+            show_overloads: false
             extensions: [docs/building/fence_examples.py]
 nav:
-  - Quickstart: index.md
-  - tutorial.md
-  - Simulating:
+  - Introduction: index.md
+  - Tutorials:
+      - tutorial.md
+      - tutorial-language.md
+      - tutorial-induce.md
+  - "Topics: simulating":
       - model.md
       - theory.md
-      - populations.md
       - networks.md
+      - populations.md
       - languages.md
       - experiments.md
       - analysis.md
       - dashboard.md
       - extending.md
-  - Real data:
+  - "Topics: real data":
       - segments.md
       - compounds.md
       - fitting.md
@@ -48,10 +52,13 @@ nav:
       - studies.md
       - survey.md
   - Reference:
+      - glossary.md
       - settings.md
-      - results.md
       - commands.md
       - api.md
+      - results.md
+      - network-files.md
+      - accuracy.md
       - speed.md
       - sources.md
       - contributing.md

@@ -5,7 +5,7 @@
     python analysis/build_english.py /usr/share/wordnet cmu/cmudict/data/cmudict.dict
 
 No rule that accepts or rejects a compound asks whether its boundary has a geminate.
-docs/compounds.md describes the rules.
+docs/sources.md describes the rules.
 """
 
 import argparse

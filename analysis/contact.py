@@ -19,7 +19,7 @@ def table_for(results):
     runs = levels(model[model["generation"] >= 0], ["loans", "seed"])
     columns = {
         "Level": means(runs, "loans"),
-        "Less that with no loans": differences(runs, "loans", 0),
+        "Minus that with no loans": differences(runs, "loans", 0),
         "Trend": means(runs, "loans", "trend"),
     }
     return table_of(columns, "Loans")

@@ -21,9 +21,9 @@ def tables(parts):
     after = lexevo.outcomes(model, by=by, since=last - (last - relief) // 3)
     columns = {
         "Late in the disturbance": means(during, "condition", digits=2),
-        "Less the undisturbed": differences(during, "condition", BASELINE),
+        "Minus the undisturbed": differences(during, "condition", BASELINE),
         "Long after": means(after, "condition", digits=2),
-        "Less the undisturbed then": differences(after, "condition", BASELINE),
+        "Minus the undisturbed then": differences(after, "condition", BASELINE),
         "Extinct": extinctions(after, "condition"),
     }
     return [table_of(columns, "History")]

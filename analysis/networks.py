@@ -25,7 +25,7 @@ def tables(parts):
     agreement = levels(parts["learning"].model, "condition", "agreement")
     learned = {
         "Level": means(learning, "condition"),
-        "Less the complete network's": differences(learning, "condition", "complete"),
+        "Minus the complete network's": differences(learning, "condition", "complete"),
         "Trend": means(learning, "condition", "trend"),
         "Extinct": extinctions(learning, "condition"),
         "Agreement": agreement.groupby("condition")["agreement"].mean().map("{:.2f}".format),
@@ -33,7 +33,7 @@ def tables(parts):
     fixed = {}
     for size, runs in frozen.groupby("speakers"):
         fixed[f"Level with {size} speakers"] = means(runs, "condition")
-        fixed[f"Less the complete {size}'s"] = differences(runs, "condition", "complete")
+        fixed[f"Minus the complete {size}'s"] = differences(runs, "condition", "complete")
     return [table_of(learned, "Network"), table_of(fixed, "Network")]
 
 

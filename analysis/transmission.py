@@ -17,7 +17,7 @@ def tables(parts):
     runs = runs_of(parts)
     columns = {
         "Level": means(runs, "heard"),
-        "Less the first row's": differences(runs, "heard", WHOLE),
+        "Minus the first row's": differences(runs, "heard", WHOLE),
         "Trend": means(runs, "heard", "trend"),
     }
     return [table_of(columns, "Words heard")]

@@ -101,11 +101,11 @@ def test_leaky_hubs_tip_the_village(study):
 
 
 def test_a_learner_who_hears_little_deepens_the_bias(study):
-    assert estimate(table_in(study("transmission")).loc["100", "Less the first row's"]) < -0.2
+    assert estimate(table_in(study("transmission")).loc["100", "Minus the first row's"]) < -0.2
 
 
 def test_loans_lessen_the_bias_of_one_speaker(study):
-    changes = table_in(study("contact"), keys=2)["Less that with no loans"]
+    changes = table_in(study("contact"), keys=2)["Minus that with no loans"]
     assert estimate(changes["One speaker", "2000"]) > 0
 
 

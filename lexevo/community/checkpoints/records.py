@@ -2,6 +2,13 @@
 
 Each is a list. A segment holds the items of each list from some point on, so that a run which is
 stored again and again need write each item only once.
+
+The header's `records` says where they are. If it is absent, they are in the arrays whose names
+begin with `records.`, as after `save_checkpoint` or a run that has ended. If it is two positions,
+they lie between those bytes of the `.records` file beside an unfinished run's checkpoint. There a
+segment is its length in 8 bytes, least significant first, and then an `.npz` archive, and the file
+is removed when the run ends. If it is null, they are in the arrays `segment0`, `segment1` and so
+on, as in the `inputs/start.npz` that is copied from an unfinished run.
 """
 
 import json
