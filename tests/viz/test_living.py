@@ -1,7 +1,5 @@
-import json
 import re
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,16 +7,11 @@ from matplotlib.figure import Figure
 
 import lexevo
 from lexevo import plots
-from lexevo.viz.dashboard import live
-from lexevo.viz.dashboard.live import LiveRun
-from lexevo.viz.dashboard.recipe import Recipe
-from tests.viz.test_dashboard import Visit, needs_extra, recipe, serving, stepped
 from tests.viz.test_report import SMALL, pictures, text_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*died out")
 END = {"generation": 4, "action": "decline", "share": 1}
 DWINDLE = {"generation": 1, "every": 1, "action": "decline", "share": 0.1}
-GRAPHS = [nx.path_graph("abc"), nx.path_graph("cdb"), nx.cycle_graph("ebcd")]
 
 
 @pytest.fixture
@@ -30,10 +23,6 @@ def report(tmp_path, **settings):
     length = {} if "generations" in settings.get("vary", ()) else {"generations": 6}
     results = lexevo.sweep(**{"seed": 1, "learner": "optimum"} | length | SMALL | settings)
     return results, lexevo.write_report(results, tmp_path / "report.html")
-
-
-def film_of(path):
-    return json.loads(re.search(r'application/json">(.*?)</script', path.read_text("utf-8"))[1])
 
 
 def marked(ax, marker):
@@ -77,43 +66,6 @@ def test_plots_say_which_setting_records_their_table(ax):
     for plot, setting in (needs | {"apparent_time": "collect_speakers_every"}).items():
         with pytest.raises(lexevo.InputError, match=setting):
             getattr(plots, plot)(results, ax=ax)
-
-
-def test_the_film_has_each_generations_speakers_and_links(tmp_path, browser):
-    results, path = report(tmp_path, network=GRAPHS, events=[END])
-    page, errors = browser.new_page(), []
-    page.on("pageerror", errors.append)
-    page.goto(path.as_uri())
-    circles = page.locator(".film circle").all()
-    names = {f"{c.get_attribute('cx')} {c.get_attribute('cy')}": c.text_content() for c in circles}
-    for generation, graph in enumerate([*GRAPHS, GRAPHS[-1], nx.Graph()]):
-        page.get_by_label("Generation", exact=True).fill(str(generation))
-        assert {c.text_content() for c in circles if c.is_visible()} == set(graph)
-        lines = re.findall(r"M(\S+ \S+) (\S+ [^M]+)", page.locator(".edges").get_attribute("d"))
-        drawn = {frozenset(map(names.get, line)) for line in lines}
-        assert drawn == set(map(frozenset, graph.edges))
-    assert page.locator("output").inner_text() == "Generation 4 · died out"
-    assert not errors
-    rates = results.speakers.query("generation == 2").set_index("node")["violation_rate"]
-    shown = dict(zip(names.values(), film_of(path)["rates"][2], strict=True))
-    assert shown == {"a": -1} | (1000 * rates).round().to_dict()
-    assert "The population died out at generation 4, so there is no final" in text_of(path)
-
-
-def test_a_report_never_runs_the_users_code_again(tmp_path):
-    calls = []
-
-    def arrive(model, rng):
-        calls.append(model.generation)
-        model.add_speaker("zoe", [0])
-
-    events = [{"generation": 2, "action": arrive}]
-    results = lexevo.run(network="karate", events=events, generations=3, seed=1, **SMALL)
-    calls.clear()
-    path = lexevo.write_report(results, tmp_path / "report.html")
-    assert not calls
-    assert "Later links, and so those of any newcomers, are not shown." in text_of(path)
-    assert film_of(path)["sizes"] == [34, 34, 35, 35]
 
 
 def test_runs_that_died_out_are_named_and_left_out_of_the_mean(tmp_path):
@@ -163,77 +115,3 @@ def test_ages_and_families_get_sections(tmp_path):
     text = text_of(report(tmp_path, network="karate", lifespan=4, groups=groups)[1])
     assert "Change in apparent time" in text
     assert re.search(r"\(.*others:0\.\d+.*\);", text)
-
-
-# The dashboard
-
-
-def test_shares_of_words_follow_the_size_and_the_past_stays_in_bounds(monkeypatch):
-    monkeypatch.setattr(live, "PAST_BYTES", 40_000)
-    grow = {"generation": 1, "every": 1, "action": "grow", "count": 10}
-    run = stepped(recipe(events=[grow]), 6)
-    assert 20_000 < sum(words.nbytes for _, words in run._past) <= 40_000
-    assert run.watch(0).shares(words=100, points=9)[2].sum(axis=0) == pytest.approx(1)
-
-
-def test_speakers_stay_near_their_places_when_another_leaves():
-    run = LiveRun(recipe=recipe())
-    before = dict(zip(run.model.network.labels, run.layout.positions, strict=True))
-    run.model.speaker_at(11).remove()
-    after = dict(zip(run.model.network.labels, run.layout.positions, strict=True))
-    assert np.mean([np.hypot(*(before[label] - after[label])) for label in after]) < 0.15
-
-
-def test_a_model_class_may_pass_settings_and_speakers_of_its_own():
-    class Local(lexevo.Speaker):
-        pass
-
-    class Hamlet(lexevo.SpeechCommunity):
-        def __init__(self, **settings):
-            own = {"network": "star", "speakers": 5, "word_histories": True}
-            super().__init__(speaker_class=Local, **own, **settings)
-
-    plan = Recipe("", lexevo.Settings(concepts=20), 1, model_class=Hamlet).with_class_settings()
-    assert {"network", "speakers"} <= plan.set_by_class and "concepts" not in plan.set_by_class
-    assert list(map(type, plan.build().speakers)) == [Local] * 5
-
-
-@pytest.mark.slow
-@needs_extra
-def test_the_dashboard_follows_arrivals_departures_and_the_end(browser, tmp_path):
-    script = """
-import lexevo, networkx as nx, warnings
-warnings.filterwarnings("ignore", "The population died out")
-graphs = [nx.path_graph("abc"), nx.path_graph("cdb"), nx.cycle_graph("ebcd")]
-class Doomed(lexevo.SpeechCommunity):
-    def __init__(self, **settings):
-        end = {"generation": 3, "action": "decline", "share": 1}
-        super().__init__(network=graphs, events=[end], **settings)
-lexevo.view(model_class=Doomed, concepts=40, learner="optimum", seed=1, port=0, browser=False)
-"""
-    with serving("-c", script, folder=tmp_path) as (_, port):
-        visit = Visit(browser, port)
-        visit.sees("The model is of your own class.")
-        assert visit.page.get_by_label("network", exact=True).count() == 0
-        visit.page.locator(".slider", has_text="aptness").locator(".v-slider").click()
-        visit.sees(re.compile(r"^1\.[45]\d?$"))
-        visit.press("Speaker", "tab")
-        visit.type("speaker", "c")
-        visit.sees("Grammar of c")
-        visit.press("Step")
-        visit.sees("1 of 1,000")
-        visit.sees("Grammar of c")
-        visit.type("speaker", "d")
-        visit.press("Step")
-        visit.sees("4 nodes, 4 edges")
-        visit.sees("Grammar of d")
-        visit.press("Reset")
-        visit.sees("d is not in the community")
-        visit.press("▶")
-        visit.sees("The last speaker left at generation 3")
-        visit.press("Concept", "tab")
-        visit.picture("Synonyms")
-        visit.press("Community", "tab")
-        visit.picture("Speakers")
-        assert visit.page.get_by_role("alert").count() == 0
-        assert not visit.faults

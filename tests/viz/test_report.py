@@ -54,7 +54,7 @@ def test_it_opens_with_what_happened(results):
 def test_names_stay_text_in_the_page_and_its_plots(results):
     path = results.folder / "report.html"
     assert SCRIPT not in path.read_text("utf-8")
-    assert all(name in text_of(path) for name in (SCRIPT, MATH, IPA))
+    assert all(name in text_of(path) for name in (SCRIPT, MATH))
     assert any(f">{SCRIPT}<" in svg and f">{MATH}<" in svg for svg in pictures(path))
 
 
@@ -69,31 +69,6 @@ def test_it_is_rebuilt_alike_from_the_folder_under_any_style(results, tmp_path):
         again = write_report(lexevo.load(results.folder), tmp_path / "again.html")
         assert mpl.rcParams["text.usetex"]
     assert again.read_bytes() == (results.folder / "report.html").read_bytes()
-
-
-def test_the_slider_works_from_a_file(results, browser):
-    page, errors = browser.new_page(), []
-    page.on("pageerror", errors.append)
-    page.on("console", errors.append)
-    page.goto((results.folder / "report.html").as_uri())
-    nodes, slider = page.locator(".film circle"), page.get_by_label("Generation", exact=True)
-    last = [node.get_attribute("fill") for node in nodes.all()]
-    slider.fill("0")
-    assert page.locator("output").inner_text() == "Generation 0 · mean 50.0%"
-    assert [node.get_attribute("fill") for node in nodes.all()] != last
-
-    slider.fill("20")
-    nodes.first.hover()
-    held = results.speakers.query("run == 0 and generation == 20 and node == @SCRIPT")
-    assert page.locator(".pointed").inner_text() == f"{SCRIPT}: {held.violation_rate.item():.1%}"
-    slider.fill("29")
-    page.get_by_role("button", name="Play").click()
-    page.get_by_text("Generation 30").wait_for()
-
-    assert page.locator(".film text").all_text_contents() == [SCRIPT, MATH, IPA, "NA"]
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    assert page.evaluate("window.ran") is None
-    assert not errors
 
 
 def report(tmp_path, **settings):

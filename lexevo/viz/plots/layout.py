@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from lexevo.community.networks import Network
@@ -22,12 +23,14 @@ class Layout:
     """The part of a network that is drawn.
 
     `nodes` holds node numbers and `positions` their x and y, between -1 and 1. Each row of
-    `edges` is a source and a target, as places in `nodes`. `note` says what was left out.
+    `edges` is a source and a target, as places in `nodes`, and has one of the `weights`. `note`
+    says what was left out.
     """
 
     nodes: np.ndarray
     positions: np.ndarray
     edges: np.ndarray
+    weights: np.ndarray
     note: str
 
     def __repr__(self) -> str:
@@ -40,8 +43,12 @@ def network_layout(
     """Place nodes so that distances on the page follow those in the network.
 
     A large network is shown by the 1,200 nodes nearest to its best-linked one, and a dense one
-    by a sample of 6,000 edges. Keep the layout, to draw one network many times. `after` is an
-    earlier network with its layout, near whose places the nodes that remain are kept.
+    by a sample of 6,000 edges. Keep the layout, to draw one network many times.
+
+    Args:
+        network: A model's `network`.
+        seed: Another seed gives a somewhat different drawing.
+        after: An earlier network and its layout. The nodes that remain stay near their places.
 
     >>> layout = network_layout(model.network)
     """
@@ -53,27 +60,31 @@ def network_layout(
     if network.complete:
         nodes = spaced(network.size, MAX_NODES)
         edges = np.column_stack(np.triu_indices(len(nodes), 1))
+        weights = np.ones(len(edges))
         positions = _circle(len(nodes)) if len(nodes) <= 60 else _disc(len(nodes))
     else:
         pairs = (network.sources, network.targets)
-        links = sparse.csr_array((np.ones(len(pairs[0])), pairs), shape=(network.size,) * 2)
+        links = sparse.csr_array((network.weights, pairs), shape=(network.size,) * 2)
         nodes = _neighbourhood(links, network.degrees())
         links = links[nodes][:, nodes]
-        edges = np.column_stack(links.nonzero())
+        drawn = links.tocoo()
+        edges, weights = np.column_stack([drawn.row, drawn.col]), drawn.data
         places = dict(zip(_drawn_labels(*after), after[1].positions, strict=True)) if after else {}
         earlier = [places.get(network.labels[node], (np.nan, np.nan)) for node in nodes.tolist()]
         positions = _place(links, rng, np.array(earlier))
     if len(edges) > MAX_EDGES:
-        edges = edges[np.sort(rng.choice(len(edges), MAX_EDGES, replace=False))]
+        sample = np.sort(rng.choice(len(edges), MAX_EDGES, replace=False))
+        edges, weights = edges[sample], weights[sample]
     parts = [
-        f"{drawn:,} of {total:,} {noun}"
-        for drawn, total, noun in (
+        f"{count:,} of {total:,} {noun}"
+        for count, total, noun in (
             (len(nodes), network.size, "speakers"),
             (len(edges), network.edge_count, "links"),
         )
-        if drawn < total
+        if count < total
     ]
-    return Layout(nodes, positions, edges, f"Showing {' and '.join(parts)}" if parts else "")
+    note = f"Showing {' and '.join(parts)}" if parts else ""
+    return Layout(nodes, positions, edges, weights, note)
 
 
 def _drawn_labels(network: Network, layout: Layout) -> list[Hashable]:
@@ -143,5 +154,21 @@ def _place(links: sparse.csr_array, rng: np.random.Generator, earlier: np.ndarra
     length, breadth = np.ptp(upright, axis=0)
     if count > 60 and breadth < length / 10:
         positions = _spiral(count)[upright[:, 0].argsort().argsort()]
+    positions = _set_apart(positions.astype(float))
     positions -= (positions.max(axis=0) + positions.min(axis=0)) / 2
-    return positions.astype(float) / np.abs(positions).max()
+    return positions / np.abs(positions).max()
+
+
+def _set_apart(positions: np.ndarray) -> np.ndarray:
+    """Push nodes apart until none is much nearer to another than is usual. Those with nearly the
+    same neighbours would otherwise cover each other."""
+    gap = np.median(KDTree(positions).query(positions, 2)[0][:, 1])
+    for _ in range(60):
+        first, second = KDTree(positions).query_pairs(0.95 * gap, output_type="ndarray").T
+        if not len(first):
+            break
+        between = positions[first] - positions[second]
+        push = between * (gap / (np.hypot(*between.T)[:, None] + 1e-9) - 1) / 2
+        np.add.at(positions, first, push)
+        np.subtract.at(positions, second, push)
+    return positions

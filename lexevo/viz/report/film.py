@@ -4,93 +4,112 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import to_hex
 
 from lexevo.community.networks import Network
+from lexevo.community.serialization import PYTHON, holds_objects
 from lexevo.experiments.statistics.summaries import RATE
 from lexevo.viz import look
-from lexevo.viz.plots.layout import MAX_EDGES, Layout, network_layout
-from lexevo.viz.plots.networks import MAX_LABELLED, arrowheads, edge_opacity, node_radius
-from lexevo.viz.report.replay import replayed_networks
+from lexevo.viz.browser import networks as drawing
+from lexevo.viz.descriptions.events import event_generations, summarize_event
+from lexevo.viz.plots.layout import MAX_EDGES, network_layout
+from lexevo.viz.report.replay import networks_through_time
 from lexevo.viz.report.study import Study
 
 _MOST_FRAMES = 101
 _MOST_LINKS = 40_000  # In all the frames that differ.
-_STEPS = 1_000  # Rates and positions are kept in thousandths.
+_MOST_EVENTS = 20
+_MOST_GROUP_MEANS = 4
 
 
 class Film(NamedTuple):
     caption: str
-    box: str
-    radius: float
-    nodes: list[tuple[int, int, str]]
-    label_size: int
-    opacity: float
-    key: list[str]
-    ticks: list[str]
     data: dict[str, Any]
+    script: str = drawing.SCRIPT
+    style: str = drawing.STYLE
 
 
 def film(study: Study, run: int, speakers: pd.DataFrame, which: str) -> Film:
     """`speakers` has the rows of the run. Everyone who is ever shown keeps one place."""
-    by_generation = speakers.groupby("generation")
-    times = speakers["generation"].unique()
-    times = times[look.spaced(len(times), _MOST_FRAMES)].tolist()
-    frames = [by_generation.get_group(time) for time in times]
-    first = study.results.network(run)
-    replayed = replayed_networks(study, run, frames) if study.network_may_change(run) else None
-    networks = replayed or [first] * len(frames)
+    point = study.point(run)
+    listed = (study.info["settings"] | point["settings"])["events"]
+    measured = speakers["generation"].unique()
+    last = int(study.died_out.get(run, measured[-1]))
+    events = [(times, event) for event in listed if (times := event_generations(event, 0, last))]
+    events = sorted(events, key=lambda pair: pair[0][0])
+    marked = events[:_MOST_EVENTS]
+    # The film also stops just before and just after each event.
+    after = measured.searchsorted([times[0] for times, _ in marked]).astype(int)
+    kept = np.r_[look.spaced(len(measured), _MOST_FRAMES), after - 1, after]
+    generations = measured[np.unique(kept.clip(0, len(measured) - 1))].tolist()
+    frames = list(map(speakers.groupby("generation").get_group, generations))
+
+    networks = networks_through_time(study, run, frames)
+    known = list(dict.fromkeys(filter(None, networks))) or [study.results.network(run)]
     present = [_names(frame["node"]) for frame in frames]
-    names = pd.Index([]).append([_names(networks[0].labels), *present]).unique()
-    whole = _union(networks, names)
-    layout = network_layout(whole)
+    names = pd.Index([]).append([_names(known[0].labels), *present]).unique()
+    layout = network_layout(_union(known, names))
+    drawn, group_names = names[layout.nodes], pd.Index(speakers["group"].unique().tolist())
+    rows = [frame.set_axis(own).reindex(drawn) for frame, own in zip(frames, present, strict=True)]
+    groups = [tuple(group_names.get_indexer(row["group"].astype(object)).tolist()) for row in rows]
+    stages = list(dict.fromkeys(zip(networks, groups, strict=True)))
+    links = [_links(network, drawn, np.array(own) >= 0, len(stages)) for network, own in stages]
 
-    drawn = names[layout.nodes]
-    rates = [
-        frame[RATE].set_axis(own).reindex(drawn).to_numpy()
-        for frame, own in zip(frames, present, strict=True)
-    ]
-    means: list[float | None] = [round(frame[RATE].mean(), 4) for frame in frames]
-    sizes = list(map(len, frames))
-    if run in study.died_out:
-        times, sizes, means = [*times, int(study.died_out[run])], [*sizes, 0], [*means, None]
-        rates, networks = [*rates, np.full(len(drawn), np.nan)], [*networks, networks[-1]]
-    radius, scale = node_radius(len(layout.nodes)) * 0.85, look.rate_scale(study.chance)
-    links, link_sets, thinned = _links(networks, ~np.isnan(rates), drawn, layout, radius)
-    width, height = _STEPS * (np.maximum(np.abs(layout.positions).max(axis=0), 0.4) + radius + 0.08)
-    top = scale.get_clim()[1]
-
-    caption = f"Each speaker's violation rate{which}, on "
-    if replayed:
-        caption += f"the links of each generation. At the start: {networks[0].describe()}. "
-    else:
-        caption += f"the links with which the run began: {first.describe()}. "
-        if study.network_may_change(run):
-            caption += "Later links, and so those of any newcomers, are not shown. "
-    caption += f"{layout.note}. " if layout.note else "A sample of links is shown. " * thinned
-    return Film(
-        caption + ("Arrows run from speaker to hearer." if whole.directed else ""),
-        f"{-width:.0f} {-height:.0f} {2 * width:.0f} {2 * height:.0f}",
-        round(radius * _STEPS, 1),
-        [
-            (x, y, look.shown(name.rstrip("\0")))
-            for name, (x, y) in zip(drawn, _whole(layout.positions), strict=True)
-        ],
-        round(max(28, height / 20)) if len(drawn) <= MAX_LABELLED else 0,
-        edge_opacity(min(len(layout.edges), max(network.edge_count for network in networks))),
-        [to_hex(color) for color in scale.cmap(np.linspace(0, 1, 5))],
-        ["0%", f"chance, {study.chance:.1%}", f"{top:.0%}" + (" or more" if top < 1 else "")],
+    shown = [
         {
-            "generations": times,
-            "means": means,
-            "sizes": sizes if len(set(sizes)) > 1 else None,
-            # A speaker who is absent has a rate below zero.
-            "rates": _whole(np.nan_to_num(rates, nan=-1 / _STEPS)),
-            "links": links,
-            "linkSets": link_sets,
-            "colors": [to_hex(color) for color in scale.to_rgba(np.linspace(0, 1, _STEPS + 1))],
+            "generation": generation,
+            "summary": _summary(frame, sized=len(set(map(len, frames))) > 1)
+            + " · links unknown" * (network is None),
+            "rates": drawing.numbers(row[RATE]),
+            "stage": stages.index((network, own)),
+        }
+        for generation, frame, row, network, own in zip(
+            generations, frames, rows, networks, groups, strict=True
+        )
+    ]
+    if run in study.died_out:
+        nobody = {"generation": last, "summary": "died out", "rates": [None] * len(drawn)}
+        shown.append(shown[-1] | nobody)
+
+    caption = f"Each speaker's violation rate{which}, on the links of each generation. "
+    caption += f"At the start: {study.results.network(run).describe()}. "
+    if None in networks:
+        caption += "Results keep only the first links. Later ones are found by repeating the run, "
+        caption += "and are left out where that was not possible. "
+    classes = [point.get(key, {}).get(PYTHON) for key in ("speaker_class", "model_class")]
+    if holds_objects(listed) or set(classes) - {"Speaker", "SpeechCommunity", None}:
+        caption += "Links that the run's own Python code made or cut are not shown. "
+    thinned = any(sampled for _, sampled in links)
+    caption += f"{layout.note}. " if layout.note else "A sample of links is shown. " * thinned
+    caption += "Arrows run from speaker to hearer. " * any(each.directed for each in known)
+    if len(marked) < len(events):
+        caption += f"The first {len(marked)} of {len(events):,} events are marked."
+    return Film(
+        caption.strip(),
+        {
+            "nodes": drawing.nodes((name.rstrip("\0") for name in drawn), layout.positions),
+            "scale": drawing.rate_scale(point["resolved"]["chance_rate"]),
+            "groupNames": list(map(str, group_names)),
+            "stages": [
+                {"links": own, "groups": groups}
+                for (own, _), (_, groups) in zip(links, stages, strict=True)
+            ],
+            "frames": shown,
+            "events": [
+                {"first": times[0], "last": times[-1], "text": summarize_event(event)}
+                for times, event in marked
+            ],
         },
     )
+
+
+def _summary(frame: pd.DataFrame, *, sized: bool) -> str:
+    parts = [f"{len(frame):,} present"] * sized + [f"mean {frame[RATE].mean():.1%}"]
+    means = frame.groupby("group", sort=False, observed=True)[RATE].mean()
+    if len(means) > _MOST_GROUP_MEANS:
+        parts.append(f"groups from {means.min():.1%} to {means.max():.1%}")
+    elif len(means) > 1:
+        parts += [f"{look.shown(group)} {mean:.1%}" for group, mean in means.items()]
+    return " · ".join(parts)
 
 
 def _names(labels: Any) -> pd.Index:
@@ -103,47 +122,35 @@ def _names(labels: Any) -> pd.Index:
 
 def _union(networks: list[Network], names: pd.Index) -> Network:
     """Every speaker and every link that there is in any frame."""
-    distinct = list(dict.fromkeys(networks))
-    if len(distinct) == 1 and distinct[0].size == len(names):
-        return distinct[0]
-    if all(network.complete for network in distinct):
+    if len(networks) == 1 and networks[0].size == len(names):
+        return networks[0]
+    if all(network.complete for network in networks):
         none = np.empty(0, np.int32)
         return Network(tuple(names), none, none, np.empty(0), complete=True)
-    edges = np.concatenate([_edges(network, names) for network in distinct])
-    return Network.from_edges(tuple(names), *edges.T, directed=any(n.directed for n in distinct))
+    edges = np.concatenate([_edges(network, names)[0] for network in networks])
+    return Network.from_edges(tuple(names), *edges.T, directed=any(n.directed for n in networks))
 
 
-def _edges(network: Network, names: pd.Index) -> np.ndarray:
-    """The edges among the named speakers, as places in `names`."""
+def _edges(network: Network, names: pd.Index) -> tuple[np.ndarray, np.ndarray]:
+    """The edges among the named speakers, as places in `names`, and their weights."""
     places = names.get_indexer(_names(network.labels))
     if network.complete:
         places = places[places >= 0]
-        return places[np.column_stack(np.triu_indices(len(places), 1))]
+        edges = places[np.column_stack(np.triu_indices(len(places), 1))]
+        return edges, np.ones(len(edges))
     edges = places[np.column_stack([network.sources, network.targets])]
-    return edges[(edges >= 0).all(axis=1)]
+    among = (edges >= 0).all(axis=1)
+    return edges[among], network.weights[among]
 
 
 def _links(
-    networks: list[Network], present: np.ndarray, drawn: pd.Index, layout: Layout, radius: float
-) -> tuple[list[int], list[tuple[str, str]], bool]:
-    """Each frame's set of links, each set's lines and arrows, and whether any is thinned."""
-    sets: dict[tuple[Network, bytes], int] = {}
-    pairs = zip(networks, present, strict=True)
-    links = [sets.setdefault((network, here.tobytes()), len(sets)) for network, here in pairs]
-    paths, most, thinned = [], min(MAX_EDGES, _MOST_LINKS // len(sets)), False
-    for network, here in sets:
-        edges = _edges(network, drawn)
-        edges = edges[np.frombuffer(here, bool)[edges].all(axis=1)]
-        if len(edges) > most:
-            edges, thinned = np.random.default_rng(0).choice(edges, most, replace=False), True
-        arrows = arrowheads(Layout(layout.nodes, layout.positions, edges, ""), radius)
-        paths.append((_path(layout.positions[edges]), _path(arrows) if network.directed else ""))
-    return links, paths, thinned
-
-
-def _whole(values: np.ndarray) -> list[Any]:
-    return (values * _STEPS).round().astype(int).tolist()
-
-
-def _path(shapes: np.ndarray) -> str:
-    return "".join("M" + " ".join(f"{x} {y}" for x, y in shape) for shape in _whole(shapes))
+    network: Network | None, drawn: pd.Index, present: np.ndarray, stages: int
+) -> tuple[dict[str, Any], bool]:
+    """The links among those present, and whether they are only a sample."""
+    if network is None:
+        return drawing.links(np.empty(0), np.empty(0), directed=False), False
+    edges, weights = _edges(network, drawn)
+    kept, most = np.flatnonzero(present[edges].all(axis=1)), min(MAX_EDGES, _MOST_LINKS // stages)
+    if sampled := len(kept) > most:
+        kept = np.random.default_rng(0).choice(kept, most, replace=False)
+    return drawing.links(edges[kept], weights[kept], directed=network.directed), sampled

@@ -1,39 +1,104 @@
 """Results keep only a run's first network. The later ones are found by repeating the run."""
 
+import math
 import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from lexevo.community.events import Event
+from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import Network
 from lexevo.community.serialization import functions_in
+from lexevo.community.settings import Settings
+from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
+from lexevo.experiments.design.points import REPORTERS
+from lexevo.experiments.design.software import LEXEVO_SOURCE
 from lexevo.experiments.statistics.summaries import RATE
 from lexevo.viz.report.study import Study
 
-# Speakers times generations. A longer run would hold its report up.
+# Speakers times generations. To simulate a longer run again would hold its report up.
 MOST_REPLAYED = 200_000
+_MOST_EDGES_KEPT = 20_000_000
 
 
-def replayed_networks(study: Study, run: int, frames: list[pd.DataFrame]) -> list[Network] | None:
-    """The network at each frame of speakers, or None if the run is long, has code of the user's,
-    which a report must not run again, or does not repeat exactly."""
-    found, times = study.sources(run), [int(frame["generation"].iloc[0]) for frame in frames]
-    if not found or functions_in(found[0]) or max(map(len, frames)) * times[-1] > MOST_REPLAYED:
-        return None
-    networks: list[Network] = []
-    try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            model = study.results.community(run, model_reporters=None, agent_reporters=None)
-        for time, frame in zip(times, frames, strict=True):
-            while model.generation < time and model.running:
+def networks_through_time(
+    study: Study, run: int, frames: list[pd.DataFrame]
+) -> list[Network | None]:
+    """The network at each frame of speakers, or None where it cannot be found again.
+
+    A report must not run the user's code, so what that code did to the links is not among them.
+    """
+    record = study.info["settings"] | study.point(run)["settings"]
+    first, change = study.results.network(run), _first_change(record)
+    found: dict[int, Network] = {}
+    if _generation(frames[-1]) >= change:
+        with suppress(InputError), warnings.catch_warnings(action="ignore", category=UserWarning):
+            found = dict(_replay(study, run, frames))
+    return [first if time < change else found.get(time) for time in map(_generation, frames)]
+
+
+def _generation(frame: pd.DataFrame) -> int:
+    return int(frame["generation"].iloc[0])
+
+
+def _first_change(record: dict[str, Any]) -> float:
+    """The first generation whose network may differ from the first, by the built-in rules."""
+    # Results of an earlier version have no window.
+    if isinstance(record["network"], list) or record.get("window"):
+        return 1
+    keeping = ("set", "migrate", "introduce", "borrow")
+    changing = (e for e in record["events"] if isinstance(e["action"], str))
+    return min((e["generation"] for e in changing if e["action"] not in keeping), default=math.inf)
+
+
+def _needs_generations(event: Event) -> bool:
+    """Whether what it does to the network depends on speakers' words or ages."""
+    if getattr(event, "action", None) == "decline":
+        return getattr(event, "by", None) == "age"
+    return getattr(event, "follow_agreement", False)
+
+
+def _replay(study: Study, run: int, frames: list[pd.DataFrame]) -> Iterator[tuple[int, Network]]:
+    """It ends at the first frame that does not come out as it was recorded."""
+    settings = study.results.settings(run)
+    if functions_in([settings.events, settings.groups]):
+        return
+    plain: dict[str, Any] = {"speaker_class": Speaker} | dict.fromkeys(REPORTERS)
+    for key in ("learner", "measures"):
+        if functions_in(getattr(settings, key)):
+            plain[key] = Settings.model_fields[key].default
+    model = study.results.community(run, **plain)
+    # Each event has a random stream of its own, so most can be repeated without the generations.
+    # No rate can then confirm the links, so this needs the very code that made the results.
+    events_only = study.info.get("lexevo_source") == LEXEVO_SOURCE
+    events_only &= not any(map(_needs_generations, settings.events))
+    start, latest, edges = model.generation, model.network, 0
+    for frame in (frame for frame in frames if _generation(frame) >= start):
+        time = _generation(frame)
+        if not events_only and len(frame) * (time - start) > MOST_REPLAYED:
+            return
+        while model.generation < time and not model.died_out:
+            if events_only:
+                model.population.enter_generation(model.generation + 1)
+                model.timetable.run()
+            else:
                 model.step()
-            counts = model.population.class_counts()[model.language.violates].sum(axis=0)
-            same = list(map(str, model.network.labels)) == list(map(str, frame["node"]))
-            if not (same and np.allclose(counts / model.vocabulary.size, frame[RATE])):
-                return None
-            unchanged = networks and networks[-1].digest() == model.network.digest()
-            networks.append(networks[-1] if unchanged else model.network)
-    except InputError:
-        return None
-    return networks
+        if not _matches(model, frame, rates=not events_only):
+            return
+        if latest.digest() != model.network.digest():
+            latest, edges = model.network, edges + len(model.network.sources)
+        if edges > _MOST_EDGES_KEPT:
+            return
+        yield time, latest
+
+
+def _matches(model: SpeechCommunity, frame: pd.DataFrame, *, rates: bool) -> bool:
+    if list(map(str, model.network.labels)) != list(map(str, frame["node"])):
+        return False
+    counts = model.population.class_counts()[model.language.violates].sum(axis=0)
+    return not rates or np.allclose(counts / model.vocabulary.size, frame[RATE])

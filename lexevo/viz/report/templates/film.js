@@ -1,60 +1,54 @@
-for (const film of document.querySelectorAll(".film")) {
-  const data = JSON.parse(film.querySelector("script").text);
-  const { generations, means, sizes, rates, links, linkSets, colors } = data;
-  const slider = film.querySelector("input");
-  const button = film.querySelector("button");
-  const nodes = [...film.querySelectorAll("circle")];
-  const labels = [...film.querySelectorAll("text")];
-  const percent = (share) => `${(100 * share).toFixed(1)}%`;
-  let timer = null;
-  let pointed = null;
+const film = document.currentScript.parentElement;
+const { nodes, scale, groupNames, stages, frames, events } = JSON.parse(
+  film.querySelector("script").text,
+);
+const [slider, player] = ["input", "button"].map((tag) => film.querySelector(tag));
+const network = networkView(film.querySelector(".network"));
+const heaviest = Math.max(...stages.flatMap(({ links }) => Math.max(...(links.weights ?? [1]))));
+let timer = null;
 
-  const show = () => {
-    const frame = slider.valueAsNumber;
-    rates[frame].forEach((rate, i) => {
-      nodes[i].setAttribute("fill", colors[rate] ?? "none");
-      for (const part of [nodes[i], labels[i]]) part?.classList.toggle("absent", rate < 0);
-    });
-    const [edges, arrows] = linkSets[links[frame]];
-    film.querySelector(".edges").setAttribute("d", edges);
-    film.querySelector(".arrows").setAttribute("d", arrows);
-    const generation = generations[frame].toLocaleString("en");
-    const size = sizes ? `${sizes[frame].toLocaleString("en")} present · ` : "";
-    const state = means[frame] === null ? "died out" : `${size}mean ${percent(means[frame])}`;
-    film.querySelector("output").value = `Generation ${generation} · ${state}`;
-    slider.setAttribute("aria-valuetext", generation);
-    if (pointed !== null) {
-      const share = rates[frame][pointed] / (colors.length - 1);
-      const rate = share < 0 ? "absent" : percent(share);
-      film.querySelector(".pointed").textContent = `${nodes[pointed].textContent}: ${rate}`;
-    }
-  };
-  const pause = () => {
-    clearInterval(timer);
-    timer = null;
-    button.textContent = "Play";
-  };
-  const play = () => {
-    if (slider.value === slider.max) slider.value = 0;
-    button.textContent = "Pause";
-    timer = setInterval(() => {
-      slider.stepUp();
-      show();
-      if (slider.value === slider.max) pause();
-    }, Math.min(500, 6000 / generations.length));
-    show();
-  };
-
-  button.onclick = () => (timer === null ? play() : pause());
-  slider.oninput = () => {
-    pause();
-    show();
-  };
-  nodes.forEach((node, i) => {
-    node.onpointerenter = () => {
-      pointed = i;
-      show();
-    };
+function show() {
+  const { generation, summary, rates, stage } = frames[slider.valueAsNumber];
+  network.show({ nodes, scale, groupNames, heaviest, values: rates, ...stages[stage] });
+  film.querySelector("output").value = `Generation ${grouped(generation)} · ${summary}`;
+  slider.setAttribute("aria-valuetext", grouped(generation));
+  film.querySelectorAll(".events li").forEach((item, number) => {
+    item.classList.toggle("past", events[number].first <= generation);
   });
+}
+
+function pause() {
+  clearInterval(timer);
+  timer = null;
+  player.textContent = "Play";
+}
+
+function goTo(frame) {
+  pause();
+  slider.value = frame;
   show();
 }
+
+function play() {
+  if (slider.value === slider.max) goTo(0);
+  player.textContent = "Pause";
+  const next = () => {
+    slider.stepUp();
+    show();
+    if (slider.value === slider.max) pause();
+  };
+  timer = setInterval(next, Math.min(500, 6000 / frames.length));
+}
+
+events.forEach(({ first, last, text }, number) => {
+  const [from, to] = [first, last].map((time) => frames.findIndex((f) => f.generation >= time));
+  const share = (count) => `${(100 * count) / Math.max(frames.length - 1, 1)}%`;
+  const mark = button(`${number + 1}`, () => goTo(from), { title: text, "aria-label": text });
+  const span = html("span", { style: `left: ${share(from)}; width: ${share(to - from)}` }, mark);
+  // Events of one generation stand below each other.
+  const row = events.slice(0, number).filter((other) => other.first === first).length;
+  film.querySelector(".marks").append(Object.assign(span, { className: row ? "below" : "" }));
+});
+player.onclick = () => (timer === null ? play() : pause());
+slider.oninput = () => goTo(slider.value);
+show();
