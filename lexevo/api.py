@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from dataclasses import replace
+from inspect import signature
 from typing import Any
 
 import pandas as pd
@@ -9,8 +10,10 @@ import pandas as pd
 from lexevo.community.model import SpeakerClasses, SpeechCommunity
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
+from lexevo.experiments.design.points import CLASSES, REPORTERS
 from lexevo.experiments.design.scenarios import Scenario, load_scenario
-from lexevo.experiments.engine import Options, conduct
+from lexevo.experiments.engine import conduct
+from lexevo.experiments.options import Options
 from lexevo.experiments.results import Results
 from lexevo.files.reading import FilePath
 
@@ -71,26 +74,7 @@ def sweep(
     >>> results = sweep("village", generations=5, vary={"turnover": [0.5, 1]}, replicates=3, seed=1)
     >>> results.final.groupby("turnover")["violation_rate"].mean()
     """
-    design = design_of(scenario, settings, vary, points, labels, seed, replicates, start, paired)
-    return conduct(
-        design,
-        Options(
-            out,
-            overwrite=overwrite,
-            csv=csv,
-            checkpoint_every=checkpoint_every,
-            threads=threads,
-            client=client,
-            progress=progress,
-        ),
-        {
-            "speaker_class": speaker_class,
-            "model_class": model_class,
-            "model_reporters": model_reporters,
-            "agent_reporters": agent_reporters,
-        },
-        report_on if report and out is not None else None,
-    )
+    return conduct(*experiment_of(locals()), report_on if report and out is not None else None)
 
 
 def run(
@@ -115,6 +99,13 @@ def run(
     >>> results.model["violation_rate"]
     """
     return sweep(scenario, out=out, seed=seed, replicates=replicates, **options_and_settings)
+
+
+def experiment_of(given: Mapping[str, Any]) -> tuple[Scenario, Options, dict[str, Any]]:
+    """The arguments of `sweep`, sorted into what to run, how to run it, and the user's code."""
+    design = design_of(**{name: given[name] for name in signature(design_of).parameters})
+    options = Options(**{key: given[key] for key in vars(Options()).keys() & given.keys()})
+    return design, options, {key: given[key] for key in (*CLASSES, *REPORTERS)}
 
 
 def design_of(

@@ -4,14 +4,20 @@ import gc
 import json
 import sys
 import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from lexevo.cli.grammars import Json, records
 from lexevo.cli.interrupts import ending_on_ctrl_c
 from lexevo.errors import InputError
+
+if TYPE_CHECKING:
+    from lexevo.experiments.design.scenarios import Scenario as Design
+    from lexevo.experiments.options import Options
 
 _FAILURES_SHOWN = 10
 
@@ -24,6 +30,13 @@ Set = Annotated[
 Seed = Annotated[int | None, Option(help="Drawn at random and recorded, if not given.")]
 Replicates = Annotated[int | None, Option(help="Runs of each point: 1, or the scenario's.")]
 Threads = Annotated[int | None, Option(help="The most cores to use. All, if not given.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
+Vary = Annotated[
+    list[str] | None,
+    Option(metavar="KEY=A,B,C", help="Values of one setting. Repeat it for a grid."),
+]
 Out = Annotated[
     Path | None,
     Option(metavar="DIR", help="The results folder. A new one under results/, if not given."),
@@ -59,10 +72,7 @@ def run(
 
 def sweep(
     scenario: Scenario = None,
-    vary: Annotated[
-        list[str] | None,
-        Option(metavar="KEY=A,B,C", help="Values of one setting. Repeat it for a grid."),
-    ] = None,
+    vary: Vary = None,
     point: Annotated[
         list[str] | None,
         Option(metavar="KEY=VALUE,...", help="One point of an explicit list. Repeatable."),
@@ -77,9 +87,7 @@ def sweep(
         bool, Option("--paired", help="Give every point the same seeds and graphs.")
     ] = False,
     threads: Threads = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
+    scheduler: Scheduler = None,
     out: Out = None,
     start: Start = None,
     checkpoint_every: CheckpointEvery = None,
@@ -112,13 +120,14 @@ def _described(results: Any) -> dict[str, Any]:
     }
 
 
-def _conduct(**given: Any) -> None:
+def prepared(given: Mapping[str, Any], kind: str = "") -> tuple["Design", "Options"]:
+    """What a command's options ask for. `kind` ends the name of a new folder."""
     # Loading libraries and kernels makes many objects and little garbage, so collections would
     # only slow the start and the exit.
     gc.disable()
-    from lexevo.api import design_of, report_on
-    from lexevo.experiments import commands, engine
-    from lexevo.files.writing import printable
+    from lexevo.api import design_of
+    from lexevo.experiments import commands
+    from lexevo.experiments.options import Options
 
     gc.freeze()
     gc.set_threshold(100_000)
@@ -138,8 +147,9 @@ def _conduct(**given: Any) -> None:
         raise InputError(
             "Nothing varies. Give --vary KEY=A,B,C, or a scenario with a [vary] table."
         )
-    options = engine.Options(
-        out=given["out"] or Path("results", design.name or ("sweep" if "vary" in given else "run")),
+    name = "-".join(filter(None, [design.name, kind])) or ("sweep" if "vary" in given else "run")
+    return design, Options(
+        out=given["out"] or Path("results", name),
         numbered=given["out"] is None and not given["overwrite"],
         overwrite=given["overwrite"],
         csv=given["csv"],
@@ -148,15 +158,31 @@ def _conduct(**given: Any) -> None:
         client=given.get("scheduler"),
         progress=not given["quiet"],
     )
+
+
+@contextmanager
+def running() -> Iterator[None]:
+    """End without a traceback on Ctrl-C, or when runs fail."""
+    from lexevo.experiments import engine
+
     try:
-        afterwards = report_on if given["report"] else None
         with (
             ending_on_ctrl_c("\nStopped. Finished runs are kept, and the same command resumes.\n"),
             warnings.catch_warnings(action="ignore", category=engine.FailedRunsWarning),
         ):
-            results = engine.conduct(design, options, {}, afterwards)
+            yield
     except engine.RunFailed as error:
         sys.exit(f"lexevo: {error}")
+
+
+def _conduct(**given: Any) -> None:
+    design, options = prepared(given)
+    from lexevo.api import report_on
+    from lexevo.experiments import engine
+    from lexevo.files.writing import printable
+
+    with running():
+        results = engine.conduct(design, options, {}, report_on if given["report"] else None)
     gc.freeze()
     page = str(Path(str(results.folder), "report.html")) if given["report"] else None
     if given["as_json"]:

@@ -61,15 +61,20 @@ def parse_variations(items: Iterable[str]) -> dict[str, list[Any]]:
     return {key: [parse_value(key, part) for part in _split(text)] for key, text in pairs.items()}
 
 
+def parse_texts(items: Iterable[str], form: str) -> dict[str, str]:
+    """Read what follows each --free or --target. A measure's name may hold a sign of equality."""
+    return _pairs(items, form, str.rpartition)
+
+
 def parse_point(text: str) -> dict[str, Any]:
     """Read what follows a --point: assignments with commas between them."""
     return parse_assignments(_split(text) if text.strip() else [])
 
 
-def _pairs(items: Iterable[str], form: str) -> dict[str, str]:
+def _pairs(items: Iterable[str], form: str, split: Any = str.partition) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for item in items:
-        key, equals, text = (part.strip() for part in item.partition("="))
+        key, equals, text = (part.strip() for part in split(item, "="))
         if not (key and equals and text):
             raise InputError(f"Expected {form}, not {item!r}.")
         if key in pairs:

@@ -27,13 +27,13 @@ from lexevo.experiments.execution.simulation import (
     without_repeated_warnings,
 )
 from lexevo.experiments.execution.workers import run_locally
+from lexevo.experiments.options import Options, Sampling
 from lexevo.experiments.results import Results
 from lexevo.experiments.storage import manifest
 from lexevo.experiments.storage.claiming import claim
 from lexevo.experiments.storage.manifest import Info
 from lexevo.experiments.storage.stores import REPORT, Folder, Memory
 from lexevo.experiments.storage.unrecorded import checkpoint_names
-from lexevo.files.reading import FilePath
 from lexevo.files.writing import full_path, printable
 from lexevo.randomness import resolve_seed
 from lexevo.threads import resolve_threads
@@ -57,30 +57,18 @@ class DiedOutWarning(UserWarning):
     """Some runs ended early, because every speaker had left."""
 
 
-@dataclass(frozen=True)
-class Options:
-    """How runs are carried out and kept. With `numbered`, a folder that is taken or finished
-    gives way to the next of `out-2`, `out-3` and so on."""
-
-    out: FilePath | None = None
-    numbered: bool = False
-    overwrite: bool = False
-    csv: bool = False
-    checkpoint_every: int | None = None
-    threads: int | None = None
-    client: Any = None
-    progress: bool | None = None
-
-
 def conduct(
     scenario: Scenario,
     options: Options,
     code: Mapping[str, Any],
     report: Callable[[Results], object] | None = None,
+    sampling: Sampling | None = None,
+    preview: Callable[[Mapping[str, Any]], object] | None = None,
 ) -> Results:
     """Run what is still to be run. `code` has the user's classes and reporters by keyword.
 
     `report` writes the folder's report, and is called while the folder is still locked.
+    `preview` sees the tables of one run at its start, before any work is done.
     """
     cores, progress = resolve_threads(options.threads), Progress(options.progress)
     with ExitStack() as stack:
@@ -94,7 +82,10 @@ def conduct(
         points = make_points(scenario, code)
         count = checks.count_runs(points, scenario.replicates)
         simulator = _equipped(Simulator(threads=cores), scenario, options, count)
-        checks.check_varied_settings(points)
+        if sampling:
+            points = [replace(p, dynamics=f"block {p.values[sampling.block]}") for p in points]
+        else:
+            checks.check_varied_settings(points)
         if options.csv and options.out is None:
             warnings.warn("csv has no effect without a folder in out.", stacklevel=3)
         for problem in points[0].settings.without_effect():
@@ -116,7 +107,11 @@ def conduct(
 
         def describe(earlier: Info | None) -> Info:
             kept = earlier["seed"] if earlier and scenario.seed is None else seed
-            return manifest.describe(scenario, points, kept)
+            info = manifest.describe(scenario, points, kept)
+            return info | {"command": sampling.command} if sampling else info
+
+        if preview:
+            preview(_tables_at_the_start(points[0], seed, simulator, execute))
 
         sweep = _Sweep(scenario, points, options, simulator, execute, progress)
         store: Folder | Memory
@@ -349,6 +344,16 @@ def _try_out(runs: Sequence[Run], simulator: Simulator, execute: Execute, info: 
     tried = one_for_each_code(runs) if simulator.checkpoint_every else tried
     if failures := [one for outcome in execute(trial, tried) for one in outcome.failures]:
         _give_up(info, failures, "A trial of the new runs failed, so the old results stay.")
+
+
+def _tables_at_the_start(
+    point: Point, seed: int, simulator: Simulator, execute: Execute
+) -> Mapping[str, Any]:
+    trial = replace(simulator, checkpoint_every=None, most_generations=0)
+    (begun,) = execute(trial, number_runs([point], 1, seed, paired=False))
+    for _, error, traceback, wrong_input in begun.failures:
+        raise InputError(error) if wrong_input else RunFailed(f"{error}\n\n{traceback}")
+    return begun.tables
 
 
 def _note_failures(info: Info, failures: list[Failure]) -> None:
