@@ -310,38 +310,46 @@ def contrast(
 
     >>> contrast(results, "network", baseline="ring", measure="extinct")
     """
+    seed, rows = resolve_seed(seed), []
+    for names, other, base in contrasted(data, setting, baseline, measure, by, since):
+        found = _compare(other, base, measure, generator(seed, "contrast"))
+        found["died_out"] = int(_died_out(other).sum() + _died_out(base).sum())
+        rows.append(names | found)
+    return pd.DataFrame(rows)
+
+
+def contrasted(
+    data: Any, setting: str, baseline: Any, measure: str, by: Columns, since: int | None
+) -> list[tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]]:
+    """For each contrast: what names it, and the outcomes of its runs and of its baseline's."""
     others = [name for name in conditions(data, by) if name != setting]
     if by is None and setting in conditions(data, by):
         # In a list of points, a label stands for all the settings that change along with it.
         points = data.runs[[setting, *others]].astype(str).fillna("")
         tied = (points.groupby(setting)[others].nunique() == 1).all() if others else {}
         others = [name for name in others if not tied[name] or points[name].nunique() == 1]
-    runs, seed = (
-        outcomes(data, measure=measure, by=[*others, setting], since=since),
-        resolve_seed(seed),
-    )
+    runs = outcomes(data, measure=measure, by=[*others, setting], since=since)
     runs = runs.reset_index(drop=True)
     if baseline is ...:
         baseline = next(each_condition(runs, [setting]))[0][setting]
     is_base = runs[setting].isna() if pd.isna(baseline) else runs[setting].isin([baseline])
     if not is_base.any():
         raise unknown(f"value of {setting}", baseline, runs[setting].unique())
-    rows = []
+    pairs = []
     for condition, part in each_condition(runs, others):
         base = part[is_base[part.index]]
         for level, other in each_condition(part.drop(base.index), [setting]) if len(base) else ():
-            sides = with_outcome(other, measure), with_outcome(base, measure)
-            found = _compare(*sides, measure, generator(seed, "contrast"))
-            found["died_out"] = int(_died_out(other).sum() + _died_out(base).sum())
-            rows.append(condition | level | {"baseline": baseline} | found)
-    if not rows:
+            pairs.append((condition | level | {"baseline": baseline}, other, base))
+    if not pairs:
         raise InputError(f"No two conditions differ in {setting} alone.")
-    return pd.DataFrame(rows)
+    return pairs
 
 
-def _compare(
-    one: pd.DataFrame, base: pd.DataFrame, measure: str, rng: np.random.Generator
-) -> dict[str, Any]:
+def values_compared(
+    one: pd.DataFrame, base: pd.DataFrame, measure: str
+) -> tuple[np.ndarray, np.ndarray, bool, float]:
+    """Each side's independent values, whether they are paired, and where times were cut off."""
+    one, base = with_outcome(one, measure), with_outcome(base, measure)
     both = pd.concat([one, base])
     values, units, is_base = numbers(both, measure), _units(both), np.arange(len(both)) >= len(one)
     if "seed" not in both and "run" in both and sorted(one["run"]) == sorted(base["run"]):
@@ -352,6 +360,13 @@ def _compare(
     paired = bool(shared.any())
     kept = shared if paired else True
     ours, theirs = (_means(values[side], units[side]) for side in (kept & ~is_base, kept & is_base))
+    return ours, theirs, paired, horizon
+
+
+def _compare(
+    one: pd.DataFrame, base: pd.DataFrame, measure: str, rng: np.random.Generator
+) -> dict[str, Any]:
+    ours, theirs, paired, horizon = values_compared(one, base, measure)
     if not (len(ours) and len(theirs)):
         low = high = np.nan
     elif measure in SHARES:
