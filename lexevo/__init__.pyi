@@ -17,6 +17,9 @@ from .community.together import step_together as step_together
 from .community.words import Word as Word
 from .errors import InputError as InputError
 from .experiments.design.scenarios import load_scenario as load_scenario
+from .experiments.inference.calibration import Calibration as Calibration
+from .experiments.inference.power import Power as Power
+from .experiments.inference.sensitivity import Sensitivity as Sensitivity
 from .experiments.results import Results as Results
 from .experiments.results import load as load
 from .experiments.statistics.families import FamilyTree as FamilyTree
@@ -27,6 +30,9 @@ from .experiments.statistics.summaries import incidence as incidence
 from .experiments.statistics.summaries import outcomes as outcomes
 from .experiments.statistics.summaries import summarize as summarize
 from .experiments.theory import predict as predict
+from .inference import calibrate as calibrate
+from .inference import power as power
+from .inference import sensitivity as sensitivity
 from .languages.fitting import learn as learn
 from .languages.language import Language as Language
 from .languages.loading import load_language as load_language

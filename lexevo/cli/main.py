@@ -6,7 +6,17 @@ import warnings
 
 import typer
 
-from lexevo.cli import discover, induce, learn, montecarlo, reproduce, run, segments, view
+from lexevo.cli import (
+    discover,
+    induce,
+    inference,
+    learn,
+    montecarlo,
+    reproduce,
+    run,
+    segments,
+    view,
+)
 from lexevo.cli.interrupts import ending_on_ctrl_c
 from lexevo.errors import InputError
 
@@ -20,6 +30,9 @@ COMMANDS = (
     run.run,
     run.sweep,
     run.report,
+    inference.sensitivity,
+    inference.calibrate,
+    inference.power,
     view.view,
     induce.induce,
     learn.learn,

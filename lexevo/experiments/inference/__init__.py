@@ -1,0 +1,1 @@
+"""Which settings matter, which fit the data, and how many runs a contrast needs."""

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from scipy import stats
+from statsmodels.stats.power import TTestIndPower, TTestPower
+
+import lexevo
+from lexevo.experiments.inference.power import Spread, replicates_needed, spreads
+from tests.sampling import assert_mean
+
+PILOT = {"vary": {"coinage_selection": [0.5, 1]}, "weights": {"*p+p": 1}, "generations": 5}
+
+
+@pytest.mark.parametrize("difference", [0.1, -0.5])
+def test_with_a_known_spread_the_count_is_the_textbooks(difference):
+    wanted = {"effect_size": abs(difference), "power": 0.9, "alpha": 0.01}
+    paired = replicates_needed(difference, Spread(1, 1e12, True), 0.9, 0.01)
+    apart = replicates_needed(difference, Spread(2**0.5, 1e12, False), 0.9, 0.01)
+    assert paired == np.ceil(TTestPower().solve_power(**wanted))
+    assert apart == np.ceil(TTestIndPower().solve_power(**wanted))
+
+
+def test_a_permutation_test_needs_a_few_runs_however_large_the_difference():
+    counts = [replicates_needed(1e6, Spread(1, 20, paired), 0.8, 0.05) for paired in (True, False)]
+    assert counts == [6, 4]
+
+
+@pytest.mark.slow
+def test_studies_that_are_planned_from_small_pilots_have_the_stated_power():
+    rng, powers = np.random.default_rng(1), []
+    for ours, theirs in rng.normal(0, 0.5**0.5, (300, 2, 8)):
+        count = replicates_needed(0.4, spreads(ours, theirs, paired=True)[0], 0.8, 0.05)
+        powers.append(stats.nct.sf(stats.t.isf(0.025, count - 1), count - 1, 0.4 * count**0.5))
+    # Heavy tails that a pilot shows by chance add a little.
+    assert_mean(powers, 0.8, rounding=0.01)
+
+
+def test_the_pilot_is_the_contrasts_own_sweep():
+    plan = lexevo.power(difference=0.002, seed=1, **PILOT)
+    results = lexevo.sweep(replicates=20, paired=True, seed=1, **PILOT)
+    rates = results.final.pivot(index="replicate", columns="coinage_selection")["violation_rate"]
+    shared, apart = plan.contrasts.itertuples()
+    assert shared.observed == pytest.approx(
+        lexevo.contrast(results, "coinage_selection")["difference"][0]
+    )
+    assert shared.sd == pytest.approx((rates[1] - rates[0.5]).std())
+    assert apart.sd == pytest.approx(rates.var().sum() ** 0.5)
+    assert plan.replicates == shared.replicates < apart.replicates
+    assert lexevo.power(results, difference=0.002).replicates == plan.replicates
+    with pytest.raises(lexevo.InputError, match="run already, so seed"):
+        lexevo.power(results, seed=2)
+
+
+def test_a_pilot_in_which_nothing_happens_gives_no_number():
+    plan = lexevo.power(measure="extinct", difference=0.1, replicates=5, **PILOT)
+    assert plan.replicates is None and "did not vary" in str(plan)
