@@ -3,6 +3,7 @@
 import html
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from lexevo.community.checkpoints.files import Checkpoint
 from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import Network
 from lexevo.community.networks.network import counted
@@ -69,6 +71,14 @@ class Results:
     def complete(self) -> bool:
         """Whether every run has finished, and none has failed."""
         return self.info["status"] == "complete"
+
+    @cached_property
+    def start(self) -> Checkpoint | None:
+        """The checkpoint from which the runs branched, if they did and the results have a copy."""
+        if self.info["start"] and "stored_inputs" in self.info:
+            with suppress(InputError):
+                return Checkpoint(self.info["start"], self._store.input("start.npz"))
+        return None
 
     @cached_property
     def model(self) -> pd.DataFrame:
@@ -149,10 +159,21 @@ class Results:
 
         >>> sum(rows["leak"].sum() for rows in results.model_in_pieces(["leak"]))
         """
+        return self._in_pieces("model", ["generation", *measures])
+
+    def groups_in_pieces(self, measures: Sequence[str]) -> Iterator[pd.DataFrame]:
+        """Some columns of `groups`, a few whole runs at a time.
+
+        Args:
+            measures: The columns to read, besides `generation`, `group` and those of the run.
+        """
+        return self._in_pieces("groups", ["generation", "group", *measures])
+
+    def _in_pieces(self, table_name: str, columns: Sequence[str]) -> Iterator[pd.DataFrame]:
         self._require_unchanged()
         keys, held = tables.run_keys(self.info), list[pa.Table]()
-        names = list(dict.fromkeys(["run", "generation", *measures]))
-        for piece in self._store.pieces("model", self.info):
+        names = list(dict.fromkeys(["run", *columns]))
+        for piece in self._store.pieces(table_name, self.info):
             for name in set(names).difference(piece.column_names):
                 raise unknown("measure", name, piece.column_names)
             held.append(piece.select(names))

@@ -17,6 +17,7 @@ from lexevo.viz.plots.shuffles import chance_intervals, null_histogram
 
 Plot = Callable[..., Axes]
 FORMATS = (".pdf", ".png", ".svg")
+_LINE_HEIGHT = 0.15  # Inches.
 
 
 def require_new(paths: Iterable[Path], *, overwrite: bool) -> None:
@@ -50,6 +51,20 @@ def drawing() -> Iterator[None]:
 def draw(plot: Plot, *data: Any, size: tuple[float, float] = look.SIZE, **options: Any) -> Figure:
     figure = Figure(size, layout="constrained")
     plot(*data, ax=figure.subplots(), **options)
+    return figure
+
+
+def heighten(figure: Figure) -> Figure:
+    """Make a figure tall enough for its key and labels, which otherwise squeeze the axes."""
+    if len(figure.axes) == 1:
+        ax = figure.axes[0]
+        around = ax.get_tightbbox() or ax.bbox
+        lines = [1 + label.get_text().count("\n") for label in ax.get_yticklabels()]
+        rows = len(lines) * (0.04 + _LINE_HEIGHT * max(lines, default=0))
+        needed = (
+            max(0.7 * figure.get_figheight(), rows) + (around.height - ax.bbox.height) / figure.dpi
+        )
+        figure.set_figheight(max(figure.get_figheight(), needed))
     return figure
 
 

@@ -1,7 +1,11 @@
 """The look that every plot shares. It is set on each axes, and never in `rcParams`."""
 
 import math
+import re
+import textwrap
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Any
 
 import matplotlib as mpl
@@ -26,6 +30,8 @@ SIZE = (7.2, 3.8)
 MAX_LABEL = 48
 MAX_LEGEND = 12
 _CHARACTERS_AN_INCH = 15
+_NARROW = 62  # Characters. Axes with less room than this have none to spare beside them.
+_HEAD = 12  # Characters that a label keeps from its start, when its middle is left out.
 
 _AXIS_LABELS = {
     "violation_rate": "Violation rate",
@@ -67,22 +73,63 @@ def literal(size: float = 9) -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": fonts, "size": size, "color": INK}
 
 
-def shown(value: object) -> str:
-    """A value as a label of bounded length."""
+def shown(value: object, most: int = MAX_LABEL) -> str:
+    """A value as a label of at most so many characters."""
+    text = _text(value)
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _text(value: object) -> str:
     if value is None or value is pd.NA or (isinstance(value, float) and np.isnan(value)):
-        return "none"
-    text = printable(f"{value:.10g}" if isinstance(value, float) else str(value))
-    return text if len(text) <= MAX_LABEL else text[: MAX_LABEL - 1] + "…"
+        return "not set"
+    return printable(f"{value:.10g}" if isinstance(value, float) else str(value))
+
+
+def labels(values: Iterable[object], most: int = MAX_LABEL) -> list[str]:
+    """As `shown`, but values that differ get labels that differ, and that show where."""
+    values = list(values)
+    texts = {str(value): _text(value) for value in values}
+    short = dict(zip(texts, _abridged(list(texts.values()), most), strict=True))
+    counts, seen = Counter(short.values()), Counter[str]()
+    for key, label in short.items():
+        if counts[label] > 1:
+            seen[label] += 1
+            short[key] = shown(label, most - len(mark := f" ({seen[label]})")) + mark
+    return [short[str(value)] for value in values]
+
+
+def _abridged(texts: list[str], most: int) -> list[str]:
+    """Texts that would be cut to the same label lose the middle of what they share instead."""
+    alike: dict[str, list[str]] = {}
+    for text in dict.fromkeys(texts):
+        alike.setdefault(shown(text, most), []).append(text)
+    short = {text: label for label, group in alike.items() for text in group}
+    for group in (group for group in alike.values() if len(group) > 1 and most > 2 * _HEAD):
+        letters = (len(set(each)) == 1 for each in zip(*group, strict=False))
+        shared, left = group[0][: sum(takewhile(bool, letters))], most - _HEAD - 1
+        # The difference keeps the words that lead up to it.
+        word = re.compile(r"\b\w").search(shared, len(shared) - left // 2)
+        rests = [text[word.start() if word else len(shared) - left // 2 :] for text in group]
+        for text, rest in zip(group, _abridged(rests, left), strict=True):
+            short[text] = f"{text[:_HEAD]}…{rest}"
+    return [short[text] for text in texts]
+
+
+def room(ax: Axes) -> int:
+    """About how many characters fit across the axes."""
+    return max(20, int(_CHARACTERS_AN_INCH * ax.bbox.width / ax.figure.dpi))
 
 
 def axis_label(column: str) -> str:
     if column.startswith("weight_"):
         return f"Weight of {shown(column.removeprefix('weight_'))}"
+    if (name := column.removeprefix("observed_expected_")) != column:
+        return f"Observed / expected: {shown(name)}"
     return _AXIS_LABELS.get(column) or shown(column)
 
 
 def label_axes(ax: Axes, x: str, y: str) -> None:
-    ax.set_xlabel(x, **literal(10))
+    ax.set_xlabel(textwrap.fill(x, int(0.85 * room(ax))), **literal(10))
     ax.set_ylabel(y, **literal(10))
 
 
@@ -92,24 +139,31 @@ def whole_ticks(axis: Any) -> None:
 
 def name_ticks(axis: Any, values: Iterable[object], most: int = 40) -> None:
     """Label the positions 0, 1, 2, … of an axis, or an even selection of them."""
-    names = [shown(value) for value in values]
-    places = spaced(len(names), most)
-    crowded = axis.axis_name == "x" and len(places) * max(map(len, names)) > 64
-    slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    axis.set_ticks(places, [names[place] for place in places], **literal(), **slant)
+    names, width, across = labels(values), room(axis.axes), axis.axis_name == "x"
+    places = spaced(len(names), min(most, width // 3) if across else most)
+    names, slant = [names[place] for place in places], dict[str, Any]()
+    each = int(0.8 * width / len(names)) if across else width // 2
+    words = [word for name in names for word in name.split()]
+    if across and max(map(len, words), default=0) > each:
+        angle = 30 if width > _NARROW or max(map(len, names)) < 12 else 90
+        slant = {"rotation": angle, "ha": "right", "va": "center", "rotation_mode": "anchor"}
+    else:
+        names = [textwrap.fill(name, each, break_on_hyphens=False) for name in names]
+    axis.set_ticks(places, names, **literal(), **slant)
 
 
 def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], title: str | None = None) -> None:
-    """A key above the axes, or beside them if it is long, where it can hide no data."""
+    """A key above the axes, or beside wide ones if it is long, where it can hide no data."""
     if not entries:
         return
-    room = _CHARACTERS_AN_INCH * ax.bbox.width / ax.figure.dpi
-    rows = math.ceil(sum(len(text) + 8 for _, text in entries) / room)
-    place: dict[str, Any] = (
-        {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": math.ceil(len(entries) / rows)}
-        if title is None and rows <= 2
-        else {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
-    )
+    beside = (line for label in ax.get_yticklabels() for line in label.get_text().splitlines())
+    width = max(20, room(ax) - max(0, max(map(len, beside), default=0) - 8))
+    rows = math.ceil(sum(len(text) + 8 for _, text in entries) / width)
+    longest = max(len(text) for _, text in entries)
+    columns = math.ceil(len(entries) / rows) if rows <= 2 else max(1, width // (longest + 6))
+    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": columns}
+    if width > _NARROW and (title is not None or rows > 2):
+        place, width = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}, MAX_LABEL + 6
     # Matplotlib drops labels that begin with an underscore, so the texts are put in afterwards.
     key = ax.legend(
         [handle for handle, _ in entries],
@@ -119,12 +173,12 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], title: str | None = 
         handlelength=1.7,
         columnspacing=1.4,
         alignment="left",
-        title=title,
+        title=title and textwrap.fill(title, width - 6),
         **place,
     )
     key.get_title().set(**literal() | {"color": MUTED})
     for label, (_, text) in zip(key.get_texts(), entries, strict=True):
-        label.set(text=text, **literal())
+        label.set(text=textwrap.fill(text, width - 6, break_on_hyphens=False), **literal())
 
 
 def colors(count: int, *, ordered: bool = False) -> list[str]:

@@ -77,10 +77,10 @@ def test_given_axes_pyplot_is_not_imported():
 
 
 def test_each_run_is_drawn_with_the_mean(ax):
-    plots.trajectories([[0.5, 0.2, 0.0], [0.5, 0.6, 1.0]], ax=ax)
+    plots.trajectories([[0.5, 0.2, 0.25], [0.5, 0.6, 0.375]], ax=ax)
     drawn = [line[:, 1].tolist() for line in ax.collections[0].get_segments()]
-    assert drawn == [[0.5, 0.2, 0.0], [0.5, 0.6, 1.0]]
-    assert ax.lines[-1].get_ydata().tolist() == [0.5, 0.4, 0.5]
+    assert drawn == [[0.5, 0.2, 0.25], [0.5, 0.6, 0.375]]
+    assert ax.lines[-1].get_ydata().tolist() == [0.5, 0.4, 0.3125]
 
 
 def test_a_model_is_drawn_from_its_first_generation(ax):

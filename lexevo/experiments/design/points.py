@@ -200,7 +200,8 @@ class _PointMaker:
         values = assign(self._scenario.values, changes)
         settings = validate(Settings, values, source=self._scenario.file)
         record = as_json(settings)
-        shown = record | as_json({key: code[key] for key in CLASSES})
+        size = network_size(settings)
+        shown = record | {"speakers": size} | as_json({key: code[key] for key in CLASSES})
         cells = {key: _cell(labels.get(key, look_up(shown, key))) for key in self._varied}
 
         portable, hashes = self._inputs(settings)
@@ -224,7 +225,7 @@ class _PointMaker:
             given={key: getattr(settings, key) for key in settings.model_fields_set} | portable,
             code=code,
             fingerprint=own,
-            size=network_size(settings),
+            size=size,
             differences=differences,
             hashes=hashes,
             files=tuple(file_of(file).absolute() for file in files),

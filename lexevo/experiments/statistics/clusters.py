@@ -6,6 +6,18 @@ from scipy.special import bdtr
 _LEVEL = 0.01
 # Both ends must pass this, which even a flat distribution does less than once in a hundred.
 _LEVEL_OF_EACH_END = 0.03
+# A gap between clusters matters if it is this share of the measure's scale.
+_LEAST_GAP = 0.1
+
+
+def are_two(values: np.ndarray, scale: float) -> bool:
+    """Whether there are two clusters, far enough apart to matter on this scale."""
+    return has_gap(values, _LEAST_GAP * scale) or has_dip(values, _LEAST_GAP * scale)
+
+
+def mean_misleads(values: np.ndarray, scale: float) -> bool:
+    """Whether there are two clusters, or else no value is near the mean."""
+    return abs(values - values.mean()).min() > 2 * _LEAST_GAP * scale or are_two(values, scale)
 
 
 def has_gap(values: np.ndarray, least: float = 0) -> bool:

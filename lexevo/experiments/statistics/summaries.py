@@ -29,8 +29,6 @@ CENSORED_BY = {"time": "censored", "time_to_consensus": "consensus_censored"}
 _ROUNDING = 1e-9
 _BOUNDS = dict.fromkeys(("observed_expected", "members", *CENSORED_BY), (0.0, np.inf))
 _BOUNDS |= dict.fromkeys((RATE, "agreement", "fst", *SHARES), (0.0, 1.0))
-# A gap between clusters matters if it is this share of the measure's scale.
-_LEAST_GAP = 0.1
 _ONE_CLUSTER = {"bimodal": False, "lower_mean": np.nan, "upper_mean": np.nan, "upper_share": np.nan}
 
 
@@ -174,7 +172,7 @@ def summarize(
 
     `low` and `high` bound the `mean` with 95% confidence. `extinct` and `fixed` are shares of
     runs, with intervals of their own. Where runs are `bimodal`, read `lower_mean`, `upper_mean`
-    and `upper_share` in place of the mean.
+    and `upper_share` in place of the mean. `lowest` and `highest` are the most extreme runs.
 
     `censored` and `median_time` describe the measure if it is a time, and otherwise the time to
     either fate. The median is Kaplan and Meier's, and is missing until half have got there. A time
@@ -217,7 +215,9 @@ def summarize(
         halfway = curve["generation"][curve["neither"] <= 0.5 + _ROUNDING].astype(float)
         row["censored"] = int(np.ceil(_means(waiting, units).sum() - _ROUNDING))
         row["median_time"] = halfway.min(initial=np.inf)
-        rows.append(condition | row | found | {"died_out": int(_died_out(runs).sum())})
+        row |= found | {"died_out": int(_died_out(runs).sum())}
+        extremes = (each_run.min(), each_run.max()) if len(values) else (np.nan, np.nan)
+        rows.append(condition | row | dict(zip(("lowest", "highest"), extremes, strict=True)))
     table = pd.DataFrame(rows)
     return table.assign(median_time=table["median_time"].replace(np.inf, np.nan).astype("Int64"))
 
@@ -228,8 +228,8 @@ def _clusters(
     # Copies of one run are no evidence of a cluster. This also sorts the values.
     distinct = np.unique(np.column_stack([values, units]), axis=0, return_index=True)[1]
     runs, values = runs.iloc[distinct], values[distinct]
-    least = _LEAST_GAP * _scale(runs, measure)
-    split = clusters.has_gap(values, least) or clusters.has_dip(values, least)
+    chance = runs["chance_rate"].min() if "chance_rate" in runs else None
+    split = clusters.are_two(values, large_difference(measure, values, chance))
     if measure in (RATE, "observed_expected"):
         split |= runs["extinct"].any() and runs["fixed"].any() and runs["censored"].mean() <= 0.5
     if measure == RATE:
@@ -241,13 +241,13 @@ def _clusters(
     return {"bimodal": True, **means, "upper_share": len(upper) / len(values)}
 
 
-def _scale(runs: pd.DataFrame, measure: str) -> float:
-    """The size of a large difference: for a rate, the way from chance to the nearer end."""
-    if measure == RATE and "chance_rate" in runs and (chance := runs["chance_rate"].min()) > 0:
+def large_difference(measure: str, values: np.ndarray, chance: float | None = None) -> float:
+    """The scale of a measure: for a rate, the way from chance to the nearer end."""
+    if measure == RATE and chance and 0 < chance < 1:
         return min(chance, 1 - chance)
     if measure in (RATE, "agreement", "diversity", "consensus", "fst"):
         return 0.5
-    return 1.0 if measure == "observed_expected" else abs(numbers(runs, measure)).max()
+    return 1.0 if measure.startswith("observed_expected") else abs(values).max()
 
 
 def incidence(data: Any, *, by: Columns = None) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """The model, the community and its speakers."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from pathlib import PurePath
 from typing import Any
 
@@ -17,9 +17,9 @@ MODEL = (
     "compounds, and that grammar helps to decide whether they replace the old ones. Over the "
     "generations, a ban that holds within morphemes can thus leak into compounds."
 )
+KARATE = "the real network of friendships in a karate club (Zachary 1977)"
 _NETWORKS = {
-    "karate": "linked as the members of Zachary's (1977) karate club were, which is a small, real "
-    "social network",
+    "karate": f"on {KARATE}",
     "complete": "each linked to all the others",
     "star": "on a star network, in which one hub is linked to all the others",
     "ring": "on a ring{links}",
@@ -50,13 +50,16 @@ def _record(settings: Any) -> dict[str, Any]:
 
 def describe_community(settings: Any, speakers: int) -> str:
     """Who the speakers are at the start, and how they are linked."""
-    record = _record(settings)
     if speakers == 1:
         return "There is one speaker in each generation, as in the paper."
-    return f"The community has {counted(speakers, 'speaker')}, {_network(record, speakers)}."
+    return (
+        f"The community has {counted(speakers, 'speaker')}, {describe_network(settings, speakers)}."
+    )
 
 
-def _network(record: Mapping[str, Any], speakers: int) -> str:
+def describe_network(settings: Any, speakers: int) -> str:
+    """How speakers are linked, as words that can follow "34 speakers, "."""
+    record = _record(settings)
     network = record["network"]
     if isinstance(network, list):
         text = f"on a series of {counted(len(network), 'network')}, one for each generation"
@@ -85,7 +88,7 @@ def describe_groups(settings: Any) -> str:
     return text.strip()
 
 
-def describe_speakers(settings: Any, unknown: tuple[str, ...] = ()) -> str:
+def describe_speakers(settings: Any, unknown: Collection[str] = ()) -> str:
     """How grammars are learned and words compete, but for the `unknown` settings."""
     record = _record(settings)
     constraints, learner, aptness = record["constraints"], record["learner"], record["aptness"]

@@ -1,10 +1,13 @@
 """What an event does, and when."""
 
-from collections.abc import Mapping
-from typing import Any
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from lexevo.community.networks.network import counted
 from lexevo.community.serialization import as_json
+from lexevo.experiments.storage.manifest import point_settings
 from lexevo.viz.descriptions.phrases import assignments, capital, listed, value_text
 
 Record = Mapping[str, Any]
@@ -21,12 +24,67 @@ _ATTACHED = {
 }
 
 
+class Happening(NamedTuple):
+    """An event that took place, and the positions of the `points` of a sweep that had it."""
+
+    number: int
+    record: Record
+    generations: range
+    points: list[int]
+
+
+def timeline(points: Iterable[tuple[Sequence[Any], int]]) -> list[Happening]:
+    """The events that took place, numbered from 1 in order of time.
+
+    Each point gives its events, and its last generation.
+    """
+    found: dict[tuple[str, int], Happening] = {}
+    for point, (events, last) in enumerate(points):
+        copies = Counter[str]()
+        for record in map(as_json, events):
+            copies[text := json.dumps(record)] += 1
+            if times := event_generations(record, 0, last):
+                known = found.setdefault((text, copies[text]), Happening(0, record, times, []))
+                known.points.append(point)
+                longest = max(times, known.generations, key=len)
+                found[text, copies[text]] = known._replace(generations=longest)
+    in_order = sorted(found.values(), key=lambda each: each.generations[0])
+    return [each._replace(number=number) for number, each in enumerate(in_order, 1)]
+
+
+def timeline_of(results: Any) -> list[Happening]:
+    """The events of some results' finished runs. Any branching from a checkpoint is number 0."""
+    info, final, start = results.info, results.final, results.start
+    lasts = final["generation"].groupby([info["runs"][run]["point"] for run in final["run"]]).max()
+
+    def events(point: int) -> list[Record]:
+        own = point_settings(info, point)["events"]
+        # The past of a branch has the checkpoint's events, even if the branch no longer lists them.
+        past = (
+            [each for each in start.header["settings"]["events"] if each not in own]
+            if start
+            else []
+        )
+        return [*filter(None, (_cut_short(each, start.generation) for each in past)), *own]
+
+    found = timeline((events(point), lasts.get(point, -1)) for point in range(len(info["points"])))
+    if not start:
+        return found
+    record, time = {"generation": start.generation, "action": "branch"}, start.generation
+    return [Happening(0, record, range(time, time + 1), lasts.index.tolist()), *found]
+
+
+def _cut_short(event: Record, last: int) -> Record | None:
+    times = event_generations(event, 0, last)
+    return {**event, "until": times[-1]} if times else None
+
+
 def event_generations(event: Any, first: int, last: int) -> range:
     """The generations in which it happens, in a run from `first` to `last`.
 
     A run from a checkpoint begins after the events of its first generation.
     """
-    record = as_json(event)
+    record, first, last = as_json(event), int(first), int(last)
     start, every = record["generation"], record.get("every")
     until = record.get("until") if every else start
     times = range(start, 1 + (last if until is None else min(until, last)), every or 1)
@@ -59,6 +117,8 @@ def _clause(event: Record) -> str:
         case "set":
             changes = listed(_change(*item) for item in event["settings"].items())
             return (changes or "nothing changes") + _group(event, " for")
+        case "branch":
+            return "the runs branch from one checkpoint, and go on under their own settings"
         case "rewire":
             share = "all" if event["share"] == 1 else f"{_percent(event['share'])} of the"
             return f"{share} links are shuffled, and each speaker keeps its number of links"
@@ -83,7 +143,7 @@ def _clause(event: Record) -> str:
             return f"{arrivals}, {_WORDS_BROUGHT[event['words']]}{_ties(event)}"
         case "decline":
             whose = _group(event, "").strip() or "the community"
-            share = event["count"] is None and f"{_percent(event['share'])} of its speakers"
+            share = f"{_percent(event['share'])} of its speakers" if event["count"] is None else ""
             who = "the oldest first" if event["by"] == "age" else "at random"
             return f"{whose} loses {share or _how_many(event)}, {who}"
         case "introduce":

@@ -1,5 +1,6 @@
 """A measure through the generations, run by run."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 
 from lexevo.errors import InputError
+from lexevo.experiments.statistics.clusters import mean_misleads
+from lexevo.experiments.statistics.summaries import large_difference
 from lexevo.experiments.statistics.tables import (
     Columns,
     conditions,
@@ -19,7 +22,8 @@ from lexevo.experiments.statistics.tables import (
     require_columns,
 )
 from lexevo.viz import look
-from lexevo.viz.plots.references import Entries, mark_chance, mark_theory
+from lexevo.viz.plots.events import happenings, mark_events
+from lexevo.viz.plots.references import Entries, mark_attested, mark_chance, mark_theory
 from lexevo.viz.plots.series import Series
 
 MAX_LINES = 1_000
@@ -35,15 +39,28 @@ def trajectories(
     by: Columns = None,
     chance: float | None = None,
     theory: Any = None,
+    attested: float | None = None,
+    events: Sequence[Any] | None = None,
     mean: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """A line for each run, coloured by condition, with each condition's mean in bold.
 
-    `data` is results, a model, a table with a `generation` column, or an array with a value for
-    each generation (a row for each run). `by` names the columns that make a condition, by default
-    those that a sweep varied. `theory` is a `Prediction` or a rate. A cross marks where a
-    population died out, and the mean of runs stops at the first of those.
+    A condition gets no mean if its runs end in two clusters, or if none ends near the mean. A cross
+    marks where a population died out, and the mean of runs stops at the first of those.
+
+    Args:
+        data: Results, a model, a table with a `generation` column, or an array with a value for
+            each generation (a row for each run).
+        measure: The column to draw.
+        by: The columns that make a condition, by default those that a sweep varied.
+        chance: The height of a line for chance.
+        theory: A `Prediction` or a rate, which gets a line.
+        attested: The height of a line for the real language.
+        events: The events to mark, by default those of the results or the model. They are numbered
+            in order of time.
+        mean: Whether to draw means at all.
+        ax: The axes to draw on, or else new ones.
 
     >>> trajectories(results, by="network", chance=0.5)
     """
@@ -57,21 +74,25 @@ def trajectories(
 
     ax = look.styled(ax)
     total = sum(len(runs) for _, runs, _, _ in bundles)
-    for times, runs, _, color in bundles:
+    averaged = [mean and _has_a_middle(runs, measure, chance) for _, runs, _, _ in bundles]
+    for (times, runs, _, color), has_mean in zip(bundles, averaged, strict=True):
         # Speakers come and go within a run, so their mean is of those present.
-        middle = pd.DataFrame(runs).mean(skipna="node" in table).to_numpy() if mean else None
+        middle = pd.DataFrame(runs).mean(skipna="node" in table).to_numpy() if has_mean else None
         _draw_runs(ax, times, runs, middle, color, total)
     entries: Entries = []
     if total > len(bundles):
         noun = "speaker" if "node" in table else "run"
         each = f"one {noun}" if total <= MAX_LINES else f"sampled {noun}s"
         entries.append((series.symbol(linewidth=0.8, alpha=0.6), each))
-        entries += [(series.symbol(linewidth=2), "mean")] if mean else []
+        label = "mean" if all(averaged) else "mean, unless split"
+        entries += [(series.symbol(linewidth=2), label)] if any(averaged) else []
     if kept["_ended"].any():
         for times, runs, ended, color in bundles:
             _mark_ends(ax, times, runs[ended], color)
         entries.append((series.symbol(marker="x", linewidth=0), "died out"))
-    series.legend(ax, entries + mark_chance(ax, chance) + mark_theory(ax, theory))
+    entries += mark_events(ax, happenings(data, events, table["generation"].max()))
+    entries += mark_chance(ax, chance) + mark_attested(ax, attested) + mark_theory(ax, theory)
+    series.legend(ax, entries)
     look.label_axes(ax, "Generation", look.axis_label(measure))
     look.whole_ticks(ax.xaxis)
     if measure == "members":
@@ -80,6 +101,11 @@ def trajectories(
     ax.margins(x=0.005, y=0.06)
     ax.autoscale_view()
     return ax
+
+
+def _has_a_middle(runs: np.ndarray, measure: str, chance: float | None) -> bool:
+    ends = np.sort(runs[:, -1][np.isfinite(runs[:, -1])])
+    return len(ends) < 2 or not mean_misleads(ends, large_difference(measure, ends, chance))
 
 
 def _as_table(data: Any, measure: str) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from lexevo.phonotactics.leaks.comparisons import Ratio
 from lexevo.phonotactics.leaks.discovery import BOUNDARY_ONLY, EXCESS, LEAKS, Discovery
 from lexevo.viz import look
+from lexevo.viz.descriptions.notation import breakable
 
 _MARKS = {
     "": ("#9aa3ad", "o", "no departure shown"),
@@ -81,7 +82,9 @@ def leak_intervals(result: Discovery, *, most: int = 15, ax: Axes | None = None)
         ax.hlines(rows, *figures[1:], color=color, linewidth=1.4)
         entries.append((ax.plot(figures[0], rows, "o", color=color, markersize=4)[0], label))
     ax.axvline(1, color=look.INK, linewidth=0.8)
-    look.name_ticks(ax.yaxis, [f"{n}. {each.constraint}" for n, each in enumerate(tests, 1)])
+    look.name_ticks(
+        ax.yaxis, [f"{n}. {breakable(str(each.constraint))}" for n, each in enumerate(tests, 1)]
+    )
     ax.set_ylim(len(tests) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     look.legend(ax, entries)

@@ -1,4 +1,4 @@
-"""The marks for chance and for the theory."""
+"""The marks for chance, the real language and the theory."""
 
 from collections.abc import Iterable
 from numbers import Real
@@ -17,6 +17,13 @@ def mark_chance(ax: Axes, chance: float | None) -> Entries:
     if chance is None:
         return []
     return [(ax.axhline(chance, color=MUTED, linewidth=1, dashes=(5, 3), zorder=1.5), "chance")]
+
+
+def mark_attested(ax: Axes, attested: float | None) -> Entries:
+    if attested is None:
+        return []
+    style: dict[str, Any] = {"color": INK, "linewidth": 1.1, "dashes": (7, 2, 1, 2), "zorder": 1.5}
+    return [(ax.axhline(attested, **style), "attested")]
 
 
 def mark_theory(ax: Axes, theory: Any) -> Entries:

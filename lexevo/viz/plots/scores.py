@@ -36,14 +36,9 @@ def ratings(scores: Scores, *, ax: Axes | None = None) -> Axes:
             rated = rated.where(rated == scores.good, "all other labels")
         labels, entries = dict.fromkeys([scores.good, *rated.value_counts().index]), []
         bins = np.histogram_bin_edges(penalties, int(np.clip(np.sqrt(len(rated)), 5, 50)))
-        for label, color in zip(labels, look.PALETTE, strict=False):
+        for label, name, color in zip(labels, look.labels(labels), look.PALETTE, strict=False):
             counts = np.histogram(penalties[rated == label], bins)[0]
-            entries.append(
-                (
-                    ax.stairs(counts / counts.sum(), bins, color=color, linewidth=1.6),
-                    look.shown(label),
-                )
-            )
+            entries.append((ax.stairs(counts / counts.sum(), bins, color=color, lw=1.6), name))
         look.legend(ax, entries)
         look.label_axes(ax, "Score h (higher is worse)", "Share of the label's words")
     measure, value, low, high, _ = scores.agreement.iloc[0]
@@ -61,10 +56,10 @@ def gains(result: Induction, *, ax: Axes | None = None) -> Axes:
     ax, entries = look.styled(ax), []
     tiers = np.array([constraint.tier for constraint in result.data.constraints], object)
     names = [EVERYTHING, *result.tiers]
-    for tier, color in zip(names, look.colors(len(names)), strict=True):
+    for tier, label, color in zip(names, look.labels(names), look.colors(len(names)), strict=True):
         (places,) = np.nonzero((tiers == tier) & (result.gains > 0))
         dots = ax.scatter(places + 1, result.gains[places], 20, color, linewidths=0)
-        entries.append((dots, "All segments" if tier == EVERYTHING else look.shown(tier)))
+        entries.append((dots, "All segments" if tier == EVERYTHING else label))
     ax.set_yscale("log")
     ax.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
     ax.yaxis.set_major_formatter("{x:,g}")

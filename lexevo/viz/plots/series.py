@@ -31,7 +31,8 @@ class Series:
 
     def legend(self, ax: Axes, others: Entries) -> None:
         entries: Entries = []
+        columns = [look.labels(values[key] for values, _ in self._parts) for key in self._by]
         for place in look.spaced(len(self), look.MAX_LEGEND) if self._by else ():
-            name = ", ".join(map(look.shown, self._parts[place][0].values()))
+            name = ", ".join(column[place] for column in columns)
             entries.append((Line2D([], [], color=self._colors[place], linewidth=3), name))
-        look.legend(ax, entries + others, ", ".join(map(look.shown, self._by)) or None)
+        look.legend(ax, entries + others, ", ".join(look.labels(self._by)) or None)

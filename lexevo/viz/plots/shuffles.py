@@ -71,7 +71,8 @@ def chance_intervals(
     bars = ax.barh(rows, high - low, left=low, height=0.36, color=_BAND)
     means = ax.vlines(expected, rows - 0.18, rows + 0.18, color=look.BLUE, linewidth=1.4)
     (marks,) = ax.plot(observed, rows, "D", color=look.VERMILION, markeredgecolor="white", ms=8)
-    names = [f"{look.shown(label)[:32]} (n = {test.n:,})" for label, test in tests.items()]
+    labelled = zip(look.labels(tests, 32), tests.values(), strict=True)
+    names = [f"{label} (n = {test.n:,})" for label, test in labelled]
     look.name_ticks(ax.yaxis, names)
     ax.set_ylim(len(rows) - 0.4, -0.6)
     ax.use_sticky_edges = False

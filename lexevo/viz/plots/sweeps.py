@@ -1,6 +1,6 @@
 """How runs end, against the settings that were varied."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,15 @@ from matplotlib.ticker import NullLocator
 from lexevo.errors import InputError
 from lexevo.experiments.statistics import summaries
 from lexevo.experiments.statistics.summaries import FATES, RATE, SHARES
-from lexevo.experiments.statistics.tables import Columns, conditions, is_ordered, number_rows
+from lexevo.experiments.statistics.tables import (
+    Columns,
+    conditions,
+    is_ordered,
+    number_rows,
+)
 from lexevo.viz import look
-from lexevo.viz.plots.references import Entries, mark_chance, mark_predictions
+from lexevo.viz.plots.events import happenings, mark_events
+from lexevo.viz.plots.references import Entries, mark_attested, mark_chance, mark_predictions
 from lexevo.viz.plots.series import Series
 
 _VECTOR_DOTS = 2_000
@@ -32,13 +38,23 @@ def outcome(
     since: int | None = None,
     chance: float | None = None,
     theory: Mapping[Any, Any] | None = None,
+    attested: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """How runs end against the setting `x`: a dot for each, and the mean with its 95% interval.
 
-    Where runs are bimodal, each cluster's mean is drawn instead. `by` gives the colours, by
-    default a sweep's other settings. `theory` maps values of `x` to rates or to `Prediction`s.
-    `measure` may be `extinct` or `fixed`, for the share of such runs.
+    Where runs are bimodal, each cluster's mean is drawn instead.
+
+    Args:
+        data: Results, a model, or a table of their measures or outcomes.
+        x: The setting along the x axis. Without it, all runs are in one column.
+        measure: The column to draw, or `extinct` or `fixed` for the share of such runs.
+        by: The columns that give the colours, by default a sweep's other settings.
+        since: Take each run's mean from this generation on, in place of its last value.
+        chance: The height of a line for chance.
+        theory: A dictionary from values of `x` to rates or to `Prediction`s.
+        attested: The height of a line for the real language.
+        ax: The axes to draw on, or else new ones.
 
     >>> outcome(results, "speakers", since=500, chance=0.5)
     """
@@ -93,8 +109,9 @@ def outcome(
     if left_out := len(runs) - len(summaries.with_outcome(runs, measure)):
         entries.append((series.symbol(lw=0), f"{left_out:,} died out, not shown"))
     predicted = [(at, (theory or {}).get(value)) for at, value in zip(places, values, strict=True)]
-    series.legend(ax, entries + mark_chance(ax, chance) + mark_predictions(ax, predicted))
-    look.label_axes(ax, look.shown(x or ""), _outcome_label(measure, since))
+    entries += mark_chance(ax, chance) + mark_attested(ax, attested)
+    series.legend(ax, entries + mark_predictions(ax, predicted))
+    look.label_axes(ax, look.shown(x or "", 200), _outcome_label(measure, since))
     return ax
 
 
@@ -112,8 +129,9 @@ def _lay_out_x(ax: Axes, values: pd.Series) -> np.ndarray:
         if evenness[scale] > 0.25:
             ax.set_xscale(scale)
             ax.xaxis.set_minor_locator(NullLocator())
-            ticks = places[look.spaced(len(places), 11)]
-            ax.set_xticks(ticks, list(map(look.shown, ticks)), **look.literal())
+            fitting = look.room(ax) // (2 + max(map(len, look.labels(places))))
+            ticks = places[look.spaced(len(places), min(11, max(2, fitting)))]
+            ax.set_xticks(ticks, look.labels(ticks), **look.literal())
             return places
     look.name_ticks(ax.xaxis, values)
     ax.set_xlim(-0.5, len(values) - 0.5)
@@ -174,6 +192,7 @@ def phase_diagram(
     edges = [np.arange(count + 1) - 0.5 for count in grid.shape[::-1]]
     ax.pcolormesh(*edges, scale.to_rgba(grid), ec="white", lw=0.5)
     shares = cells["upper_share"].fillna(0)
+    written = grid.size <= _MAX_WRITTEN_CELLS and 7 * grid.shape[1] <= look.room(ax)
     for i, j, low, high, share in zip(cells["_x"], cells["_y"], lower, upper, shares, strict=True):
         parts = [(low, i, "")]
         if share:
@@ -185,7 +204,7 @@ def phase_diagram(
             )
             both = [(low, (i - 0.5 + left) / 2, 1 - share), (high, (left + right) / 2, share)]
             parts = [(value, at, f"\n{own:.0%}") for value, at, own in both if own > 0.3]
-        if grid.size <= _MAX_WRITTEN_CELLS and grid.shape[1] <= 12 and not np.isnan(low):
+        if written and not np.isnan(low):
             for value, at, of_runs in parts:
                 dark = np.dot(scale.to_rgba(value)[:3], (0.3, 0.6, 0.1)) < 0.5
                 style: dict[str, Any] = look.literal(8) | ({"color": "white"} if dark else {})
@@ -193,7 +212,7 @@ def phase_diagram(
                 ax.text(at, j, text + of_runs, ha="center", va="center", **style)
     if grid.size <= _MAX_WRITTEN_CELLS and measure != "died_out":
         for i, j, count in cells.query("died_out > 0")[["_x", "_y", "died_out"]].to_numpy():
-            note = ax.text(i, j - 0.42, f"{count:,} died out", ha="center", **look.literal(7))
+            note = ax.text(i, j - 0.42, f"{count:,} died out", ha="center", **look.literal(8))
             note.set(bbox={"facecolor": "white", "alpha": 0.8, "lw": 0, "pad": 1})
     look.name_ticks(ax.xaxis, _levels(runs[x], column), 16)
     look.name_ticks(ax.yaxis, _levels(runs[y], row), 16)
@@ -206,13 +225,21 @@ def phase_diagram(
     return ax
 
 
-def fates(data: Any, *, by: Columns = None, ax: Axes | None = None) -> Axes:
+def fates(
+    data: Any, *, by: Columns = None, events: Sequence[Any] | None = None, ax: Axes | None = None
+) -> Axes:
     """The share of runs that have gone extinct, and that have fixed, by each generation.
+
+    Args:
+        data: Results, a model, or a table of their measures or outcomes.
+        by: The columns that make a condition, by default those that a sweep varied.
+        events: The events to mark, by default those of the results or the model.
+        ax: The axes to draw on, or else new ones.
 
     >>> fates(results, by="network")
     """
     by = conditions(data, by)
-    series = Series(summaries.incidence(data, by=by), by)
+    series = Series(curves := summaries.incidence(data, by=by), by)
     styles = dict(zip(FATES, ("-", "--"), strict=True))
     ax = look.styled(ax)
     for curve, color in series:
@@ -220,7 +247,10 @@ def fates(data: Any, *, by: Columns = None, ax: Axes | None = None) -> Axes:
             if fate == "extinct" or curve[fate].any():
                 steps = np.append(0, curve["generation"]), np.append(0, curve[fate])
                 ax.step(*steps, styles[fate], where="post", color=color, linewidth=1.6)
-    series.legend(ax, [(series.symbol(linestyle=style), fate) for fate, style in styles.items()])
+    entries: Entries = [(series.symbol(linestyle=style), fate) for fate, style in styles.items()]
+    marked = happenings(data, events, curves["generation"].max())
+    series.legend(ax, entries + mark_events(ax, marked))
     look.label_axes(ax, "Generation", "Share of runs")
+    look.whole_ticks(ax.xaxis)
     ax.set_ylim(-0.03, 1.03)
     return ax
