@@ -99,7 +99,7 @@ def test_the_command_writes_the_report_and_every_figure(tmp_path, monkeypatch):
     page = (folder / "report.html").read_text("utf-8")
     assert "Turkish was not tested" in page
     assert "&lt;b&gt;.csv" in page
-    assert page.count("data:image/png;base64") == len(list(folder.glob("*.png"))) == 7
+    assert page.count('src="data:image/svg') == len(list(folder.glob("*.png"))) == 7
     assert [path.read_bytes()[:4] for path in folder.glob("*.pdf")] == [b"%PDF"] * 7
     with pytest.raises(lexevo.InputError, match="already exists"):
         lexevo.reproduce(folder)

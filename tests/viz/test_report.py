@@ -127,8 +127,8 @@ def test_a_sweep_is_read_in_pieces_that_keep_runs_whole(tmp_path, monkeypatch):
     sample = study.sample(6)
     assert "model" not in vars(results)
     assert sample.groupby("coinages").size().tolist() == [2 * 31] * 3
-    whole = lexevo.outcomes(results).drop(columns="seed")
-    assert_frame_equal(study.ends.drop(columns="observed_expected"), whole)
+    whole = lexevo.outcomes(results)
+    assert_frame_equal(study.ends[whole.columns], whole)
 
 
 def test_a_real_language_is_set_beside_its_attested_value(tmp_path):

@@ -13,17 +13,32 @@ from lexevo.phonology.notation import EVERYTHING
 from lexevo.phonotactics.leaks.discovery import EXCESS, ConstraintTest, Discovery
 from lexevo.phonotactics.leaks.results import count_text, deficit_text, p_text, ratio_texts
 from lexevo.viz import figures
+from lexevo.viz.descriptions.notation import NOTATION, breakable
+from lexevo.viz.masking import masked
 from lexevo.viz.plots.leaks import leak_intervals, leak_scatter
 from lexevo.viz.report.page import Page, Section, Table, Tile, picture
+from lexevo.viz.report.paths import without_folders
 
 FILES = ("report.html", "constraints.csv", "grammar.tsv", "result.json", "leaks.pdf")
 _DASH = "\N{WORD JOINER}–\N{WORD JOINER}"  # No line breaks within an interval.
 _LEDGER = "discovery"
+_INTRODUCTION = (
+    "Martin (2011), “Grammars leak”, found that sequences which are banned within morphemes are "
+    "also rarer than chance where two morphemes meet. This report looks for such leaks in {unit}. "
+    "It takes a grammar of the monomorphemes, which is a set of weighted constraints, and counts "
+    "how often each constraint is violated at the boundary. Chance is found by joining the same "
+    "first and second members at random."
+)
 _READING = (
     "O/E is the number of violations observed, over the number expected if left and right halves "
     "were joined at random. A constraint leaks if morphemes violate it less often than chance, and "
     "so does the boundary. Constraints overlap, so several may describe one restriction."
 )
+_TILES = {
+    "slope": "The share of the grammar's penalty that acts at the boundary. At 0 nothing leaks.",
+    "leaks": "These are obeyed both within morphemes and at the boundary.",
+    "contrary": "The boundary departs from chance in the opposite way to the grammar.",
+}
 _SLOPE = (
     "The slope says how much of the stem grammar's penalty acts at the boundary: 0 is no leak, and "
     "1 is a boundary that makes no difference. A slope above 0 is what a leak predicts. It does "
@@ -75,14 +90,16 @@ def _page(result: Discovery) -> Page:
         "beyond an axis are drawn at its end."
     )
     strongest = "The constraints with the strongest evidence at the boundary, with 95% intervals."
-    constraints: list[Any] = [_READING, picture(strongest, leak_intervals, result)]
+    constraints: list[Any] = [_READING, NOTATION, picture(strongest, leak_intervals, result)]
     constraints += _tables(found, "") if found else ["No single constraint departs from chance."]
     constraints += _tables(others, f"The other {len(others)} constraints") if others else []
-    left_out: list[Any] = ["Every row was read."] * (not result.left_out) + result.notes
+    left_out: list[Any] = ["Every row was read."] * (not result.left_out)
+    left_out += [masked(without_folders(note)) for note in result.notes]
     if result.untested:
         folded = f"Constraints that could not be tested: {len(result.untested)}"
-        rows = [[_wrapped(name), why] for name, why in result.untested.items()]
+        rows = [[breakable(name), why] for name, why in result.untested.items()]
         left_out.append(Table(["Constraint", "Reason"], rows, folded=folded, text_columns=2))
+    contrary = sum(each.verdict == EXCESS for each in result.constraints)
     slope, *findings = result.summary()
     return Page(
         kind="discovery",
@@ -91,11 +108,12 @@ def _page(result: Discovery) -> Page:
         about=f"{result.n:,} {result.unit} from {Path(result.source).name}, and "
         f"{result.n_monomorphemes:,} monomorphemes from {Path(result.monomorphemes).name}.",
         tiles=[
-            Tile(f"{result.slope:.3f}", "leak slope"),
+            Tile(f"{result.slope:.3f}", "leak slope", _TILES["slope"]),
             Tile(str(len(result.constraints)), "constraints tested"),
-            Tile(str(len(result.leaks)), "found to leak"),
-            Tile(str(sum(each.verdict == EXCESS for each in result.constraints)), "contrary"),
+            Tile(str(len(result.leaks)), "found to leak", _TILES["leaks"]),
+            Tile(str(contrary), "contrary", _TILES["contrary"]),
         ],
+        introduction=[_INTRODUCTION.format(unit=result.unit)],
         sections=[
             Section("The leak", [picture(scatter, leak_scatter, result), _SLOPE, findings[-1]]),
             Section("Constraints", constraints),
@@ -111,7 +129,7 @@ def _tables(tests: list[tuple[int, ConstraintTest]], folded: str) -> list[Table]
 
     figure_rows, word_rows = [], []
     for number, each in tests:
-        name = f"{number}. {_wrapped(str(each.constraint))}"
+        name = f"{number}. {breakable(str(each.constraint))}"
         figure_rows.append(
             [
                 name,
@@ -125,7 +143,9 @@ def _tables(tests: list[tuple[int, ConstraintTest]], folded: str) -> list[Table]
             ]
         )
         tier = "" if each.constraint.tier == EVERYTHING else f" on {each.constraint.tier}"
-        examples = [", ".join(words) or "none" for words in (each.examples, each.examples_within)]
+        examples = [
+            masked(", ".join(words)) or "none" for words in (each.examples, each.examples_within)
+        ]
         word_rows.append([f"{number}.", each.segments + tier, *examples])
     headings = [
         "Constraint", "Finding", "Weight", "O/E within", "Observed / expected", "O/E at boundary",
@@ -136,16 +156,17 @@ def _tables(tests: list[tuple[int, ConstraintTest]], folded: str) -> list[Table]
         "Detectable is the smallest deficit that the constraint, tested alone, would show 4 times "
         "in 5. The p of a contrary constraint is for an excess."
     )
-    described = ["", "Segments", "Violations at the boundary", "Violations within morphemes"]
+    described = ["No.", "Segments", "Violations at the boundary", "Violations within morphemes"]
     return [
         Table(headings, figure_rows, caption, folded, text_columns=2),
-        Table(described, word_rows, "# is the edge of a word.", folded and "Their segments", 4),
+        Table(
+            described,
+            word_rows,
+            "Each pair of brackets lists the segments of one class.",
+            folded and "Their segments",
+            4,
+        ),
     ]
-
-
-def _wrapped(constraint: str) -> str:
-    """A long description may then wrap between its classes."""
-    return constraint.replace("][", "] [")
 
 
 def _method(result: Discovery) -> list[str]:

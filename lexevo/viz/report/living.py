@@ -10,24 +10,36 @@ from lexevo.errors import InputError
 from lexevo.experiments.statistics.families import family_tree
 from lexevo.experiments.statistics.summaries import RATE
 from lexevo.viz import look, plots
+from lexevo.viz.report.endings import in_upper_cluster, percent
 from lexevo.viz.report.page import Command, Picture, Section, picture
-from lexevo.viz.report.study import Study, percent
+from lexevo.viz.report.study import Study
+
+_ENDING = "Runs that ended near"
 
 
-def size_picture(model: pd.DataFrame, **options: Any) -> list[Picture]:
+def size_picture(study: Study, model: pd.DataFrame, **options: Any) -> list[Picture]:
     """The number of speakers through time, if it changes in any run."""
     if "members" not in model or not (model.groupby("run")["members"].nunique() > 1).any():
         return []
-    caption = "The number of speakers present."
-    return [picture(caption, plots.trajectories, model, measure="members", **options)]
+    caption = "The number of speakers present." + study.events_note
+    return [study.history_picture(caption, model, measure="members", **options)]
 
 
 def population(study: Study) -> Section | None:
-    blocks = size_picture(study.results.model)
+    blocks = size_picture(study, study.results.model)
     return Section("The population", blocks) if blocks else None
 
 
-def apparent_time(study: Study) -> Section | None:
+def _by_ending(study: Study, rows: pd.DataFrame, summary: Any) -> tuple[pd.DataFrame, list[str]]:
+    """The rows, and the column by which to colour them if their runs split."""
+    if not summary.bimodal:
+        return rows, []
+    upper = in_upper_cluster(study.ends.set_index("run")[RATE], summary)
+    names = upper.map({False: percent(summary.lower_mean), True: percent(summary.upper_mean)})
+    return rows.assign(**{_ENDING: rows["run"].map(names)}), [_ENDING]
+
+
+def apparent_time(study: Study, summary: Any) -> Section | None:
     speakers = study.results.speakers
     if "age" not in speakers or "age" in study.info["reporters"].get("agent", ()):
         return None
@@ -35,12 +47,13 @@ def apparent_time(study: Study) -> Section | None:
     if not (last.groupby("run")["age"].nunique() > 1).any():
         return None
     captions = {
-        "penalty": "How strongly speakers of each age disfavour a violation. A speaker keeps its "
-        "grammar for life, so a change in progress shows as a slope.",
+        "penalty": f"{study.meaning('penalty')} A speaker keeps its grammar for life, so a change "
+        "in progress shows as a slope against age.",
         RATE: "Their words. Speakers go on taking words from each other, which flattens the slope.",
     }
+    last, by = _by_ending(study, last, summary)
     pictures = [
-        picture(caption, plots.apparent_time, last, measure=measure, half=True)
+        picture(caption, plots.apparent_time, last, measure=measure, by=by, half=True)
         for measure, caption in captions.items()
     ]
     return Section("Change in apparent time", pictures)
@@ -49,7 +62,8 @@ def apparent_time(study: Study) -> Section | None:
 def word_ages_picture(study: Study, ages: pd.DataFrame, **options: Any) -> Picture:
     caption = (
         "The words in use at the end, in bands of age of about equal size. Where the line "
-        "falls, violating words are replaced sooner, or fewer of them won a place in the past."
+        f"falls, words with {study.terms.plural} are replaced sooner, or fewer of them won a place "
+        "in the past."
     )
     if ages["run"].nunique() == 1:
         caption += " One run is noisy: replicates give intervals."
@@ -57,21 +71,18 @@ def word_ages_picture(study: Study, ages: pd.DataFrame, **options: Any) -> Pictu
     return picture(caption, plots.word_ages, ages, chance=chance, **options)
 
 
-def words(study: Study) -> Section | None:
+def words(study: Study, summary: Any) -> Section | None:
     results, blocks = study.results, list[Any]()
     if not (ages := results.word_ages).empty:
-        blocks += [_ages_sentence(study, ages), word_ages_picture(study, ages)]
-    captions = {
-        "lexicon_turnover": "The share of a speaker's words replaced in one generation.",
-        "word_age": "The mean age of the words in use, in generations.",
-        "word_aptness": "How well the words in use suit their meanings.",
-    }
+        ages, by = _by_ending(study, ages, summary)
+        blocks += [_ages_sentence(study, ages), word_ages_picture(study, ages, by=by)]
     model = results.model
-    for measure, caption in captions.items():
+    for measure in ("lexicon_turnover", "word_age", "word_aptness"):
         # Nothing can have been replaced at generation 0.
         rows = model[model["generation"] > 0] if measure == "lexicon_turnover" else model
         if measure in rows and rows[measure].notna().any():
-            blocks.append(picture(caption, plots.trajectories, rows, measure=measure, half=True))
+            caption = study.meaning(measure)
+            blocks.append(study.history_picture(caption, rows, measure=measure, half=True))
     lifetimes = {
         "coined": "How long coinages last. Those still in use count for as long as they were seen.",
         "fixed": "The same for words that reached everyone, from the time when they did.",
@@ -106,7 +117,7 @@ def family(study: Study) -> Section | None:
     scale = "where 0 means the same words and 1 means none in common"
     farthest = tree.distances.to_numpy().max()
     if len(tree.groups) == 2:
-        one, other = map(look.shown, tree.groups)
+        one, other = look.labels(tree.groups)
         text = f"The lexicons of {one} and {other} ended {farthest:.3f} apart{mean}, {scale}."
         return Section("The distance between the groups", [text])
     text = f"The two most distant groups ended {farthest:.3f} apart{mean}, {scale}."

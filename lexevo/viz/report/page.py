@@ -12,16 +12,20 @@ import jinja2
 from matplotlib.figure import Figure
 
 from lexevo.files.writing import replacing
-from lexevo.viz.figures import Plot, draw
+from lexevo.viz.figures import Plot, draw, heighten
 
-WIDE, HALF = (9.2, 3.9), (4.9, 3.3)
-_LARGEST_DRAWING = 280_000  # Bytes. A report has at most 23 pictures.
+# Inches. A half picture is as wide as a phone allows, if its text is to stay readable.
+WIDE, HALF = (9.2, 3.9), (4.3, 3.1)
+_BYTES_AN_INCH = 20_000  # Of width. The marks of a larger drawing are embedded as an image.
+_WRAPPED_TEXT = 16  # The fewest characters across in which a column of text still reads well.
+_LONGEST_WORD = 24
 
 
 class Picture(NamedTuple):
     source: str
     caption: str
     half: bool = False
+    narrow: str = ""  # The source of the same plot, drawn for a phone.
 
 
 class Table(NamedTuple):
@@ -31,6 +35,19 @@ class Table(NamedTuple):
     folded: str = ""  # If given, the table is hidden behind these words.
     text_columns: int = 1
 
+    @property
+    def column_widths(self) -> list[int]:
+        """The characters across that each column needs, with no number or usual word broken."""
+        widths = []
+        for number, cells in enumerate(zip(self.headings, *self.rows, strict=True)):
+            texts = list(map(str, cells))
+            width = max(len(word) for text in texts for word in text.split(" "))
+            if number < self.text_columns:
+                wrapped = min(max(map(len, texts[1:]), default=0), _WRAPPED_TEXT)
+                width = max(min(width, _LONGEST_WORD), wrapped)
+            widths.append(width + 2)
+        return widths
+
 
 class Command(NamedTuple):
     text: str
@@ -39,6 +56,7 @@ class Command(NamedTuple):
 class Tile(NamedTuple):
     value: str
     label: str
+    note: str = ""
 
 
 class Section(NamedTuple):
@@ -57,6 +75,7 @@ class Page:
     sections: list[Section]
     about: str = ""
     warnings: list[str] = field(default_factory=list)
+    introduction: Sequence[str] = ()  # Paragraphs on what was done, which come before the lead.
 
     def write(self, path: Path) -> Path:
         with replacing(path) as file:
@@ -72,21 +91,32 @@ class Page:
             lstrip_blocks=True,
         )
         templates.filters["kind"] = lambda block: type(block).__name__
-        return templates.get_template("page.html").render(page=self).encode()
+        blocks = (block for section in self.sections for block in section.blocks)
+        widths = {sum(block.column_widths) for block in blocks if isinstance(block, Table)}
+        return templates.get_template("page.html").render(page=self, widths=sorted(widths)).encode()
 
 
-def picture(caption: str, plot: Plot, *data: Any, half: Any = False, **options: Any) -> Picture:
-    figure = draw(plot, *data, size=HALF if half else WIDE, **options)
-    if len(source := _svg(figure)) > _LARGEST_DRAWING:
-        for marks in (*figure.axes[0].collections, *figure.axes[0].lines):
-            marks.set_rasterized(True)
-        source = _svg(figure)
-    return Picture(f"data:image/svg+xml,{source}", caption, half)
+def picture(
+    caption: str, plot: Plot, *data: Any, half: Any = False, height: float = 0, **options: Any
+) -> Picture:
+    """A plot across the page or `half` of it, with any `height` of its own in inches."""
+
+    def source(size: tuple[float, float]) -> str:
+        figure = draw(plot, *data, size=(size[0], height or size[1]), **options)
+        with warnings.catch_warnings():
+            # A browser draws the text, and finds any script that Matplotlib's font lacks.
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
+            if len(svg := _svg(heighten(figure))) > _BYTES_AN_INCH * size[0]:
+                for marks in (mark for ax in figure.axes for mark in (*ax.collections, *ax.lines)):
+                    marks.set_rasterized(True)
+                svg = _svg(figure)
+        return f"data:image/svg+xml,{svg}"
+
+    if half:
+        return Picture(source(HALF), caption, True)
+    return Picture(source(WIDE), caption, False, source(HALF))
 
 
 def _svg(figure: Figure) -> str:
-    with warnings.catch_warnings():
-        # A browser draws the text, and finds any script that Matplotlib's font lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure.savefig(content := io.BytesIO(), format="svg", dpi=110, metadata={"Date": None})
+    figure.savefig(content := io.BytesIO(), format="svg", dpi=130, metadata={"Date": None})
     return quote(content.getvalue().replace(b"\n", b" "), safe=" /:;=,()+")

@@ -3,13 +3,13 @@
 import base64
 import io
 from collections.abc import Iterator
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from lexevo.errors import InputError
 from lexevo.experiments.commands import shell_line
@@ -19,11 +19,16 @@ from lexevo.experiments.replication.whole import DEFAULT_SEED, Replication, repl
 from lexevo.files.ledger import Ledger, locked
 from lexevo.files.reading import FilePath
 from lexevo.files.writing import full_path, spreadsheet_text
+from lexevo.languages.loading import load_language
 from lexevo.phonology.wordlists import Table as WordList
 from lexevo.randomness import resolve_seed
-from lexevo.viz import plots
-from lexevo.viz.figures import draw, drawing, require_new
-from lexevo.viz.report.page import Command, Page, Picture, Section, Table, Tile
+from lexevo.viz import look, plots
+from lexevo.viz.descriptions.languages import describe_language, terms_of
+from lexevo.viz.descriptions.measures import describe_measure
+from lexevo.viz.figures import Plot, draw, drawing, require_new
+from lexevo.viz.report.grammars import constraint_table
+from lexevo.viz.report.page import Command, Page, Picture, Section, Table, Tile, picture
+from lexevo.viz.report.paths import FileNames
 
 _FIGURES = {
     "Figure 6": ["figure-6"],
@@ -79,6 +84,12 @@ _NOTES = {
         "gives no definition and no figures."
     ),
 }
+_INTRODUCTION = (
+    "Martin (2011) argues that a ban which holds within morphemes leaks into compounds, because "
+    "learners weigh constraints that cannot see morpheme boundaries. This report computes the "
+    "paper's tables, simulations and tests of real compounds again, and sets each result beside "
+    "the printed one. The sections are named after the paper's tables and figures."
+)
 _RULES = (
     f"A number replicates if the paper's is within ± of ours: the {CONFIDENCE:.0%} range of their "
     "difference, from the scatter of our runs, the paper's number of runs and its rounding. A "
@@ -159,7 +170,8 @@ def _command(seed: int, lists: dict[str, Any]) -> str:
     for name, given in lists.items():
         if given is not None:
             words += [f"--{name}", str(given) if isinstance(given, str | Path) else "YOUR_LIST"]
-    return shell_line(words)
+    files = FileNames(full_path(each) for each in lists.values() if isinstance(each, str | Path))
+    return shell_line(list(map(files.shortened, words)))
 
 
 def _files_of(replication: Replication, command: str) -> dict[str, bytes]:
@@ -168,7 +180,15 @@ def _files_of(replication: Replication, command: str) -> dict[str, bytes]:
         [f"{part}. {claim.claim}", *claim[1:]] for part, claim in replication.exceptions()
     ]
     overview: list[Any] = [Table(_HEADINGS, exceptions)] if exceptions else []
-    sections = [Section("What does not replicate, or stays open", [*overview, _RULES])]
+    language = load_language("simplified-english")
+    constraints = [
+        describe_measure("weight", terms_of(language)) + " That total is the word's score.",
+        constraint_table(language, language.table.constraints),
+    ]
+    sections = [
+        Section("What does not replicate, or stays open", [*overview, _RULES]),
+        Section("The paper's constraints", constraints),
+    ]
     with drawing():
         for part, claims in replication.claims.items():
             blocks: list[Any] = [_NOTES[part], *_claim_tables(claims)]
@@ -194,6 +214,7 @@ def _files_of(replication: Replication, command: str) -> dict[str, bytes]:
         sections,
         "Andrew Martin (2011). Grammars leak: modeling how phonotactic generalizations interact "
         "within the grammar.",
+        introduction=[_INTRODUCTION, describe_language(language)],
     ).html()
     return files
 
@@ -213,43 +234,44 @@ def _learners(weights: pd.DataFrame) -> Table:
 
 def _picture(replication: Replication, name: str, files: dict[str, bytes]) -> Picture:
     """A figure for the page. It is also added to `files`, in each format."""
-    figure, caption = _figure(replication, name)
+    plot, caption, height = _figure(replication, name)
+    figure = draw(plot, size=(look.SIZE[0], height or look.SIZE[1]))
     for form in _FORMATS:
         figure.savefig(content := io.BytesIO(), format=form, dpi=200)
         figure.set_layout_engine("none")  # It is laid out already.
         files[f"{name}.{form}"] = content.getvalue()
-    source = "data:image/png;base64," + base64.b64encode(files[f"{name}.png"]).decode()
-    return Picture(source, f"{caption} Saved as {name}.png and {name}.pdf.")
+    caption += f" The replication's folder has it as {name}.png and {name}.pdf."
+    return picture(caption, plot, height=height)
 
 
-def _figure(replication: Replication, name: str) -> tuple[Figure, str]:
+def _figure(replication: Replication, name: str) -> tuple[Plot, str, float]:
+    """What draws it, its caption, and any height of its own."""
     rates, tests = replication.rates, replication.tests
     condition, english = rates["condition"], tests["english"]
     early = (condition != "lexicon") & (rates["generation"] <= evolution.FIGURE_LENGTH)
-    strip = (7.2, 1.5)
+    shown: dict[str, Any]
     match name:
         case "figure-6":
             runs = rates[early].rename(columns={"condition": "constraints"})
-            return draw(_geminates, runs, by="constraints"), "The counterpart of Figure 6."
+            return partial(_geminates, runs, by="constraints"), "The counterpart of Figure 6.", 0
         case "footnote-11":
-            return draw(_geminates, rates[condition == "all"]), "With all constraints."
+            return partial(_geminates, rates[condition == "all"]), "With all constraints.", 0
         case "lexical-coinage":
-            return draw(_geminates, rates[condition == "lexicon"]), "With all constraints."
+            plot = partial(_geminates, rates[condition == "lexicon"], mean=False)
+            return plot, "With all constraints. Runs go either way, so no mean is drawn.", 0
         case "figures-3-and-5":
-            figure = draw(plots.chance_intervals, {"English": english}, size=strip)
-            return figure, "Geminates at the boundary of English compounds."
+            shown, caption = {"English": english}, "Geminates at the boundary of English compounds."
         case "figure-4":
-            groups = {
-                spelling: english.groups[spelling] for spelling in ("solid", "hyphen", "space")
-            }
-            return draw(plots.chance_intervals, groups, size=(7.2, 2.4)), "Geminates by spelling."
+            shown = {kind: english.groups[kind] for kind in ("solid", "hyphen", "space")}
+            caption = "Geminates by spelling."
         case "figure-1":
-            return draw(plots.null_histogram, tests["navajo"]), "Disagreeing sibilants."
+            return partial(plots.null_histogram, tests["navajo"]), "Disagreeing sibilants.", 0
         case "figure-2":
-            figure = draw(plots.chance_intervals, {"Navajo": tests["navajo"]}, size=strip)
-            return figure, "The same test as an interval."
-    figure = draw(plots.chance_intervals, {"Turkish": tests["turkish"]}, size=strip)
-    return figure, "Disagreeing vowels."
+            shown, caption = {"Navajo": tests["navajo"]}, "The same test as an interval."
+        case _:
+            shown, caption = {"Turkish": tests["turkish"]}, "Disagreeing vowels."
+    caption += " The bar is what chance gives, when the compounds' members are shuffled."
+    return partial(plots.chance_intervals, shown), caption, 1.05 + 0.45 * len(shown)
 
 
 def _geminates(runs: pd.DataFrame, **options: Any) -> Axes:

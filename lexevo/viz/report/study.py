@@ -1,10 +1,12 @@
 """What the reports of runs and of sweeps both need to know about their results."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks.network import counted
@@ -15,8 +17,17 @@ from lexevo.errors import InputError
 from lexevo.experiments.results import Results
 from lexevo.experiments.statistics.summaries import RATE, outcomes
 from lexevo.experiments.statistics.tables import nobody_left
+from lexevo.experiments.storage.manifest import point_settings
 from lexevo.languages.language import Language
 from lexevo.languages.loading import load_language
+from lexevo.viz import look, plots
+from lexevo.viz.descriptions.events import Happening, timeline_of
+from lexevo.viz.descriptions.languages import Terms, terms_of
+from lexevo.viz.descriptions.measures import describe_measure
+from lexevo.viz.report.conditions import Conditions, is_label
+from lexevo.viz.report.endings import Form, percent, wide_range
+from lexevo.viz.report.page import Picture, picture
+from lexevo.viz.report.paths import FileNames
 
 if TYPE_CHECKING:
     from lexevo.experiments.theory import Prediction
@@ -26,21 +37,35 @@ _MOST_LEARNING = 250_000  # Words times cells of the class table.
 _MOST_SPEAKERS = 5_000
 _MOST_NAMED = 10
 _PLAIN = as_json(SpeechCommunity)
+_RATES = [RATE, "observed_expected"]
 
 
 class Study:
     def __init__(self, results: Results) -> None:
         self.results, self.info = results, results.info
+        self.files = FileNames(self.info["inputs"])
+        self.labelled = Conditions(self.info, self.files).labelled
         # Results of format 1 have no such column, as their populations could not change.
         self._size = ["members"] if "members" in results.final else []
-        pieces = results.model_in_pieces([RATE, "observed_expected", *self._size])
-        self.ends = pd.concat([outcomes(rows, by=results.varied) for rows in pieces])
-        self.ends = self.ends.sort_values("run", ignore_index=True)
-        self.ends["observed_expected"] = results.final.set_index("run")["observed_expected"][
-            self.ends["run"]
-        ].to_numpy()
+        pieces = results.model_in_pieces([*_RATES, *self._size])
+        ends = pd.concat([outcomes(rows, by=results.varied) for rows in pieces])
+        self.ends = self.labelled(ends.sort_values("run", ignore_index=True))
+        self.ends["observed_expected"] = self.final("observed_expected")
         self.varied = [name for name in results.varied if self.ends[name].nunique(dropna=False) > 1]
+        # With their seeds, runs that are not independent count once wherever points are pooled.
+        self.ends["seed"] = [self.info["runs"][run]["seed"] for run in self.ends["run"]]
         self.first_run = int(self.ends["run"].min())
+        # The first finished run of each point that has any, and that point's record.
+        self.first_runs: dict[int, int] = {}
+        for run in self.ends["run"].tolist():
+            self.first_runs.setdefault(self.info["runs"][run]["point"], run)
+        self.points = {number: self.info["points"][number] for number in self.first_runs}
+        self.settings = point_settings(self.info, next(iter(self.points)))
+        self.differing = {
+            key
+            for key in {key for point in self.points.values() for key in point["settings"]}
+            if any(point_settings(self.info, n)[key] != self.settings[key] for n in self.points)
+        }
         # The generation in which each such run lost its last speaker.
         ended = results.final[nobody_left(results.final)]
         self.died_out: dict[int, int] = dict(zip(ended["run"], ended["generation"], strict=True))
@@ -48,9 +73,94 @@ class Study:
         # Languages with different chance rates compare only by observed over expected.
         self.measure = RATE if len(chances) == 1 else "observed_expected"
         self.chance: float = chances.pop() if self.measure == RATE else 1.0
+        self.form: Form = percent if self.measure == RATE else "{:.2f}".format
+        self.wide = wide_range(self.measure, self.chance)
+        self.final_heading = f"Final {look.axis_label(self.measure).lower()}"
+        self._languages: dict[str, Language | None] = {}
 
     def point(self, run: int) -> dict[str, Any]:
         return self.info["points"][self.info["runs"][run]["point"]]
+
+    def final(self, measure: str) -> np.ndarray:
+        """The last value of a measure, for each row of `ends`."""
+        return self.results.final.set_index("run")[measure][self.ends["run"]].to_numpy()
+
+    @cached_property
+    def naming(self) -> list[str]:
+        """The keys that name a condition. A label stands for all that changes along with it."""
+        keys, ends = list(self.varied), self.ends.drop_duplicates(self.varied or "run")
+        for label in filter(is_label, self.varied):
+            levels = ends.groupby(label, dropna=False)[self.varied].nunique(dropna=False).max()
+            if label in keys:
+                keys = [key for key in keys if key == label or levels[key] > 1]
+        return keys
+
+    @cached_property
+    def group_ends(self) -> pd.DataFrame:
+        """As `ends`, for each group of each run, with its last and its mean number of members."""
+        found, keys = [], ["run", "group"]
+        for rows in filter(len, self.results.groups_in_pieces([*_RATES, "members"])):
+            sizes = rows.groupby(keys)["members"].agg(members="last", mean_members="mean")
+            ends = outcomes(rows, measure=self.measure, by=[*self.results.varied, "group"])
+            found.append(ends.join(sizes, on=keys))
+        return self.labelled(pd.concat(found, ignore_index=True)) if found else pd.DataFrame()
+
+    def language(self, run: int) -> Language | None:
+        """A run's language, unless its files are gone or changed."""
+        point = self.point(run)
+        key = repr([point["settings"].get("language"), point["resolved"]["chance_rate"]])
+        if key not in self._languages:
+            self._languages[key] = found[1] if (found := self.sources(run)) else None
+        return self._languages[key]
+
+    @cached_property
+    def languages(self) -> list[Language | None]:
+        return list(dict.fromkeys(map(self.language, self.first_runs.values())))
+
+    @cached_property
+    def terms(self) -> Terms:
+        found = set(map(terms_of, self.languages))
+        return found.pop() if len(found) == 1 else Terms()
+
+    def meaning(self, *measures: str) -> str:
+        return " ".join(describe_measure(measure, self.terms) for measure in measures)
+
+    @cached_property
+    def references(self) -> dict[str, Any]:
+        """The options of a plot of `measure`, with the lines for chance and the real language."""
+        language, *others = self.languages
+        real = language and not others and self.measure == RATE and language.attested
+        attested = language.attested_rate if language and real else None
+        return {"measure": self.measure, "chance": self.chance, "attested": attested}
+
+    @cached_property
+    def timeline(self) -> list[Happening]:
+        return timeline_of(self.results)
+
+    @property
+    def events_note(self) -> str:
+        return " Numbers mark the events listed under Trajectories." * bool(self.timeline)
+
+    def history_picture(self, caption: str, rows: pd.DataFrame, **options: Any) -> Picture:
+        """Some runs through the generations, with their events.
+
+        The y axis takes in the heights under `including`.
+        """
+        points = {self.info["runs"][run]["point"] for run in rows["run"].unique()}
+        events = [event for event in self.timeline if not points.isdisjoint(event.points)]
+        return picture(caption, _trajectories, rows, events=events, **options)
+
+    def rates_picture(
+        self, caption: str, rows: pd.DataFrame, among: pd.DataFrame, **options: Any
+    ) -> Picture:
+        """The history of `measure`, on a scale that it shares with the other rows it is `among`."""
+        heights = among[self.measure].agg(["min", "max"]).tolist()
+        return self.history_picture(caption, rows, including=heights, **self.references, **options)
+
+    @property
+    def keeps_a_bias(self) -> bool:
+        """Whether words have an aptness, and no run ended with all or none of them violating."""
+        return bool(self.settings.get("aptness") and self.ends["censored"].all())
 
     @property
     def company(self) -> bool:
@@ -59,14 +169,7 @@ class Study:
             return bool(self.results.model["members"].max() > 1)
         return self.point(self.first_run)["resolved"]["speakers"] > 1
 
-    def network_may_change(self, run: int) -> bool:
-        if not (found := self.sources(run)) or self._own_code(run):
-            return True
-        settings = found[0]
-        in_time = isinstance(settings.network, tuple) or settings.window is not None
-        return in_time or any(e.changes_network or e.changes_size for e in settings.events)
-
-    def _own_code(self, run: int) -> list[str]:
+    def own_code(self, run: int) -> list[str]:
         point = self.point(run)
         own = {
             "Speakers have code of their own.": point["speaker_class"] != as_json(Speaker),
@@ -74,15 +177,14 @@ class Study:
         }
         return [reason for reason, applies in own.items() if applies]
 
-    def sample(self, most: int) -> pd.DataFrame:
-        """The histories of at most so many runs, shared evenly among the conditions."""
+    def sample(self, most: int, table: str = "model") -> pd.DataFrame:
+        """The histories of at most so many runs, or of their groups, from all conditions alike."""
         shuffled = self.ends.sample(frac=1, random_state=0)
         runs = shuffled.sort_values("replicate", kind="stable")["run"].head(most)
-        pieces = self.results.model_in_pieces([self.measure, RATE, "agreement", *self._size])
-        return pd.concat([rows[rows["run"].isin(runs)] for rows in pieces], ignore_index=True)
-
-    def title(self, otherwise: str) -> str:
-        return self.info["scenario"] or otherwise
+        read = self.results.model_in_pieces if table == "model" else self.results.groups_in_pieces
+        pieces = read([self.measure, RATE, "agreement", *self._size])
+        kept = [rows[rows["run"].isin(runs)] for rows in pieces]
+        return self.labelled(pd.concat(kept, ignore_index=True))
 
     def sources(self, run: int) -> tuple[Settings, Language] | None:
         """A run's settings and language, unless their files or code are gone or changed."""
@@ -111,7 +213,7 @@ class Study:
             prediction = predict(settings)
         except InputError:
             return None
-        reasons = self._own_code(run)
+        reasons = self.own_code(run)
         reasons += ["The run starts from a checkpoint."] * bool(self.info["start"])
         return replace(prediction, outside=(*prediction.outside, *reasons))
 
@@ -135,28 +237,7 @@ class Study:
             text += " Final values and their means are those of the other runs."
         return [text]
 
-    def fate_sentence(self) -> str:
-        """How many runs lost their violations or kept nothing else, if any did."""
-        ends, parts = self.ends, []
-        fates = (
-            ("extinct", "all but vanished", "absent"),
-            ("fixed", "all but took over", "universal"),
-        )
-        for fate, what, state in fates:
-            if len(times := ends["time"][ends[fate]]):
-                first, last = times.min(), times.max()
-                when = f"by generation {last:,}"
-                when = when if first == last else f"between generations {first:,} and {last:,}"
-                some = "every run" if len(times) == len(ends) else counted(len(times), "run")
-                where = f" in {some}," if len(ends) > 1 else ""
-                there = f"were all but {state}{where} at both the start and the end"
-                parts.append(f"{what}{where} {when}" if last else there)
-        return f" Violations {', and '.join(parts)}." if parts else ""
 
-
-def percent(share: float) -> str:
-    return "–" if pd.isna(share) else f"{share:.1%}"
-
-
-def span(low: float, high: float, form: str = "z.3f") -> str:
-    return "–" if pd.isna(low) else f"{low:{form}} to {high:{form}}"
+def _trajectories(rows: pd.DataFrame, *, ax: Axes, including: Any = (), **options: Any) -> Axes:
+    ax.update_datalim([(0, height) for height in including], updatex=False)
+    return plots.trajectories(rows, ax=ax, **options)

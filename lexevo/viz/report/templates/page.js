@@ -1,5 +1,8 @@
-document.querySelectorAll('.picture img[src^="data:image/svg"]').forEach((image, number) => {
+document.querySelectorAll(".picture img").forEach((image, number) => {
+  const form = image.src.match(/^data:image\/([a-z]+)/)[1];
   const link = document.createElement("a");
-  Object.assign(link, { href: image.src, download: `figure-${number + 1}.svg`, text: "Save SVG" });
-  image.nextElementSibling.append(" ", link);
+  link.href = image.src;
+  link.download = `figure-${number + 1}.${form}`;
+  link.text = `Save ${form.toUpperCase()}`;
+  image.closest("figure").querySelector("figcaption").append(" ", link);
 });

@@ -1,0 +1,52 @@
+"""Simulated values beside those of the real language."""
+
+from lexevo.experiments.statistics.summaries import summarize
+from lexevo.experiments.statistics.tables import each_condition
+from lexevo.viz.descriptions.languages import language_name
+from lexevo.viz.report.conditions import cell, cells
+from lexevo.viz.report.endings import mean_cells, span
+from lexevo.viz.report.page import Section, Table
+from lexevo.viz.report.study import Study
+
+RATIO = "observed_expected"
+_MOST_ROWS = 300
+_START = (
+    "Unless initial_rate is set, a run starts at the attested value, so a short run ends near it "
+    "whatever the model predicts."
+)
+
+
+def sentence(study: Study) -> str:
+    if (attested := study.references["attested"]) is None:
+        return ""
+    return f" The attested value is {study.form(attested)}."
+
+
+def section(study: Study) -> Section | None:
+    real = [language for language in study.languages if language and language.attested]
+    if not real or study.ends["died_out"].all():
+        return None
+    blocks: list[str | Table] = [study.meaning(RATIO)]
+    for language in real:
+        test = language.attested
+        assert test is not None
+        blocks.append(
+            f"In {language_name(language)}, {test.observed:,} of {test.n:,} compounds "
+            f"{study.terms.predicate}, where {test.expected:,.1f} are expected. The attested ratio "
+            f"is thus {test.ratio:.3f}, and 95% of random shuffles give "
+            f"{span(test.low / test.expected, test.high / test.expected)}."
+        )
+    return Section("Beside the real language", [*blocks, _ratios(study)])
+
+
+def _ratios(study: Study) -> Table:
+    summary = summarize(study.ends, by=study.varied, measure=RATIO)[:_MOST_ROWS]
+    firsts = (runs["run"].iloc[0] for _, runs in each_condition(study.ends, study.varied))
+    figures, rows = summary.drop(columns=study.varied).itertuples(), []
+    for values, row, run in zip(cells(summary, study.varied), figures, firsts, strict=False):
+        if (language := study.language(run)) and language.attested:
+            rows.append([*values, *mean_cells(row), f"{language.attested.ratio:.3f}"])
+    headings = ["Simulated observed / expected, at the end", "95% interval", "Attested"]
+    return Table(
+        [*map(cell, study.varied), *headings], rows, _START, text_columns=len(study.varied)
+    )
