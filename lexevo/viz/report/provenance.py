@@ -5,55 +5,57 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from lexevo.community.serialization import PYTHON
-from lexevo.experiments.storage.manifest import point_settings
+from lexevo.experiments.results import Results
+from lexevo.experiments.storage.manifest import Info, point_settings
 from lexevo.viz import look
 from lexevo.viz.descriptions.phrases import assignments, listed, value_text
 from lexevo.viz.report.page import Command, Section, Table
-from lexevo.viz.report.paths import without_folders
-from lexevo.viz.report.study import Study
+from lexevo.viz.report.paths import FileNames, without_folders
 
 _MOST_FAILURES, _MOST_SETTINGS = 20, 300
 _LONGEST_CELL, _LONGEST_COMMAND = 300, 20_000
 
 
-def provenance(study: Study) -> list[Section]:
-    info = study.info
+def provenance(results: Results) -> list[Section]:
+    info, files = results.info, FileNames(results.info["inputs"])
     versions = ", ".join(f"{name} {version}" for name, version in info["versions"].items())
     blocks = [
-        *_command(study),
-        _settings(study),
+        *_command(info, files),
+        _settings(info, files),
         f"Seed {info['seed']}. Begun on {info['created'][:10]} with {versions}.",
     ]
-    return [*_failures(study), Section("Repeat it", blocks)]
+    return [*_failures(info, files), Section("Repeat it", blocks)]
 
 
-def _failures(study: Study) -> list[Section]:
+def _failures(info: Info, files: FileNames) -> list[Section]:
     rows = [
         [
             str(failure["run"]),
-            _cell(study, assignments(study.point(failure["run"])["values"])),
-            _cell(study, without_folders(study.files.shortened(failure["error"]))),
+            _cell(
+                files, assignments(info["points"][info["runs"][failure["run"]]["point"]]["values"])
+            ),
+            _cell(files, without_folders(files.shortened(failure["error"]))),
         ]
-        for failure in study.info["failures"][:_MOST_FAILURES]
+        for failure in info["failures"][:_MOST_FAILURES]
     ]
     table = Table(["Run", "Settings", "Error"], rows, "run.json has them all.", text_columns=3)
     return [Section("Failed runs", [table])] if rows else []
 
 
-def _command(study: Study) -> list[Any]:
-    command = study.files.shortened(study.results.command)
+def _command(info: Info, files: FileNames) -> list[Any]:
+    command = files.shortened(info["command"])
     if len(command) > _LONGEST_COMMAND:
         return ["The command is too long to show. It is in run.json."]
     note = (
         "Files are named here without their folders, so run this beside them. The command in "
         "run.json has the paths."
     )
-    return [Command(command), *[note] * (command != study.results.command)]
+    return [Command(command), *[note] * (command != info["command"])]
 
 
-def _settings(study: Study) -> Table:
+def _settings(info: Info, files: FileNames) -> Table:
     """A table or a list is taken apart as far as it is long, or the points differ within it."""
-    info, rows = study.info, []
+    rows = []
     points = [
         point_settings(info, number) | {"speakers": point["resolved"]["speakers"]}
         for number, point in enumerate(info["points"])
@@ -61,10 +63,10 @@ def _settings(study: Study) -> Table:
     for root in points[0]:
         for key, values in _parts(root, [point[root] for point in points]):
             if len(values) > 1:
-                texts = [study.files.shortened(value_text(value)) for value in values]
+                texts = [files.shortened(value_text(value)) for value in values]
                 rows.append([key, f"varied: {listed(look.labels(texts, _LONGEST_CELL // 2))}"])
             elif values[0] is not None:
-                rows.append([key, _cell(study, value_text(values[0]))])
+                rows.append([key, _cell(files, value_text(values[0]))])
     caption = "run.json has the rest." * (len(rows) > _MOST_SETTINGS)
     return Table(["Setting", "Value"], rows[:_MOST_SETTINGS], caption, "Settings", text_columns=2)
 
@@ -90,5 +92,5 @@ def _steps(value: Any) -> tuple[Any, ...]:
     return tuple(range(len(value))) if nested else ()
 
 
-def _cell(study: Study, text: str) -> str:
-    return look.shown(study.files.shortened(text), _LONGEST_CELL)
+def _cell(files: FileNames, text: str) -> str:
+    return look.shown(files.shortened(text), _LONGEST_CELL)

@@ -38,7 +38,7 @@ def write_report(
     with drawing():
         page = sweep_page(study) if study.varied else run_page(study)
     page.warnings += study.warnings()
-    page.sections += provenance(study)
+    page.sections += provenance(results)
     with ledger.writing(REPORT) if ledger else replacing(path) as file:
         file.write(page.html())
     return path
