@@ -33,19 +33,18 @@ def _reporter(number):
     return lambda model: _ratios(model.sigma, model.coinage_selection, model.seed)[number]
 
 
-SMALL = {"learner": "optimum", "concepts": 500, "monomorphemes": 500}
 # Free settings, the covariance of the targets' errors, fixed settings, and what is held out.
 CASES = {
     "one setting": (
         {"coinage_selection": "0..1"},
         pd.DataFrame([[0.0]], *[["violation_rate"]] * 2),
-        SMALL | {"weights": {"*p+p": 1.0}, "generations": 10},
+        {"concepts": 500, "weights": {"*p+p": 1.0}, "generations": 10},
         (),
     ),
     "ridge": (
         {"sigma": "0.03..1:log", "coinage_selection": "0.3..1"},
         pd.DataFrame(np.diag([0.01, 0.05]) ** 2, *[["observed_expected", "penalty"]] * 2),
-        SMALL | {"generations": 25},
+        {"learner": "optimum", "concepts": 500, "monomorphemes": 500, "generations": 25},
         (),
     ),
     "drift": (
@@ -58,7 +57,7 @@ CASES = {
         {"sigma": "0.05..2:log", "coinage_selection": "0.3..1"},
         pd.DataFrame(0.03**2 * _ALIKE, RATIOS, RATIOS),
         {
-            "weights": {},
+            "learner": "optimum",
             "generations": 0,
             "model_reporters": {name: _reporter(n) for n, name in enumerate(RATIOS)},
         },

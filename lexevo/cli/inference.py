@@ -9,8 +9,10 @@ from lexevo.cli.grammars import Json, show
 from lexevo.cli.run import (
     CheckpointEvery,
     Csv,
+    Label,
     Out,
     Overwrite,
+    Point,
     Quiet,
     Report,
     Scenario,
@@ -28,7 +30,7 @@ Free = Annotated[
     list[str] | None,
     Option(
         metavar="KEY=LOW..HIGH",
-        help="A setting and its range. Add :log for a log scale. Repeatable.",
+        help="A setting and its range. It may end in :log, :int or :even. Repeatable.",
     ),
 ]
 Since = Annotated[
@@ -135,6 +137,8 @@ def power(
         str | None, Argument(help="A scenario to run a pilot of, or a sweep's results folder.")
     ] = None,
     vary: Vary = None,
+    point: Point = None,
+    label: Label = None,
     setting: Annotated[
         str | None, Option(help="The varied setting to contrast. The first, if not given.")
     ] = None,
@@ -173,7 +177,7 @@ def power(
 
     of_runs = {"--set": settings, "--csv": csv or None, "--checkpoint-every": checkpoint_every} | {
         f"--{name}": given[name]
-        for name in ("vary", "seed", "replicates", "paired", "scheduler", "start")
+        for name in ("vary", "point", "label", "seed", "replicates", "paired", "scheduler", "start")
     }
     pilot = pilot_in(scenario, [name for name, value in of_runs.items() if value is not None])
     job, writer = _job("power", given | {"scenario": None} if pilot else given)

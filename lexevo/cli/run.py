@@ -37,6 +37,13 @@ Vary = Annotated[
     list[str] | None,
     Option(metavar="KEY=A,B,C", help="Values of one setting. Repeat it for a grid."),
 ]
+Point = Annotated[
+    list[str] | None,
+    Option(metavar="KEY=VALUE,...", help="One point of an explicit list. Repeatable."),
+]
+Label = Annotated[
+    list[str] | None, Option(metavar="KEY", help="A key of the points that is a free label.")
+]
 Out = Annotated[
     Path | None,
     Option(metavar="DIR", help="The results folder. A new one under results/, if not given."),
@@ -73,13 +80,8 @@ def run(
 def sweep(
     scenario: Scenario = None,
     vary: Vary = None,
-    point: Annotated[
-        list[str] | None,
-        Option(metavar="KEY=VALUE,...", help="One point of an explicit list. Repeatable."),
-    ] = None,
-    label: Annotated[
-        list[str] | None, Option(metavar="KEY", help="A key of the points that is a free label.")
-    ] = None,
+    point: Point = None,
+    label: Label = None,
     settings: Set = None,
     seed: Seed = None,
     replicates: Replicates = None,

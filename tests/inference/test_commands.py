@@ -42,6 +42,17 @@ def test_a_stopped_command_resumes_in_its_folder_with_its_seed(command, tmp_path
     assert command(f"{CALIBRATE} --json --no-report") == (0, first)
 
 
+def test_another_question_reuses_the_runs_and_keeps_the_first_answer(command, tmp_path):
+    line = f"{SENSITIVITY} --no-report --json --out here"
+    first, second, same = (
+        command(f"{line} --measure {name}")[1] for name in ("leak", "age", "age")
+    )
+    assert first["seed"] == second["seed"] and second == same
+    (earlier,) = tmp_path.glob("here/earlier-*")
+    assert json.loads((earlier / "result.json").read_bytes())["measure"] == "leak"
+    assert "leak" in (earlier / "indices.csv").read_text()
+
+
 def test_a_users_files_and_other_results_are_spared(command, tmp_path):
     line = f"{SENSITIVITY} --no-report --out here"
     assert command(f"{line} --seed 1")[0] == 0

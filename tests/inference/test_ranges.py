@@ -16,7 +16,8 @@ EVENTS = {"events": [{"action": "set", "generation": 5, "settings": {"turnover":
         ("0..1", (0, 1)),
         ("-3.5..-1e-2", (-3.5, -0.01)),
         (" .5 .. 2. : LOG", (0.5, 2, True)),
-        ((1, 100, "log", "int"), (1, 100, True, True)),
+        ((1, 100, "log", "int"), (1, 100, True, 1)),
+        ("2..8:even", (2, 8, False, 2)),
         (np.array([0.5, 2]), (0.5, 2)),
     ],
 )
@@ -25,7 +26,21 @@ def test_ranges_are_read(given, expected):
 
 
 @pytest.mark.parametrize(
-    "given", ["1", "1..", "0...5", "2..1", "1..1", "a..b", "0..inf", "0..1:log", "1..2:ln", 3, (1,)]
+    "given",
+    [
+        "1",
+        "1..",
+        "0...5",
+        "2..1",
+        "1..1",
+        "a..b",
+        "0..inf",
+        "0..1:log",
+        "1..2:ln",
+        "1..4:even",
+        3,
+        (1,),
+    ],
 )
 def test_a_wrong_range_is_refused(given):
     with pytest.raises(lexevo.InputError, match="sigma"):
@@ -41,7 +56,8 @@ def test_a_position_and_its_text_come_back(low, ratio, log, position):
 
 def test_whole_numbers_have_equal_shares_and_a_log_scale_is_even_in_ratios():
     positions = (np.arange(300) + 0.5) / 300
-    assert np.bincount(Range("x", 1, 3, integer=True).value_at(positions)).tolist()[1:] == [100] * 3
+    assert np.bincount(Range("x", 1, 3, step=1).value_at(positions)).tolist()[1:] == [100] * 3
+    assert np.bincount(Range("x", 2, 6, step=2).value_at(positions)).tolist()[2::2] == [100] * 3
     assert Range("x", 0.1, 10, log=True).value_at([0, 0.5, 1]) == pytest.approx([0.1, 1, 10])
 
 

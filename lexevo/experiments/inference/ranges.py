@@ -16,7 +16,7 @@ from lexevo.validation import validate
 
 MAX_FREE = 50
 _RANGE = re.compile(r"([^:]*[^:.])\.\.([^:.][^:]*)(:.*)?")
-_FORM = "LOW..HIGH, with :log after it for a log scale and :int for whole numbers"
+_FORM = "LOW..HIGH, with :log after it for a log scale, and :int or :even for such numbers"
 # An end may itself be ruled out, as 0 is for sigma, so the check is made just inside it.
 _JUST_INSIDE = 1e-9
 
@@ -29,11 +29,15 @@ class Range:
     low: float
     high: float
     log: bool = False
-    integer: bool = False
+    step: int = 0  # Between whole numbers, or 0 for a continuous range.
+
+    @property
+    def integer(self) -> bool:
+        return self.step > 0
 
     def _ends(self) -> np.ndarray:
         # Each whole number gets all that rounds to it, so the two ends get their full share.
-        ends = np.array([self.low, self.high]) + np.array([-0.5, 0.5]) * self.integer
+        ends = np.array([self.low, self.high]) + np.array([-0.5, 0.5]) * self.step
         return np.log(ends) if self.log else ends
 
     def unrounded_at(self, position: Any) -> np.ndarray:
@@ -44,7 +48,7 @@ class Range:
     def value_at(self, position: Any) -> np.ndarray:
         """The values at positions from 0 to 1."""
         values = np.clip(self.unrounded_at(position), self.low, self.high)
-        return values.round().astype(np.int64) if self.integer else values
+        return (values / self.step).round().astype(np.int64) * self.step if self.integer else values
 
     def position_of(self, value: Any) -> np.ndarray:
         first, last = self._ends()
@@ -52,7 +56,7 @@ class Range:
 
     def __str__(self) -> str:
         low, high = (repr(end).removesuffix(".0") for end in (self.low, self.high))
-        return f"{low}..{high}{':log' * self.log}{':int' * self.integer}"
+        return f"{low}..{high}{':log' * self.log}{('', ':int', ':even')[self.step]}"
 
 
 def read_range(key: str, given: Any) -> Range:
@@ -62,7 +66,7 @@ def read_range(key: str, given: Any) -> Range:
         parts = [*map(_number, found.group(1, 2)), *(found[3] or "").split(":")[1:]]
     ends, marks = parts[:2], {str(mark).strip().lower() for mark in parts[2:]}
     numeric = all(isinstance(end, Real) and math.isfinite(end) for end in ends)
-    if len(ends) < 2 or not numeric or marks - {"log", "int"}:
+    if len(ends) < 2 or not numeric or marks - {"log", "int", "even"}:
         raise InputError(f"The range of {key} must be {_FORM}, not {given!r:.80}.")
     low, high = map(float, ends)
     if low >= high:
@@ -70,7 +74,7 @@ def read_range(key: str, given: Any) -> Range:
     if "log" in marks and low <= 0:
         raise InputError(f"A log scale needs a range above 0, and that of {key} starts at {low:g}.")
     span = Range(key, low, high, "log" in marks)
-    return _whole(span) if "int" in marks else span
+    return _whole(span, 1 + ("even" in marks)) if marks - {"log"} else span
 
 
 def _number(text: str) -> float:
@@ -80,10 +84,11 @@ def _number(text: str) -> float:
         return math.nan
 
 
-def _whole(span: Range) -> Range:
-    if span.low % 1 or span.high % 1:
-        raise InputError(f"{span.key} takes whole numbers, so its range cannot be {span}.")
-    return replace(span, integer=True)
+def _whole(span: Range, step: int) -> Range:
+    if span.low % step or span.high % step:
+        kind = "even" if step == 2 else "whole"
+        raise InputError(f"{span.key} takes {kind} numbers, so its range cannot be {span}.")
+    return replace(span, step=step)
 
 
 def read_ranges(free: Any, scenario: Scenario) -> list[Range]:
@@ -112,7 +117,7 @@ def read_ranges(free: Any, scenario: Scenario) -> list[Range]:
     for number, span in enumerate(ranges):
         error = problem({span.key: span.low + (span.high - span.low) / math.pi})
         if error and f"{span.key.split('.')[-1]} = " in str(error) and "integer" in str(error):
-            ranges[number] = _whole(span)
+            ranges[number] = _whole(span, span.step or 1)
     for span in ranges:
         for end in span.value_at([_JUST_INSIDE, 1 - _JUST_INSIDE]).tolist():
             if error := problem({span.key: end}):

@@ -38,7 +38,8 @@ class Writer(Protocol[Found]):
     @property
     def files(self) -> Sequence[str]: ...
 
-    def write(self, finding: Found, ledger: Ledger) -> None: ...
+    def write(self, finding: Found, ledger: Ledger) -> Path | None:
+        """Gives the folder to which a different, earlier finding was moved."""
 
 
 @dataclass(frozen=True)
@@ -189,8 +190,9 @@ def analyze(
                 finding = work(runner := Runner(job, folder, words))
                 if job.options.overwrite:
                     runner.discard_other_sweeps()
-                ledger.remove(ledger.names())
-                writer.write(finding, ledger)
+                    ledger.remove(ledger.names())
+                if earlier := writer.write(finding, ledger):
+                    runner.say(f"The earlier result was moved to {earlier}.")
                 ledger.tidy()
                 return finding
         except FolderTaken:

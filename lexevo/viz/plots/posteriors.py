@@ -38,7 +38,8 @@ def _edges(span: Range, window: tuple[float, float], count: int) -> np.ndarray:
     """Even bins of positions, or bins of whole numbers that split none."""
     edges = np.linspace(*window, count + 1)
     if span.integer:
-        halves = np.r_[span.value_at(edges[:-1]) - 0.5, span.value_at(window[1]) + 0.5]
+        half = span.step / 2
+        halves = np.r_[span.value_at(edges[:-1]) - half, span.value_at(window[1]) + half]
         return span.position_of(np.unique(halves))
     return edges
 

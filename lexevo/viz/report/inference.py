@@ -19,8 +19,11 @@ from lexevo.experiments.inference.sensitivity import Sensitivity
 from lexevo.viz import figures
 from lexevo.viz.plots import inference as plots
 from lexevo.viz.plots import posteriors
+from lexevo.viz.report import opening
 from lexevo.viz.report.page import Page, Picture, Section, Table, Tile, picture
+from lexevo.viz.report.paths import FileNames
 from lexevo.viz.report.provenance import provenance
+from lexevo.viz.report.study import Study
 
 _MOST_EFFECTS, _MOST_MEASURES, _MOST_PAIRS, _MOST_MISSES = 6, 6, 6, 30
 _TIMES = {1: "once", 2: "twice"}
@@ -39,17 +42,21 @@ class _Pictures:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from")
             self._pdf.savefig(figures.draw(plot, *data, size=(6.4, height) if rows else (4.8, 3.6)))
-        return picture(caption, plot, *data, half=not rows)
+        return picture(caption, plot, *data, half=not rows, height=height)
 
 
 def write_report(finding: Any, page_file: BinaryIO, figure_file: BinaryIO) -> None:
     make: Any = {Sensitivity: _sensitivity, Calibration: _calibration, Power: _power}[type(finding)]
-    with figures.drawing(), PdfPages(pdf := io.BytesIO(), metadata={"CreationDate": None}) as pages:
-        page = make(finding, _Pictures(pages))
-    page.warnings += finding.notes
     # Stored runs may have been made for another measure or target, and so by another command.
     runs = copy(finding.sweeps[0])
-    runs.info = runs.info | {"command": finding.command}
+    command = FileNames(filter(None, [runs.folder])).shortened(finding.command)
+    runs.info = runs.info | {"command": command}
+    study = Study(runs)
+    with figures.drawing(), PdfPages(pdf := io.BytesIO(), metadata={"CreationDate": None}) as pages:
+        page = make(finding, _Pictures(pages))
+    page.introduction = [*opening.introduction(study), *page.introduction]
+    page.warnings += finding.notes
+    page.sections[-1] = Section("Method", [*page.sections[-1].blocks, *opening.varied(study)])
     page.sections += provenance(runs)
     page_file.write(page.html())
     figure_file.write(pdf.getvalue())
@@ -66,7 +73,7 @@ def _interval(row: Any, prefix: str = "", form: str = ".3g") -> str:
 def _ranges(ranges: list[Range]) -> str:
     return listed(
         f"{span.key} from {span.low:g} to {span.high:g}"
-        + " in whole numbers" * span.integer
+        + f" in {'even' if span.step == 2 else 'whole'} numbers" * span.integer
         + " on a log scale" * span.log
         for span in ranges
     )
@@ -88,6 +95,10 @@ def _sensitivity(result: Sensitivity, show: _Pictures) -> Page:
     return Page(
         kind="sensitivity",
         title=f"Which settings matter in {result.scenario}",
+        introduction=[
+            f"This report asks how much each setting matters to {listed(result.measures)}. The "
+            f"conditions are a sample of {_ranges(result.ranges)}."
+        ],
         lead=result.summary(first),
         about=_about(result),
         tiles=[
@@ -174,8 +185,9 @@ def _calibration(result: Calibration, show: _Pictures) -> Page:
     caption = "Width is that of the interval, as a share of the prior's."
     blocks: list[Any] = [Table(headings, rows, caption, text_columns=2)]
     blocks += [show(f"The posterior of {key}.", posteriors.posterior, result, key) for key in keys]
+    free = [span for span in result.ranges if span.key != DISCREPANCY]
     tied = [pair for ridge in result.ridges for pair in combinations(ridge.settings, 2)]
-    pairs = dict.fromkeys([*tied, *combinations([k for k in keys if k != DISCREPANCY], 2)])
+    pairs = dict.fromkeys([*tied, *combinations([span.key for span in free], 2)])
     for x, y in list(pairs)[:_MOST_PAIRS]:
         caption = f"{x} and {y} together." + " They trade off along a ridge." * ((x, y) in tied)
         blocks.append(show(caption, posteriors.joint_posterior, result, x, y))
@@ -184,7 +196,7 @@ def _calibration(result: Calibration, show: _Pictures) -> Page:
         "normally distributed, and that intervals are rougher."
     )
     tiles = [
-        Tile(_number(row["median"]), f"{key} ({_interval(row)})")
+        Tile(_number(row["median"]), str(key), f"95%: {_interval(row)}, {row['verdict']}")
         for key, row in table[:4].iterrows()
     ]
     if held := result.held_out:
@@ -192,6 +204,13 @@ def _calibration(result: Calibration, show: _Pictures) -> Page:
     return Page(
         kind="calibration",
         title=f"Fitting {listed(keys) if len(keys) < 4 else 'settings'} in {result.scenario}",
+        introduction=[
+            f"Those conditions are a sample of {_ranges(free)}. "
+            + "Later waves added runs near the settings that fitted best. "
+            * (len(result.sweeps) > 1)
+            + "This report asks which settings give the target values. The posterior says how "
+            "probable each value of a setting is, once the targets are known."
+        ],
         lead=" ".join([result.on_fit(), *result.on_settings(), result.on_held_out()]),
         about=_about(result),
         tiles=tiles,
@@ -299,6 +318,7 @@ def _power(result: Power, show: _Pictures) -> Page:
     return Page(
         kind="power",
         title=f"How many replicates {result.scenario} needs",
+        introduction=["These runs are a pilot, which shows how much runs differ by chance."],
         lead=result.summary(),
         about=_about(result),
         tiles=[Tile(_number(result.replicates), "replicates of each condition")],
