@@ -63,6 +63,13 @@ CASES = {
         },
         0.5,
     ),
+    # Above a selection of 1, runs end with no violations or with nothing else.
+    "two fates": (
+        {"coinage_selection": "0..3"},
+        pd.DataFrame([[0.0]], *[["violation_rate"]] * 2),
+        {"learner": "optimum", "concepts": 200, "monomorphemes": 200, "generations": 20},
+        (),
+    ),
 }
 
 

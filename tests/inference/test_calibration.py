@@ -58,7 +58,12 @@ def noisy(model):
 def test_chance_in_a_run_counts_and_a_measure_given_twice_counts_once():
     fit = calibrate({"a": noisy, "b": noisy, "c": noisy}, {"?": 0.5}, samples=128)
     assert_normal(fit.posterior.loc["mu"], 0.5, 0.05, relative_error=1 / math.sqrt(2 * 256))
-    assert fit.emulator["share"] < 0.1
+    assert fit.emulator["share"] < 0.1 and not fit.notes
+
+
+def test_runs_with_two_fates_are_pointed_out():
+    fit = calibrate({"y": lambda model: model.seed % 2 + model.mu / 9}, {"y": 0.5})
+    assert "far from normally distributed in y" in str(fit)
 
 
 def test_the_emulators_error_counts_where_it_is_all_there_is():

@@ -49,6 +49,7 @@ _EFFECTIVE_DRAWS, _TOO_FEW_DRAWS = 2_000, 200
 # Under this power of the likelihood, a wave is twice as wide as the posterior so far.
 _POWER_OF_A_WAVE = 0.25
 _LARGE_SHARE, _LOW_COVERAGE = 0.3, 0.85
+_FAR_FROM_NORMAL = 0.1
 _Z = stats.norm.ppf(0.975)
 
 
@@ -244,7 +245,8 @@ class _Waves:
             misses=pd.DataFrame(likelihood.emulator.misses, columns=likelihood.targets.names),
         )
         doubts = _doubts(emulator, weighted.effective_size) + self._unsettled(last, table)
-        return replace(found, notes=found.notes + doubts)
+        nearby = found.misses[self._runs["wave"] >= min(2, plan.waves)]
+        return replace(found, notes=found.notes + doubts + _far_from_normal(nearby))
 
     def _judge_emulator(
         self, final: Likelihood, before: Likelihood | None, table: pd.DataFrame, draws: np.ndarray
@@ -280,6 +282,22 @@ class _Waves:
             "changing in the second half of the last wave's runs. The fit therefore depends on "
             "where runs start and how long they are. Give more generations."
         ]
+
+
+def _far_from_normal(misses: pd.DataFrame) -> list[str]:
+    """Kolmogorov's distance must be large, and more than chance gives among so many measures."""
+    varying = misses.loc[:, misses.std() > 1e-6]
+    if varying.empty:
+        return []
+    distances = pd.Series(stats.kstest(stats.zscore(varying), "norm").statistic, varying.columns)
+    by_chance = stats.kstwo.isf(0.05 / len(distances), len(varying))
+    if distances.max() <= max(_FAR_FROM_NORMAL, by_chance):
+        return []
+    return [
+        f"Runs are far from normally distributed in {distances.idxmax()}, as happens where they "
+        "end in either of two fates. The fit uses only their mean and spread, so it may keep "
+        "settings whose runs never come near the target. Narrow the ranges to leave such runs out."
+    ]
 
 
 def _doubts(emulator: dict[str, float], effective_draws: float) -> list[str]:
