@@ -43,17 +43,25 @@ def morris_design(settings: int, blocks: int, rng: np.random.Generator) -> np.nd
 
 def _variances(values: np.ndarray) -> np.ndarray:
     """Rows of the whole variance, each first-order part and each total part, with a column for
-    each resample. `values` has the shape (blocks, resamples, points of a block)."""
+    each resample. `values` has the shape (blocks, resamples, points of a block).
+
+    Jansen's estimators use only differences within a block, in which shared chance cancels.
+    """
     a, *mixed, b = np.moveaxis(values, 2, 0)
-    whole = np.var(np.r_[a, b], axis=0)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Constant values")
-        estimators = (sobol_analysis.first_order, sobol_analysis.total_order)
-        return whole * np.array([whole * 0 + 1, *(f(a, ab, b) for f in estimators for ab in mixed)])
+    ends = np.var(np.r_[a, b], axis=0)
+
+    def half_square(one: np.ndarray, other: np.ndarray, far: np.ndarray) -> np.ndarray:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Constant values")
+            return sobol_analysis.total_order(one, other, far) * ends
+
+    whole = half_square(a, b, b)
+    first = [half_square(b, a, a) - half_square(b, ab, a) for ab in mixed]
+    return np.array([whole, *first, *(half_square(a, ab, b) for ab in mixed)])
 
 
-def _parts(values: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The variances of the expected value, and the whole variance of single runs.
+def _parts(values: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The variances of the expected value.
 
     A variance of the means of r replicates is that of the expected value, and an r-th of what
     chance adds to single runs. Having both, we can take chance out.
@@ -61,8 +69,8 @@ def _parts(values: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarr
     count = values.shape[2]
     single = np.mean([_variances(values[chosen, :, n]) for n in range(count)], axis=0)
     if count == 1:
-        return single, single[0]
-    return (count * _variances(values.mean(axis=2)[chosen]) - single) / (count - 1), single[0]
+        return single
+    return (count * _variances(values.mean(axis=2)[chosen]) - single) / (count - 1)
 
 
 def moves_runs(values: np.ndarray) -> np.ndarray:
@@ -114,14 +122,14 @@ def sobol_indices(
     pieces = np.array_split(
         chosen, min(RESAMPLES, 1 + values.size * RESAMPLES // _CELLS_AT_ONCE), 1
     )
-    parts, single = map(np.hstack, zip(*(_parts(values, piece) for piece in pieces), strict=True))
+    parts = np.hstack([_parts(values, piece) for piece in pieces])
     with threadpool_limits(1):
         guesses, exact = _emulated(design, values, rng)
     scrambles = rng.integers(_SCRAMBLES, size=(_SCRAMBLES, RESAMPLES))
     exact = np.column_stack([exact.mean(axis=1), exact[:, scrambles].mean(axis=1)])
     errors = np.hstack([_variances(guesses[piece]) for piece in pieces]) - exact
     if (parts - errors).var(axis=1).sum() < parts.var(axis=1).sum():
-        parts, single = parts - errors, single - errors[0]
+        parts = parts - errors
     whole, parts = parts[0], parts[1:]
     # Where chance hides all else, a share could be anything, unless its setting moved no run.
     shares = np.where(parts == 0, 0, parts / np.where(whole > 0, whole, np.nan)).clip(0, 1)
@@ -132,9 +140,11 @@ def sobol_indices(
         for name, rows in (("first_order", slice(settings)), ("total", slice(settings, None)))
         for ending, figures in (("", shares[:, 0]), ("_low", low), ("_high", high))
     }
-    chance = 1 - np.divide(whole, single, out=np.ones_like(whole), where=single > 0).clip(0, 1)
-    figures = np.r_[chance[0], np.quantile(chance[1:], [0.025, 0.975])]
-    figures = figures.round(12) if values.shape[2] > 1 else figures * np.nan
+    figures = np.full(3, np.nan)
+    if values.shape[2] > 1:
+        noise = values.var(axis=2, ddof=1).mean(axis=1)[chosen].mean(axis=0)
+        chance = noise / np.maximum(noise + whole.clip(0), 1e-300)
+        figures = np.r_[chance[0], np.quantile(chance[1:], [0.025, 0.975])].round(12)
     return pd.DataFrame(columns), dict(zip(("share", "low", "high"), figures, strict=True))
 
 

@@ -156,7 +156,7 @@ def _sensitivity_method(result: Sensitivity) -> str:
         else f"{result.samples:,} of Morris's trajectories on a grid of four levels"
     )
     analysis = (
-        "First-order indices were found by Saltelli's estimator and total indices by Jansen's. A "
+        "First-order and total indices were found by Jansen's estimators. A "
         "cross-fitted Gaussian process served as a control variate where that made them steadier. "
         + "Both describe the expected value of the measure: the variance that chance adds was "
         "estimated from the replicates and taken out. "
