@@ -52,6 +52,11 @@ def compiled_inner(function: Function) -> Function:
     return compiled(function, _nrt=False, forceinline=True)
 
 
+def compiled_sums(function: Function) -> Function:
+    """`compiled_inner`, free to fuse multiplications and reorder sums, so that they vectorise."""
+    return compiled(function, _nrt=False, forceinline=True, fastmath={"contract", "reassoc", "nsz"})
+
+
 @intrinsic
 def prefetch(typing, array, indices):  # type: ignore[no-untyped-def]
     """In a kernel, start to fetch `array[indices]` from memory, without waiting for it."""

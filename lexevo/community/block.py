@@ -1,18 +1,21 @@
 """One community's state as compiled code sees it. A batch of replicates is a list of blocks."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.typed import List
 
 from lexevo.compiling import compiled, compiled_inner, signed
+from lexevo.languages.language import Language
 
 FACTS = np.dtype(
     [
         ("size", np.int64),
         ("generation", np.int64),
         ("class_bits", np.int64),
+        ("tally_width", np.int64),
         ("aptness", np.float64),
         ("obsolescence", np.float64),
         ("coinages", np.float64),
@@ -46,18 +49,25 @@ CLASS_FACTS = np.dtype(
 MERIT = np.dtype([("code_plus_one", np.int64), ("merit", np.float64)])
 
 
+@lru_cache(32)
+def class_facts(language: Language) -> np.ndarray:
+    classes, cumulative = np.zeros(len(language.counts), CLASS_FACTS), language.chance.cumsum()
+    classes["chance"], classes["cumulative_chance"] = language.chance, cumulative / cumulative[-1]
+    classes["compound"], classes["violates"] = language.compound, language.violates
+    return classes
+
+
 class Block(NamedTuple):
     """Views of a community's arrays. Only the first `facts[0].size` speakers are present.
 
-    The first six are declared in `columns`, and the next two belong to `coining_dates`.
+    The first five are declared in `columns`, and the next two belong to `coining_dates`.
     `word_log` takes a row for each new word, unless it is empty. `coiners` is an alias table over
     speakers, which is empty if all coin alike. `merits` remembers the merit of each concept's
-    recent words.
+    recent words. A whole phonology has `marks` in place of `violations`, and no `class_counts`.
     """
 
     traits: np.ndarray
     words: np.ndarray
-    monomorphemes: np.ndarray
     weights: np.ndarray
     scores: np.ndarray
     class_counts: np.ndarray
@@ -66,7 +76,9 @@ class Block(NamedTuple):
     word_log: np.ndarray
     coiners: np.ndarray
     merits: np.ndarray
+    stocks: np.ndarray
     violations: np.ndarray
+    marks: np.ndarray
     classes: np.ndarray
     facts: np.ndarray
 
@@ -112,6 +124,8 @@ def put_word(block: Block, speaker: int, concept: int, code: int) -> None:
 def count_classes(block: Block, start: int, stop: int) -> None:
     """Fill in `class_counts` for the speakers between these positions."""
     words, counts = block.words, block.class_counts
+    if not len(counts):
+        return
     mask, first, last = np.uint32(class_of(block, -1)), np.uint64(start), np.uint64(stop)
     for speaker in range(first, last):
         for number in range(len(counts)):

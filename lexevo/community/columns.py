@@ -15,7 +15,7 @@ class Column:
     """One kind of value that every speaker has.
 
     `before` and `after` are the lengths of the axes before and after that of speakers, as numbers
-    or as "concepts", "classes" or "constraints". A column that `travels` goes along with a
+    or as the names of `Columns.lengths`. A column that `travels` goes along with a
     migrant, and one that does not belongs to the place. Unless it is `inherited`, a child starts
     from `initial`. One that is not `stored` is worked out again after a checkpoint.
     """
@@ -33,10 +33,9 @@ class Column:
 # Speakers come second in `words`, so that the encounters on one concept stay in cache.
 ARRAYS = {
     "words": Column(np.uint32, before=("concepts",), travels=True),
-    "monomorphemes": Column(np.int64, after=("classes",), travels=True),
     "weights": Column(np.float64, after=("constraints",), travels=True),
-    "scores": Column(np.float64, after=("classes",)),
-    "class_counts": Column(np.int32, before=("classes",), stored=False),
+    "scores": Column(np.float64, after=("scored",)),
+    "class_counts": Column(np.int32, before=("counted",), stored=False),
 }
 SETTINGS = {
     "coinage_selection": Column(np.float64),
@@ -55,6 +54,8 @@ SETTINGS = {
 TRAITS = {
     **SETTINGS,
     "born": Column(np.int32, travels=True),
+    # The row of `Population.stocks` that has its monomorphemes.
+    "stock": Column(np.int32, travels=True),
     "arrived": Column(np.int32),
     "taught_rate": Column(np.float64, travels=True),
     # Counts up from 0 and is never used again, unlike a speaker's position.
@@ -88,7 +89,7 @@ class Columns:
         self.arrays: dict[str, np.ndarray] = {}
         self.initial_by_class: dict[str, dict[int, Any]] = {}
         self.traits = np.zeros(size, _RECORD)
-        self._lengths = lengths
+        self.lengths = dict(lengths)
         for name, column in ARRAYS.items():
             self.declare(name, column)
 
@@ -98,7 +99,7 @@ class Columns:
 
     def _allocated(self, column: Column) -> np.ndarray:
         axes = (*column.before, len(self.traits), *column.after)
-        shape = [self._lengths[axis] if isinstance(axis, str) else axis for axis in axes]
+        shape = [self.lengths[axis] if isinstance(axis, str) else axis for axis in axes]
         if column.initial:
             return np.full(shape, column.initial, column.dtype)
         return np.zeros(shape, column.dtype)

@@ -53,6 +53,12 @@ class _Situation:
         return self.learns and not callable(self.settings.learner)
 
     @property
+    def by_gradient(self) -> bool:
+        staged = self.settings.learner == "staged"
+        learner = self.settings.stage_learner if staged else self.settings.learner
+        return self.learns and learner in ("sga", "sga-printed")
+
+    @property
     def uses_frequencies(self) -> bool:
         return self.talks or (self.learns and self.settings.learn_from == "tokens")
 
@@ -79,9 +85,14 @@ _NEEDS: dict[str, tuple[str, Callable[[_Situation], Any]]] = {
         ("mu", "sigma", "nonnegative"),
         (f"a built-in learner and {_LEARNING}", lambda s: s.built_in_learner),
     ),
-    "schedule": (
-        f"sga or sga-printed, and {_LEARNING}",
-        lambda s: s.built_in_learner and s.settings.learner != "optimum",
+    "schedule": (f"sga or sga-printed, and {_LEARNING}", lambda s: s.by_gradient),
+    "stage_learner": (
+        f"learner = staged, and {_LEARNING}",
+        lambda s: s.learns and s.settings.learner == "staged",
+    ),
+    "boundary_cost": (
+        f"learner = selective, and {_LEARNING}",
+        lambda s: s.learns and s.settings.learner == "selective",
     ),
     "frozen": ("births", lambda s: s.births),
     "turnover": ("leaving lifespan unset", lambda s: not s.settings.lifespan),

@@ -80,7 +80,7 @@ def _measure(models: Models, batch: Batch) -> None:
     collectors = [model.datacollector for model in models]
     sums = np.zeros((len(models), max([collector.width for collector in collectors])))
     consensus = [None] * len(models)
-    if batch.needs.encounters:
+    if batch.needs.encounters or batch.needs.whole:
         consensus = [c.prepare() if now else None for c, now in zip(collectors, due, strict=True)]
     add_up(batch.blocks, np.array(due), BY_COMMUNITY, sums)
     numbers, width, alone = sums.ravel().data, sums.shape[1], len(models) == 1
@@ -88,6 +88,8 @@ def _measure(models: Models, batch: Batch) -> None:
         if due[row]:
             if agreed := consensus[row]:
                 sums[row, CONSENSUS] = agreed[0]
+            if collector.tallied is not None:
+                collector.add_tallies(BY_COMMUNITY, sums[row : row + 1])
             own = numbers[row * width : row * width + collector.width]
             collector.store(models[row], own, agreed, alone)
 

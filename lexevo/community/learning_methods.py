@@ -7,7 +7,7 @@ import numpy as np
 
 from lexevo.community.speaker_settings import LearningSettings
 from lexevo.languages.language import Language
-from lexevo.maxent.grammar import ClassTable
+from lexevo.maxent.grammar import Table
 from lexevo.maxent.learners import Learner, make_learner
 
 
@@ -20,7 +20,7 @@ class LearningMethod(NamedTuple):
 
 
 class LearningMethods(list[LearningMethod]):
-    def __init__(self, language: Language, table: ClassTable) -> None:
+    def __init__(self, language: Language, table: Table) -> None:
         self._language, self._table = language, table
         self._numbers: dict[Hashable, int] = {}
 
@@ -28,7 +28,9 @@ class LearningMethods(list[LearningMethod]):
         """The method that some checked settings describe."""
         own = {key: values[key] for key in LearningSettings.model_fields}
         constraints = self._language.constraint_set(own["constraints"])
-        learner = make_learner(self._table, constraints, LearningSettings.model_construct(**own))
+        learner = make_learner(
+            self._table, constraints, LearningSettings.model_construct(**own), self._language.blind
+        )
         return LearningMethod(own, learner, np.array(self._table.columns(constraints)))
 
     def number_of(self, values: Mapping[str, Any]) -> int:

@@ -48,9 +48,7 @@ def change_settings(population: Population, changes: Mapping[str, Any], group: s
 def check_settings(population: Population, settings: Settings) -> None:
     """Refuse settings that these speakers could not follow."""
     check_contacts(population.network, settings)
-    words = (
-        population.columns["monomorphemes"].sum(axis=1).max(initial=0) + population.vocabulary.size
-    )
+    words = population.words_known().max(initial=population.vocabulary.size)
     for own in map(settings.for_group, population.group_names):
         method = population.learning_methods.make(dict(own))
         method.learner.check_words(own.bottleneck or words)
@@ -78,7 +76,7 @@ def assign(
         value = settings.keeps_grammar if key == "frozen" else values[key]
         traits[key] = _CHOICES[key].index(value) if key in _CHOICES else value or 0
     if learning or "bottleneck" in values:
-        _check_learners(population, traits, population.columns["monomorphemes"][speakers])
+        _check_learners(population, traits, population.words_known(speakers))
     population.columns.traits[speakers] = traits
     if learning and len(methods) > 2 * population.size + 100:
         methods.keep_only(population.columns["learning_method"])
@@ -92,9 +90,8 @@ def assign_one(population: Population, speaker: int, settings: SpeakerSettings, 
         assign(population, np.array([speaker]), settings, [key])
 
 
-def _check_learners(population: Population, traits: np.ndarray, monomorphemes: np.ndarray) -> None:
+def _check_learners(population: Population, traits: np.ndarray, words: np.ndarray) -> None:
     """Refuse a number of words that these speakers' learners cannot learn from."""
-    words = monomorphemes.sum(axis=1) + population.vocabulary.size
     words = np.where(traits["bottleneck"], traits["bottleneck"], words)
     for key in np.unique(traits["learning_method"].astype(np.int64) << 32 | words).tolist():
         population.learning_methods[key >> 32].learner.check_words(key & 0xFFFFFFFF)

@@ -124,8 +124,8 @@ class Membership:
                 ]
             else:
                 words[:, position] = one.words
-            stock = state["monomorphemes"]
-            stock[position] = stock[one.host] if one.monomorphemes is None else one.monomorphemes
+            stock = state["stock"]
+            stock[position] = stock[one.host] if one.stock is None else one.stock
         if "earlier_words" in state.declared:
             state["earlier_words"][positions] = state["words"][positions]
         groups = np.array([population.group_names.index(str(one.group)) for one in newcomers])

@@ -22,7 +22,7 @@ def memory_needed(settings: Settings, language: Language, threads: int) -> float
     row = 8 * row_width(language)
     state = 4 * concepts + _BYTES_AN_AGENT + 3 * row + threads * _BYTES_A_THREAD_AND_SPEAKER
     edges = 0 if settings.network == "complete" else size * (settings.degree or DEFAULT_DEGREE) / 2
-    interval = speaker_interval(settings, size)
+    interval = speaker_interval(settings, language, size)
     rows = (2 + len(settings.groups)) * settings.generations / settings.collect_every
     rows += size * (2 + settings.generations // interval) if interval else 0
     # Turning sums into tables copies them.

@@ -268,6 +268,23 @@ class SpeechCommunity(mesa.Model):
         `holders` in all, and the `violation_rate` among those holdings."""
         return pd.DataFrame(words_by_age(self.population))
 
+    def wug_test(self, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
+        """Each speaker's score for each compound, with a row for each `node` and pair of stems.
+
+        Args:
+            pairs: The `first` and `second` stem of each compound, as in `Speaker.score_compound`.
+
+        >>> model = SpeechCommunity(language="english", rng=1)
+        >>> model.wug_test([("bus", "stop"), ("W AH G", "G AE Z")])
+        """
+        classes = self.language.classes_of(pairs := list(pairs))
+        rows = [
+            (speaker.node, *pair, *((each.name, speaker.score(each)) if each else ("", np.nan)))
+            for speaker in self.speakers
+            for pair, each in zip(pairs, classes, strict=True)
+        ]
+        return pd.DataFrame(rows, columns=["node", "first", "second", "word_class", "score"])
+
     def distances(self) -> pd.DataFrame:
         """A row for each pair of groups, with their `shared_words` and `lexical_distance`."""
         return group_distances(self.population)

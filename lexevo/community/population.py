@@ -8,10 +8,11 @@ from weakref import WeakSet
 
 import numpy as np
 
+from lexevo.aliases import alias_table
 from lexevo.community import columns
-from lexevo.community.block import CLASS_FACTS, FACTS, MERIT, Block, Blocks, count_classes, listed
+from lexevo.community.block import FACTS, MERIT, Block, Blocks, class_facts, count_classes, listed
 from lexevo.community.coining_dates import FORGET_EVERY, FREE_ENTRIES, CoiningDates, date_of
-from lexevo.community.contacts import Contacts, alias_table
+from lexevo.community.contacts import Contacts
 from lexevo.community.groups import form_groups
 from lexevo.community.learning_methods import LearningMethods
 from lexevo.community.networks import Network
@@ -20,6 +21,9 @@ from lexevo.community.settings import Settings
 from lexevo.community.words import Vocabulary, Word
 from lexevo.errors import InputError, unknown
 from lexevo.languages.language import Language
+from lexevo.languages.whole import WholePhonology
+from lexevo.maxent.sparse import SparseTable
+from lexevo.memory import require_memory
 from lexevo.randomness import Key, generator, stream
 from lexevo.threads import in_shares
 
@@ -68,8 +72,13 @@ class Population:
         self.vocabulary = Vocabulary(language, settings.concepts, seed)
         self.places = ChangingNetwork(network)
         self.group_names, groups = form_groups(settings.groups, settings.group_by, network, seed)
-        classes, constraints = language.table.violations.shape
-        lengths = {"concepts": self.vocabulary.size, "classes": classes, "constraints": constraints}
+        # A number for each class and speaker would be too much for a whole phonology.
+        self.whole = isinstance(language, WholePhonology)
+        lengths = dict.fromkeys(("scored", "counted"), 0 if self.whole else len(language.counts))
+        lengths |= {
+            "concepts": self.vocabulary.size,
+            "constraints": len(language.table.constraints),
+        }
         self.columns = columns.Columns(network.size, lengths)
         self.coining_dates = CoiningDates(self.vocabulary.size)
         table = language.table_for(settings.concepts, settings.monomorphemes)
@@ -87,12 +96,14 @@ class Population:
         self._words_in_use: dict[tuple[int, int], Word] = {}
         self.reseed(seed)
         self.facts["class_bits"] = self.vocabulary.class_bits
+        self.facts["tally_width"] = language.tally_width
         self.facts["class_mask"] = self.vocabulary.class_mask
         self.facts["first_salt"] = self.facts["salt"]
 
         self.columns["group"][:] = groups
         self.columns["number"][:] = np.arange(network.size)
-        self.columns["monomorphemes"][:] = language.monomorpheme_counts(settings.monomorphemes)
+        # Class counts of monomorphemes. Speakers share a row, and the first is the language's own.
+        self.stocks = language.monomorpheme_counts(settings.monomorphemes)[None].astype(np.int64)
         by_group = [settings.for_group(name) for name in self.group_names]
         lexicons = np.column_stack(
             [self.vocabulary.starting_words(s.initial_rate) for s in by_group]
@@ -193,6 +204,8 @@ class Population:
 
     def class_counts(self) -> np.ndarray:
         """Classes × speakers: how many compounds of each class a speaker holds."""
+        if self.whole:
+            raise InputError("A whole phonology has too many classes to count for each speaker.")
         if not self.facts["classes_counted"][0]:
             block, cost = self.block, self.words.size * self.language.compound.sum() / 30
             in_shares(
@@ -203,6 +216,43 @@ class Population:
             )
             self.facts["classes_counted"] = True
         return self.columns["class_counts"].T
+
+    def violation_rates(self) -> np.ndarray:
+        """Each speaker's share of compounds that violate the first pattern."""
+        if not self.whole:
+            return self.language.violation_rates(self.class_counts().T)
+        parts = np.array_split(self.words, 1 + self.words.size // 2**22)
+        mask, violates = self.vocabulary.class_mask, self.language.violates
+        return sum(violates[part & mask].sum(axis=0) for part in parts) / len(self.words)
+
+    def words_known(self, speakers: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The number of compounds and monomorphemes that each of these speakers has."""
+        return self.stocks.sum(axis=1)[self.columns["stock"][speakers]] + self.vocabulary.size
+
+    def add_loans(self, speakers: np.ndarray, word_class: int, count: int) -> None:
+        own = self.columns["stock"]
+        before, which = np.unique(own[speakers], return_inverse=True)
+        grown = self.stocks[before]
+        grown[:, word_class] += count
+        own[speakers] = len(self.stocks) + which
+        self.set_stocks(np.concatenate([self.stocks, grown]), own)
+
+    def set_stocks(self, stocks: np.ndarray, rows: np.ndarray) -> None:
+        """Give each speaker one of these stocks. Only distinct ones that are in use are kept."""
+        numbers = {self.stocks[0].tobytes(): 0}
+        used, which = np.unique(rows, return_inverse=True)
+        kept = [numbers.setdefault(stock.tobytes(), len(numbers)) for stock in stocks[used]]
+        self.columns["stock"][:] = np.array(kept, int)[which]
+        self.stocks = np.array([np.frombuffer(stock, np.int64) for stock in numbers])
+        self.changed()
+
+    def make_room_for_scores(self) -> None:
+        """In a whole phonology, scores are kept only once a rule of the user's gives them."""
+        if not self.columns.lengths["scored"]:
+            classes = self.columns.lengths["scored"] = self.language.coded_classes
+            require_memory(8 * classes * self.size, f"An override of score for {classes:,} classes")
+            self.columns.declare("scores", columns.ARRAYS["scores"])
+            self.changed()
 
     def word(self, concept: int, code: int) -> Word:
         """The living word with this code."""
@@ -277,6 +327,7 @@ class Population:
     @cached_property
     def block(self) -> Block:
         settings, language, facts = self.settings, self.language, self.facts[0]
+        table = language.table
         inventiveness = self.columns["inventiveness"]
         facts["size"] = self.size
         facts["aptness"], facts["obsolescence"] = settings.aptness, settings.obsolescence_in_force
@@ -287,12 +338,6 @@ class Population:
             or any(rules.changes_grammars for rules in self.rules.compiled.values())
         )
         facts["coins_from_lexicon"] = settings.coinage_source == "lexicon"
-        classes, cumulative = np.zeros(len(language.classes), CLASS_FACTS), language.chance.cumsum()
-        classes["chance"], classes["cumulative_chance"] = (
-            language.chance,
-            cumulative / cumulative[-1],
-        )
-        classes["compound"], classes["violates"] = language.compound, language.violates
         remembered = min(32, 1 << self.size.bit_length()) * bool(facts["has_meaning"])
         return Block(
             traits=self.columns.traits,
@@ -301,8 +346,10 @@ class Population:
             word_log=self.word_log,
             coiners=alias_table(inventiveness),
             merits=np.zeros((self.vocabulary.size, remembered), MERIT),
-            violations=language.table.violations,
-            classes=classes,
+            stocks=self.stocks,
+            violations=np.empty((0, 0)) if isinstance(table, SparseTable) else table.violations,
+            marks=table.marks if isinstance(table, SparseTable) else np.empty((0, 0), np.uint8),
+            classes=class_facts(language),
             facts=self.facts,
         )
 

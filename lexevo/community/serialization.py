@@ -15,6 +15,7 @@ from lexevo.community.groups import Group
 from lexevo.community.networks import Network
 from lexevo.errors import InputError
 from lexevo.languages.language import Language
+from lexevo.maxent.sparse import SparseTable
 
 PYTHON = "$python"
 FORMAT_VERSION = 2
@@ -131,6 +132,14 @@ def _number(text: str) -> float:
 def language_digest(language: Language) -> str:
     """A hash of all that a run takes from a language, however its file was saved."""
     table = language.table
+    if isinstance(table, SparseTable):
+        arrays = (
+            language.counts,
+            np.array([] if language.frequencies is None else language.frequencies),
+        )
+        return digest(
+            [repr(table.identity), *(hashlib.sha256(a.tobytes()).hexdigest() for a in arrays)]
+        )
     names = (table.classes, table.constraints, language.blind)
     arrays = (table.violations, table.masses, language.counts, language.compound, language.violates)
     frequencies = [] if language.frequencies is None else [language.frequencies]

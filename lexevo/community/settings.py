@@ -33,7 +33,8 @@ class Settings(NetworkSettings, SpeakerSettings):
     FILE_KEYS: ClassVar[tuple[str, ...]] = ("language", *NetworkSettings.NETWORK_FILE_KEYS)
 
     language: Any = Field(
-        "simplified-english", description="simplified-english, english, or a language file."
+        "simplified-english",
+        description="simplified-english, english, english-phonotactics or a language file.",
     )
     concepts: int | None = Field(
         None, ge=1, le=MAX_WORDS, description="Compounds in a lexicon: the language's unless set."
@@ -113,7 +114,8 @@ class Settings(NetworkSettings, SpeakerSettings):
         None,
         ge=0,
         description="Generations between measurements of each speaker, or 0 for none. Unless set, "
-        "as often as keeps a run near 100,000 rows, and at least at its start and end.",
+        "as often as keeps a run near 100,000 rows (fewer for a whole phonology), and at least at "
+        "its start and end.",
     )
     word_histories: bool = Field(
         False, description="Record the birth, spread and fate of each word."

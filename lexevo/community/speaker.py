@@ -1,9 +1,9 @@
 """The agent."""
 
 import html
+import math
 import weakref
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import mesa
@@ -192,7 +192,7 @@ class Speaker(mesa.Agent):
         weights = population.columns["weights"][self.index]
         # A migrant, or one who outlives a change of settings, keeps the constraints it learned.
         if np.count_nonzero(weights) > np.count_nonzero(weights[columns]):
-            everything = replace(population.language.table, masses=table.masses)
+            everything = population.language.table.with_masses(table.masses)
             columns = np.union1d(columns, weights.nonzero())
             table = everything.select(everything.constraints[column] for column in columns)
         return Grammar(table, weights, columns.tolist()).snapshot()
@@ -229,8 +229,23 @@ class Speaker(mesa.Agent):
             word_class: The class of words to be scored. It has a `name`, and says if it `violates`.
         """
         population = self.model.population
-        weights, violations = population.block.weights, population.language.table.violations
-        return competition.grammar_score(weights, violations, self.index, word_class.number)
+        if word_class.number < 0:
+            violations = population.language.violations_of(word_class)
+            return float(violations @ population.columns["weights"][self.index])
+        return competition.grammar_score(population.block, self.index, word_class.number)
+
+    def score_compound(self, first: str, second: str) -> float:
+        """The `score` of the compound of any two stems, as in a wug test.
+
+        Args:
+            first: A word of the language's lists, or segments with spaces between them. In a
+                language with an orthography or a dictionary, it may be any spelling.
+            second: The second stem, likewise.
+
+        Under `[patterns]`, a compound without a site has no score, and gives NaN.
+        """
+        [word_class] = self.model.language.classes_of([(first, second)])
+        return math.nan if word_class is None else self.score(word_class)
 
     def coin(self, concept: int) -> Word | None:
         """Coin a compound, which competes with the word held. Gives the new word if it wins.

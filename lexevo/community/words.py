@@ -18,31 +18,31 @@ class Vocabulary:
     def __init__(self, language: Language, concepts: int | None, seed: int) -> None:
         self.language = language
         self.seed = seed
-        self.class_bits = (len(language.classes) - 1).bit_length()
+        self.class_bits = (language.coded_classes - 1).bit_length()
         self.class_mask = 2**self.class_bits - 1
         self._counts = language.compound_counts(concepts, None)
         self.size = int(self._counts.sum())
         self.origin = (language.name, seed, self.size)
-        self._attested_classes = np.repeat(np.arange(len(self._counts)), self._counts)
+        self.attested_classes = np.repeat(np.arange(len(self._counts)), self._counts)
 
     @cached_property
     def _order(self) -> np.ndarray:
         return generator(self.seed, "starting words").permutation(self.size)
 
     @cached_property
-    def _attested_positions(self) -> np.ndarray:
+    def attested_positions(self) -> np.ndarray:
         return self.language.attested_positions(self.size)
 
     def starting_words(self, rate: float | str | None) -> np.ndarray:
         """The attested lexicon, with as few words replaced as reach this violation rate."""
-        classes = self._attested_classes.astype(np.uint32)
+        classes = self.attested_classes.astype(np.uint32)
         surplus = self._counts - self.language.compound_counts(self.size, rate)
         if surplus.any():
-            replaced = [
-                self._order[classes[self._order] == number][:count]
-                for number, count in enumerate(surplus.clip(0))
-            ]
-            classes[np.concatenate(replaced)] = np.repeat(range(len(surplus)), (-surplus).clip(0))
+            # Concepts stand class by class, and those to be replaced are picked at random in each.
+            shuffled = self._order[np.argsort(classes[self._order], kind="stable")]
+            ranks = np.arange(self.size) - classes.searchsorted(classes)
+            replaced = shuffled[ranks < surplus[classes]]
+            classes[replaced] = np.repeat(np.arange(len(surplus)), (-surplus).clip(0))
         return classes
 
     def concept(self, number: int) -> int:
@@ -60,9 +60,9 @@ class Vocabulary:
         spelling, number = self.language.spelling, code & self.class_mask
         if spelling is None:
             return f"{self.language.classes[number].name}:{concept}.{code >> self.class_bits}"
-        if code != self._attested_classes[concept]:
+        if code != self.attested_classes[concept]:
             return spelling.coined(number, int(stream(self.seed, "spelling", concept, code)))
-        return spelling.attested(number, int(self._attested_positions[concept]))
+        return spelling.attested(number, int(self.attested_positions[concept]))
 
 
 class Home(Protocol):

@@ -1,33 +1,54 @@
 """A language, as a learner and a coiner see it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
 from lexevo.errors import InputError, unknown
-from lexevo.maxent.grammar import ClassTable, Floats
+from lexevo.maxent.grammar import Floats, Table
+from lexevo.maxent.sparse import NO_VIOLATION
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from lexevo.languages.attested import AttestedMeasures
+    from lexevo.languages.stems import Stems
+    from lexevo.phonology.wordlists import CompoundList
     from lexevo.phonotactics.leaks.results import MonteCarloResult
 
+_CLASSES_OFFERED = 1024
 CONSTRAINT_SETS = ("all", "sensitive", "blind")
 
 
 class WordClass(NamedTuple):
-    """Words with the same violations. `violates` says whether they break the pattern."""
+    """Words with the same violations. `violates` says whether they break the first pattern.
+
+    `violations` names all the patterns that they break or, in a table of classes, the constraints.
+    A compound that the language's lists could never make has the `number` −1.
+    """
 
     number: int
     name: str
     compound: bool
     violates: bool
+    violations: tuple[str, ...] = ()
 
 
 class Spelling(Protocol):
-    """The real words of a language."""
+    """The real words of a language, and the `names` of its patterns."""
+
+    names: tuple[str, ...]
+    stems: "Stems"
+
+    def violations(self, pairs: "CompoundList") -> np.ndarray:
+        """Compounds × patterns. A compound that has no site has −1 for each."""
+
+    def measures(self) -> "AttestedMeasures": ...
 
     def attested(self, word_class: int, position: int) -> str:
         """The compound at this position among the attested ones of its class."""
@@ -47,7 +68,7 @@ class Language:
     """
 
     name: str
-    table: ClassTable
+    table: Table
     counts: np.ndarray
     compound: np.ndarray
     violates: np.ndarray
@@ -71,14 +92,69 @@ class Language:
 
     @cached_property
     def classes(self) -> tuple[WordClass, ...]:
-        flags = zip(self.table.classes, self.compound.tolist(), self.violates.tolist(), strict=True)
-        return tuple(WordClass(number, *facts) for number, facts in enumerate(flags))
+        flags = self.table.classes, self.compound.tolist(), self.violates.tolist(), self._violated()
+        return tuple(WordClass(n, *facts) for n, facts in enumerate(zip(*flags, strict=True)))
+
+    def _violated(self) -> list[tuple[str, ...]]:
+        names = self.restrictions or self.table.constraints
+        columns = self.table.columns(f"*{name}(+)" for name in self.restrictions) or slice(None)
+        return [tuple(compress(names, row)) for row in self.table.violations[:, columns]]
+
+    @cached_property
+    def _class_named(self) -> dict[str, WordClass]:
+        return {each.name: each for each in self.classes}
+
+    @property
+    def restrictions(self) -> tuple[str, ...]:
+        """The names of the patterns of a language that is made from word lists."""
+        return self.spelling.names if self.spelling else ()
+
+    @property
+    def phonotactics(self) -> "pd.DataFrame | None":
+        """A row for each pattern of a whole phonology, with its counts. Otherwise it is None."""
+        return None
+
+    @property
+    def coded_classes(self) -> int:
+        """How many of the first classes a word's code must be able to name."""
+        return len(self.counts)
+
+    @property
+    def tally_width(self) -> int:
+        """How many numbers sum up a lexicon for the measures: here, one for each class."""
+        return len(self.counts)
+
+    def violation_rates(self, tallies: Floats) -> Floats:
+        return tallies[:, self.violates].sum(axis=1) / tallies.sum(axis=1)
+
+    def classes_of(self, pairs: Iterable[tuple[str, str]]) -> list[WordClass | None]:
+        """The class of each compound of two stems, or None for one that has no site."""
+        if self.spelling is None:
+            raise InputError(f"{self.name} is a table of classes, so its words have no segments.")
+        found: list[WordClass | None] = []
+        for counts in self.spelling.violations(self.spelling.stems.pairs(pairs)):
+            violated = tuple(np.repeat(self.restrictions, counts.clip(0)).tolist())
+            name = ("&".join(violated) or NO_VIOLATION) + "+"
+            new = WordClass(-1, name, True, bool(counts[0]), violated)
+            found.append(self._class_named.get(name, new) if counts[0] >= 0 else None)
+        return found
+
+    def violations_of(self, word_class: WordClass) -> Floats:
+        """A class's violations of each constraint."""
+        if not self.restrictions:
+            return self.table.violations[word_class.number]
+        counts = {}
+        for name in self.restrictions:
+            for sign in ("(+)", "+" * word_class.compound):
+                counts[f"*{name}{sign}"] = word_class.violations.count(name)
+                counts[f"*non-{name}{sign}"] = int(name not in word_class.violations)
+        return np.array([counts.get(name, 0) for name in self.table.constraints], float)
 
     def word_class(self, name: str | WordClass) -> WordClass:
         text = name.name if isinstance(name, WordClass) else name
-        if text not in self.table.classes:
-            raise unknown("word class", text, self.table.classes)
-        return self.classes[self.table.classes.index(text)]
+        if text not in self._class_named:
+            raise unknown("word class", text, self.table.classes[:_CLASSES_OFFERED])
+        return self._class_named[text]
 
     @cached_property
     def chance(self) -> Floats:
@@ -105,6 +181,21 @@ class Language:
         """
         return self.test_compounds() if self.test_compounds else None
 
+    def attested_measures(self) -> "AttestedMeasures":
+        """The values that the language's own compounds give the measures, with their sampling
+        error. It is empty for a language without word lists.
+
+        >>> lexevo.load_language("english").attested_measures().values["observed_expected"] < 1
+        True
+        """
+        return self._attested_measures
+
+    @cached_property
+    def _attested_measures(self) -> "AttestedMeasures":
+        from lexevo.languages.attested import AttestedMeasures
+
+        return self.spelling.measures() if self.spelling else AttestedMeasures.none()
+
     def constraint_set(self, choice: str | Sequence[str]) -> tuple[str, ...]:
         """The constraints meant by `all`, `sensitive`, `blind` or a list of names."""
         everything = self.table.constraints
@@ -112,7 +203,7 @@ class Language:
             self.table.columns(choice)
             chosen = [name for name in everything if name in choice]
         elif choice in CONSTRAINT_SETS:
-            kinds = {name: "blind" if name in self.blind else "sensitive" for name in everything}
+            kinds = dict.fromkeys(everything, "sensitive") | dict.fromkeys(self.blind, "blind")
             chosen = [name for name in everything if choice in ("all", kinds[name])]
         else:
             raise unknown("set of constraints", choice, CONSTRAINT_SETS)
@@ -125,11 +216,12 @@ class Language:
         attested = self.counts * self.compound
         total = concepts or int(attested.sum())
         if rate is None or isinstance(rate, str):
-            return apportion(total, self.chance if rate == "chance" else attested)
+            return self.apportion(total, self.chance if rate == "chance" else attested)
         violating = round(rate * total)
         counts = np.zeros_like(attested)
         for words, kind in ((violating, self.violates), (total - violating, ~self.violates)):
-            counts += apportion(words, (attested if attested[kind].any() else self.chance) * kind)
+            shares = attested if attested[kind].any() else self.chance
+            counts += self.apportion(words, shares * kind)
         return counts
 
     def attested_positions(self, concepts: int | None) -> np.ndarray:
@@ -156,7 +248,7 @@ class Language:
         scaled = own / own.max()
         return scaled / scaled.sum()
 
-    def table_for(self, concepts: int | None, monomorphemes: int | None) -> ClassTable:
+    def table_for(self, concepts: int | None, monomorphemes: int | None) -> Table:
         """The table for lexicons of this size.
 
         Masses that come from recombining word lists grow with each list. Otherwise a learner would
@@ -168,23 +260,23 @@ class Language:
         for size, kind in ((concepts, self.compound), (monomorphemes, ~self.compound)):
             if size is not None:
                 masses[kind] *= max(size, 1) / self.counts[kind].sum()
-        return replace(self.table, masses=masses / masses.sum())
+        return self.table.with_masses(masses / masses.sum())
 
     def monomorpheme_counts(self, total: int | None) -> np.ndarray:
         """Class counts of the stock of monomorphemes, scaled to a total if one is given."""
         attested = self.counts * ~self.compound
         if total and not attested.any():
             raise InputError(f"{self.name} has no monomorphemes to scale to {total:,}.")
-        return attested if total is None else apportion(total, attested)
+        return attested if total is None else self.apportion(total, attested)
+
+    @staticmethod
+    def apportion(total: int, shares: np.ndarray) -> np.ndarray:
+        """Whole numbers in proportion to `shares` that add up to `total`, by largest remainder."""
+        exact = shares * (total / shares.sum()) if total else np.zeros(len(shares))
+        counts = np.floor(exact).astype(np.int64)
+        counts[np.argsort(counts - exact, kind="stable")[: total - counts.sum()]] += 1
+        return counts
 
     def __repr__(self) -> str:
-        classes, constraints = self.table.violations.shape
+        classes, constraints = len(self.counts), len(self.table.constraints)
         return f"<Language {self.name}: {classes} classes, {constraints} constraints>"
-
-
-def apportion(total: int, shares: np.ndarray) -> np.ndarray:
-    """Whole numbers in proportion to `shares` that add up to `total`, by largest remainder."""
-    exact = shares * (total / shares.sum()) if total else np.zeros(len(shares))
-    counts = np.floor(exact).astype(np.int64)
-    counts[np.argsort(counts - exact, kind="stable")[: total - counts.sum()]] += 1
-    return counts

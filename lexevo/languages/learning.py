@@ -11,7 +11,8 @@ from lexevo.languages.language import Language
 from lexevo.languages.loading import load_language
 from lexevo.maxent.fitting.fit import Fit
 from lexevo.maxent.fitting.tableaux import Tableaux
-from lexevo.maxent.learners import LearnerSettings, make_learner
+from lexevo.maxent.learners import COUNTS_AT_ONCE, LearnerSettings, make_learner
+from lexevo.maxent.sparse import SparseTable
 from lexevo.randomness import resolve_seed, stream, substreams
 from lexevo.threads import available_cores
 from lexevo.validation import validate
@@ -35,10 +36,18 @@ def learn_language(
         raise InputError(f"runs must be a whole number from 1 to {MAX_RUNS:,}, not {runs!r}.")
     language, seed = load_language(language), resolve_seed(seed)
     settings = validate(LearnerSettings, learner_settings)
-    learner = make_learner(language.table, language.constraint_set(constraints), settings)
+    learner = make_learner(
+        language.table, language.constraint_set(constraints), settings, language.blind
+    )
     learner.check_words(int(language.counts.sum()))
     keys = substreams(stream(seed, "learning"), np.arange(runs))
-    weights = learner.learn(np.tile(language.counts, (runs, 1)), keys, available_cores())
+    batches = np.array_split(keys, min(runs, 1 + runs * len(language.counts) // COUNTS_AT_ONCE))
+    weights = np.concatenate(
+        [
+            learner.learn(np.tile(language.counts, (len(b), 1)), b, available_cores())
+            for b in batches
+        ]
+    )
     table = learner.table
     data = Tableaux(
         table.classes,
@@ -46,7 +55,7 @@ def learn_language(
         table.violations,
         table.masses,
         table.starts,
-        inputs=[language.name] * len(table.starts),
+        inputs=["compounds", *table.tiers] if isinstance(table, SparseTable) else [language.name],
         frequencies=language.counts.astype(float),
         aliases={name: name for name in table.constraints},
     )

@@ -13,6 +13,7 @@ from lexevo.files.reading import FilePath, read_toml
 from lexevo.files.writing import full_path
 from lexevo.languages.classes import language_of_classes
 from lexevo.languages.language import Language
+from lexevo.languages.whole import WholePhonology
 from lexevo.validation import validate
 
 LANGUAGES = {path.stem: path for path in sorted(Path(__file__).with_name("data").glob("*.toml"))}
@@ -56,7 +57,16 @@ def self_contained(language: Language) -> dict[str, bytes]:
                 return f"{name}#{part}" if part else name
         return value
 
-    return {path.name: tomli_w.dumps(relocated(read_toml(path))).encode(), **copies}
+    content = read_toml(path)
+    if isinstance(language, WholePhonology) and str(content["phonotactics"]).lower() == "induced":
+        # What was found is kept, since another version might find something else.
+        content = {key: content[key] for key in content if key not in ("tiers", "max_constraints")}
+        content = relocated(content) | {"phonotactics": "grammar.tsv"}
+        found = language.spelling.grammar_table()
+        copies["grammar.tsv"] = found.to_csv(sep="\t", index=False, lineterminator="\n").encode()
+    else:
+        content = relocated(content)
+    return {path.name: tomli_w.dumps(content).encode(), **copies}
 
 
 @cache
@@ -86,15 +96,29 @@ def _recipe(path: Path, digest: bytes | None) -> tuple[Callable[[], Language], t
     content = read_toml(path)
     if "classes" in content:
         return partial(language_of_classes, path, content), ()
-    from lexevo.languages.real import ListsFile, language_of_lists
+    from lexevo.languages.lists import PatternsFile, PhonologyFile
 
-    if not content.keys() & ListsFile.model_fields.keys():
+    if not content.keys() & {*PatternsFile.model_fields, "phonotactics"}:
         raise InputError(
-            f"{path} is not a language file. It needs either compounds, monomorphemes and "
-            "[patterns], or [classes] and their constraints."
+            f"{path} is not a language file. It needs either compounds and monomorphemes with "
+            "[patterns] or phonotactics, or [classes] and their constraints."
         )
-    file = validate(ListsFile, content, source=path)
-    return partial(language_of_lists, path, file), tuple(file.files(path.parent).values())
+    if {"patterns", "phonotactics"} <= content.keys():
+        raise InputError(f"{path}: give [patterns] or phonotactics, not both.")
+    file: PatternsFile | PhonologyFile
+    if "phonotactics" in content:
+        from lexevo.languages.phonologies.building import language_of_phonology
+
+        build = partial(
+            language_of_phonology, path, file := validate(PhonologyFile, content, source=path)
+        )
+    else:
+        from lexevo.languages.real import language_of_lists
+
+        build = partial(
+            language_of_lists, path, file := validate(PatternsFile, content, source=path)
+        )
+    return build, tuple(file.files(path.parent).values())
 
 
 @lru_cache(_REMEMBERED)

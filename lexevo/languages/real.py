@@ -1,100 +1,38 @@
 """Language files that name word lists and patterns, from which classes and constraints follow."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from pydantic import Field, StrictInt, field_validator
 
 from lexevo.errors import InputError
-from lexevo.files.paths import tell
+from lexevo.languages.attested import AttestedMeasures, ratios_and_errors
 from lexevo.languages.language import Language
+from lexevo.languages.lists import PatternsFile, joined, naming
 from lexevo.languages.sites import Domain, Profile
+from lexevo.languages.stems import Stems
 from lexevo.maxent.grammar import ClassTable
+from lexevo.maxent.sparse import NO_VIOLATION
 from lexevo.phonology.patterns import parse_pattern
 from lexevo.phonology.segments import Segment
 from lexevo.phonology.sites import Pattern, count_reasons
-from lexevo.phonology.spelling import is_epitran_code
-from lexevo.phonology.wordlists import ENGLISH, CompoundList, WordList
-from lexevo.phonotactics.leaks.montecarlo import montecarlo, read_lists
+from lexevo.phonology.wordlists import CompoundList, WordList
+from lexevo.phonotactics.leaks.montecarlo import montecarlo
 from lexevo.phonotactics.leaks.results import MonteCarloResult
-from lexevo.validation import Checked
 
-MAX_PATTERNS = 8
 ATTESTED_SEED = 1
-_NO_VIOLATION = "other"
-# The values that name something built in, and no file.
-_BUILT_IN = {
-    "compounds": (ENGLISH,),
-    "monomorphemes": (ENGLISH,),
-    "features": ("ipa", "arpabet"),
-    "orthography": (),
-    "dictionary": (),
-}
 # The paper's marks for where a constraint looks, and whether that is within or across morphemes.
 _SCOPES = {"(+)": (False, True), "": (False,), "+": (True,)}
 
 
-class ListsFile(Checked):
-    compounds: str
-    monomorphemes: str
-    patterns: dict[str, str] = Field(min_length=1, max_length=MAX_PATTERNS)
-    features: str | None = None
-    members: str | tuple[str, ...] | None = None
-    frequency_column: str | None = Field(None, min_length=1)
-    orthography: str | None = None
-    dictionary: str | None = None
-    define: dict[str, str] | None = None
-    skip_unknown: bool = False
-    identical: str | None = None
-    single: bool = False
-    max_distance: StrictInt | None = Field(None, ge=1)
-
-    @field_validator("patterns", mode="before")
-    @classmethod
-    def _named(cls, patterns: Any) -> Any:
-        if not isinstance(patterns, dict):
-            raise InputError('Write [patterns], and under it lines such as stop = "geminate: p t".')
-        for name in patterns:
-            if name in cls.model_fields:
-                raise InputError(f"Move {name} above [patterns], where it is read as a setting.")
-            if name == _NO_VIOLATION or not re.fullmatch(r"(?!non-)\w[\w-]{0,39}", name):
-                raise InputError(
-                    f"{name!r:.80} cannot name a pattern. Use at most 40 letters, digits and "
-                    f"hyphens. {_NO_VIOLATION!r} and the prefix 'non-' are taken."
-                )
-        return patterns
-
-    def files(self, folder: Path) -> dict[str, Path]:
-        """The files that it names, by key."""
-        return {
-            key: folder / Path(name).expanduser()
-            for key, built_in in _BUILT_IN.items()
-            if (name := getattr(self, key)) is not None
-            and name.lower() not in built_in
-            and not (key == "orthography" and is_epitran_code(name))
-        }
-
-
-def language_of_lists(path: Path, file: ListsFile) -> Language:
-    files = file.files(path.parent)
-    sources: dict[str, Any] = {key: getattr(file, key) for key in _BUILT_IN} | files
-    try:
-        compounds, monomorphemes = read_lists(
-            **sources, members=file.members, define=file.define, skip_unknown=file.skip_unknown
-        )
-        assert monomorphemes is not None
+def language_of_lists(path: Path, file: PatternsFile) -> Language:
+    with naming(path):
+        compounds, monomorphemes = file.read(path.parent)
         patterns = _patterns(file, compounds)
-        words = RealWords(compounds, monomorphemes, patterns)
-        frequencies = words.frequencies(file.frequency_column) if file.frequency_column else None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    for each, used in ((compounds, file.frequency_column), (monomorphemes, None)):
-        for note in each.notes(used) if each.source != ENGLISH else ():
-            tell(each.source, note)
+        stems = Stems(compounds, monomorphemes, file.sources(path.parent))
+        words = RealWords(compounds, monomorphemes, patterns, stems)
+        frequencies = file.frequencies(words.compounds, words.rows)
     table = words.table()
     return Language(
         name=path.stem,
@@ -104,13 +42,13 @@ def language_of_lists(path: Path, file: ListsFile) -> Language:
         violates=np.array([profile[0] for _, profile in words.classes]),
         blind=tuple(name for name in table.constraints if name.endswith("(+)")),
         spelling=words,
-        files=(path, *files.values()),
+        files=(path, *file.files(path.parent).values()),
         test_compounds=words.test,
         frequencies=frequencies,
     )
 
 
-def _patterns(file: ListsFile, compounds: CompoundList) -> dict[str, Pattern]:
+def _patterns(file: PatternsFile, compounds: CompoundList) -> dict[str, Pattern]:
     """The filters are the first pattern's. A site violates once, however many matches it has."""
     patterns: dict[str, Pattern] = {}
     for name, text in file.patterns.items():
@@ -134,8 +72,13 @@ class RealWords:
     """
 
     def __init__(
-        self, compounds: CompoundList, monomorphemes: WordList, patterns: dict[str, Pattern]
+        self,
+        compounds: CompoundList,
+        monomorphemes: WordList,
+        patterns: dict[str, Pattern],
+        stems: Stems,
     ) -> None:
+        self.names, self.stems = tuple(patterns), stems
         self.patterns, self.monomorphemes = patterns, monomorphemes
         self.main, *further = every = list(patterns.values())
         for pattern in further:
@@ -146,7 +89,9 @@ class RealWords:
         rows = [row for row, why in enumerate(reasons) if why is None]
         self.compounds = compounds.select(rows)
         self.left_out = count_reasons(reasons)
-        self.across = Domain(cuts.select(np.array(rows, np.intp)), every)
+        self._sites = cuts.select(np.array(rows, np.intp))
+        self.across = Domain(self._sites, every)
+        self.rows = [row for rows in self.across.attested.values() for row in rows]
         self.within = Domain(self.main.cuts_within(monomorphemes, width), every)
         self.classes = [
             (domain, profile)
@@ -194,32 +139,24 @@ class RealWords:
 
     def _class_name(self, domain: Domain, profile: Profile) -> str:
         violated = [name for name, violates in zip(self.patterns, profile, strict=True) if violates]
-        return ("&".join(violated) or _NO_VIOLATION) + "+" * (domain is self.across)
-
-    def frequencies(self, column: str) -> np.ndarray:
-        """The numbers in a column of the compound list, class after class."""
-        compounds, table, found = self.compounds, self.compounds.origin.table, []
-        for word, cell in enumerate(compounds.column(column)):
-            if not cell:
-                raise compounds.error(word, f"{column} is blank. Give each compound a frequency.")
-            found.append(table.sheet.number(table.positions[compounds.rows[word]], cell))
-            if not 0 <= found[-1] < np.inf:
-                raise compounds.error(word, f"a frequency is 0 or more, and not {cell!r:.80}.")
-        if not any(found):
-            raise InputError(f"every compound has a frequency of 0 in the column {column!r}.")
-        return np.array([found[row] for rows in self.across.attested.values() for row in rows])
+        return ("&".join(violated) or NO_VIOLATION) + "+" * (domain is self.across)
 
     def attested(self, word_class: int, position: int) -> str:
         row = self.across.attested[self.classes[word_class][1]][position]
-        return self.compounds.words[row] or self._joined(row, row)
+        return self.compounds.words[row] or joined(self.compounds, row, row)
 
     def coined(self, word_class: int, bits: int) -> str:
-        return self._joined(*self.across.recombination(self.classes[word_class][1], bits))
+        return joined(self.compounds, *self.across.recombination(self.classes[word_class][1], bits))
 
-    def _joined(self, left: int, right: int) -> str:
-        stems = self.compounds.first_spellings[left], self.compounds.second_spellings[right]
-        # A list without spellings shows its transcriptions, which have spaces of their own.
-        return (" + " if " " in "".join(stems) else " ").join(stems)
+    def violations(self, pairs: CompoundList) -> np.ndarray:
+        """Compounds × patterns. A compound without a site has −1 for each."""
+        width = max(pattern.width for pattern in self.patterns.values())
+        cuts, reasons = self.main.boundaries(pairs, width)
+        counts = np.column_stack([each.count(cuts).counts for each in self.patterns.values()])
+        return np.where([[why is None] for why in reasons], counts, -1)
+
+    def measures(self) -> AttestedMeasures:
+        return ratios_and_errors(self.compounds, self.main.count(self._sites), {})
 
     def test(self) -> MonteCarloResult:
         result = montecarlo(

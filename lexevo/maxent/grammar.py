@@ -1,6 +1,7 @@
 """A MaxEnt grammar: constraint weights over tableaux of word classes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -31,41 +32,49 @@ def check_weights(names: Iterable[str], weights: Iterable[float]) -> None:
             raise InputError(f"The weight of {name} must lie within ±{MAX_WEIGHT:g}: {weight}.")
 
 
-@dataclass(frozen=True, eq=False)
-class ClassTable:
+class Table(ABC):
     """Word classes by constraints. A class's mass is its share of its tableau's possible words.
 
     A tableau is the classes from one of the `starts` to the next, and has a Z of its own.
+    `violations` has a row for each class, and a column for each constraint.
     """
 
     classes: tuple[str, ...]
     constraints: tuple[str, ...]
     violations: Floats
     masses: Floats
-    starts: tuple[int, ...] = (0,)
+    starts: tuple[int, ...]
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "ClassTable":
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.constraints)}
 
     def columns(self, constraints: Iterable[str]) -> list[int]:
         """The position of each named constraint."""
         names = list(constraints)
         for name in names:
-            if name not in self.constraints:
+            if name not in self._positions:
                 raise unknown("constraint", name, self.constraints)
-        return [self.constraints.index(name) for name in names]
+        return [self._positions[name] for name in names]
 
+    @abstractmethod
     def select(self, constraints: Iterable[str]) -> Self:
         """The same classes, seen through some of the constraints."""
-        names = tuple(constraints)
-        if names == self.constraints:
-            return self
-        violations = np.ascontiguousarray(self.violations[:, self.columns(names)])
-        return replace(self, constraints=names, violations=violations)
 
+    @abstractmethod
     def scores(self, weights: Floats) -> Floats:
         """h of each class, for one row of weights or many."""
-        return np.einsum("...j,kj->...k", weights, self.violations)
+
+    @abstractmethod
+    def with_masses(self, masses: Floats) -> Self: ...
+
+    @property
+    @abstractmethod
+    def identity(self) -> Hashable:
+        """Equal for tables that teach the same."""
 
     def log_probabilities(self, weights: Floats) -> Floats:
         """ln P of each class, for one row of weights or many."""
@@ -86,12 +95,40 @@ class ClassTable:
     @cached_property
     def bounds(self) -> NDArray[np.intp]:
         """The `starts`, and then the number of classes."""
-        return np.array([*self.starts, len(self.violations)], np.intp)
+        return np.array([*self.starts, len(self.masses)], np.intp)
 
     @cached_property
     def log_masses(self) -> Floats:
         with np.errstate(divide="ignore"):
             return np.log(self.masses)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassTable(Table):
+    """A table that is given cell by cell."""
+
+    classes: tuple[str, ...]
+    constraints: tuple[str, ...]
+    violations: Floats
+    masses: Floats
+    starts: tuple[int, ...] = (0,)
+
+    def select(self, constraints: Iterable[str]) -> Self:
+        names = tuple(constraints)
+        if names == self.constraints:
+            return self
+        violations = np.ascontiguousarray(self.violations[:, self.columns(names)])
+        return replace(self, constraints=names, violations=violations)
+
+    def scores(self, weights: Floats) -> Floats:
+        return np.einsum("...j,kj->...k", weights, self.violations)
+
+    def with_masses(self, masses: Floats) -> Self:
+        return replace(self, masses=masses)
+
+    @property
+    def identity(self) -> Hashable:
+        return self.constraints, self.violations.tobytes(), self.masses.tobytes(), self.starts
 
 
 class Weights(Mapping[str, float]):
@@ -152,7 +189,7 @@ class Grammar:
 
     def __init__(
         self,
-        table: ClassTable,
+        table: Table,
         weights: Floats | None = None,
         columns: list[int] | None = None,
         prior: Prior | None = None,

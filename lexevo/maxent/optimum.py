@@ -1,12 +1,14 @@
 """The exact optimum of a class table (equation 6), for many speakers' counts at once."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import overload, register_jitable
 from numpy.typing import NDArray
 
-from lexevo.compiling import compiled
+from lexevo.compiling import Function, compiled
 from lexevo.maxent.grammar import ClassTable, Floats
 from lexevo.maxent.newton import (
     PARTS,
@@ -19,11 +21,25 @@ from lexevo.maxent.newton import (
 )
 
 # A weak prior still decides weights where the likelihood has become too flat to measure.
-_POLISHING_STEPS = 100
+POLISHING_STEPS = 100
 _INLINED: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
 
 for _part in PARTS:
     register_jitable(**_INLINED)(_part)
+
+
+def serves(function: Callable[..., Any], kind: type) -> Callable[[Function], Function]:
+    """Make the decorated function the compiled form of one of the solver's, for one likelihood."""
+
+    def register(implementation: Function) -> Function:
+        @wraps(implementation)
+        def choose(likelihood: Any, *others: Any) -> Any:
+            return implementation if likelihood.instance_class is kind else None
+
+        overload(function, jit_options=_INLINED, strict=False)(choose)
+        return implementation
+
+    return register
 
 
 def optimal_weights(
@@ -88,7 +104,7 @@ def _solve_rows(
         if first[row] == row:
             for k in range(classes):
                 own[k] = counts[row, k] if log_masses[k] > -np.inf else 0.0
-            newton(likelihood, mu, precision, lower, _POLISHING_STEPS, weights[row], work)
+            newton(likelihood, mu, precision, lower, POLISHING_STEPS, weights[row], work)
         for j in range(size):
             weights[row, j] = weights[first[row], j]
     return weights
@@ -115,115 +131,103 @@ def _first_occurrences(rows: NDArray[np.int64], slots: NDArray[np.int64]) -> NDA
     return first
 
 
-@overload(cost_at, jit_options=_INLINED, strict=False)
-def _cost_of_table(likelihood: Any, weights: Any) -> Any:
-    def compiled_cost(likelihood: _Likelihood, weights: Floats) -> tuple[float, float]:
-        violations, log_masses, bounds, counts, odds = likelihood[:5]
-        cost = magnitude = 0.0
-        for tableau in range(len(bounds) - 1):
-            peak, words, total = -np.inf, 0.0, 0.0
-            for k in range(bounds[tableau], bounds[tableau + 1]):
-                logit, size = log_masses[k], 1.0
-                for j in range(len(weights)):
-                    logit -= weights[j] * violations[k, j]
-                    size += abs(weights[j] * violations[k, j])
-                odds[k], peak = logit, max(peak, logit)
-                magnitude += counts[k] * size
-            for k in range(bounds[tableau], bounds[tableau + 1]):
-                if counts[k]:
-                    cost += counts[k] * (peak - odds[k])
-                odds[k] = 1.0 if odds[k] == peak else np.exp(odds[k] - peak)
-                words, total = words + counts[k], total + odds[k]
-            cost += words * np.log(total)
-        return cost, 1e-13 * (cost + magnitude + 1)
-
-    return compiled_cost
-
-
-@overload(differentiate, jit_options=_INLINED, strict=False)
-def _derivatives_of_table(likelihood: Any, weights: Any, exactly: Any) -> Any:
-    def compiled_derivatives(likelihood: _Likelihood, weights: Floats, exactly: bool) -> bool:
-        violations, _, bounds, counts, odds, gradient, rows, loads = likelihood[:8]
-        for j in range(len(weights)):
-            gradient[j] = 0.0
-        for tableau in range(len(bounds) - 1):
-            top, words, total, seen = bounds[tableau], 0.0, 0.0, 1.0
-            for k in range(bounds[tableau], bounds[tableau + 1]):
-                top = k if odds[k] == 1 else top
-                words, total = words + counts[k], total + odds[k]
-            # The likeliest class needs no row, so its place holds the running mean of violations.
-            loads[top] = 0.0
+@serves(cost_at, _Likelihood)
+def _cost_of_table(likelihood: _Likelihood, weights: Floats) -> tuple[float, float]:
+    violations, log_masses, bounds, counts, odds = likelihood[:5]
+    cost = magnitude = 0.0
+    for tableau in range(len(bounds) - 1):
+        peak, words, total = -np.inf, 0.0, 0.0
+        for k in range(bounds[tableau], bounds[tableau + 1]):
+            logit, size = log_masses[k], 1.0
             for j in range(len(weights)):
-                rows[top, j] = violations[top, j]
-            for k in range(bounds[tableau], bounds[tableau + 1]):
-                if k == top:
-                    continue
-                share, residual = odds[k] / (seen + odds[k]), counts[k] - words / total * odds[k]
-                loads[k], seen = words / total * seen * share, seen + odds[k]
-                for j in range(len(weights)):
-                    # Contrasts with the likeliest class keep rounding errors out of the directions
-                    # that only the prior holds, where a large σ would magnify them.
-                    gradient[j] += residual * (violations[k, j] - violations[top, j])
-                    rows[k, j] = violations[k, j] - rows[top, j]
-                    rows[top, j] += share * rows[k, j]
-        return True
-
-    return compiled_derivatives
+                logit -= weights[j] * violations[k, j]
+                size += abs(weights[j] * violations[k, j])
+            odds[k], peak = logit, max(peak, logit)
+            magnitude += counts[k] * size
+        for k in range(bounds[tableau], bounds[tableau + 1]):
+            if counts[k]:
+                cost += counts[k] * (peak - odds[k])
+            odds[k] = 1.0 if odds[k] == peak else np.exp(odds[k] - peak)
+            words, total = words + counts[k], total + odds[k]
+        cost += words * np.log(total)
+    return cost, 1e-13 * (cost + magnitude + 1)
 
 
-@overload(add_change_in_slopes, jit_options=_INLINED, strict=False)
-def _slopes_of_table(likelihood: Any, step: Any, slopes: Any) -> Any:
-    def compiled_change(likelihood: _Likelihood, step: Floats, slopes: Floats) -> None:
-        rows, loads = likelihood.rows, likelihood.loads
-        for k in range(len(rows)):
-            change = 0.0
-            for j in range(len(step)):
-                change += rows[k, j] * step[j]
-            for j in range(len(step)):
-                slopes[j] += loads[k] * change * rows[k, j]
+@serves(differentiate, _Likelihood)
+def _derivatives_of_table(likelihood: _Likelihood, weights: Floats, exactly: bool) -> bool:
+    violations, _, bounds, counts, odds, gradient, rows, loads = likelihood[:8]
+    for j in range(len(weights)):
+        gradient[j] = 0.0
+    for tableau in range(len(bounds) - 1):
+        top, words, total, seen = bounds[tableau], 0.0, 0.0, 1.0
+        for k in range(bounds[tableau], bounds[tableau + 1]):
+            top = k if odds[k] == 1 else top
+            words, total = words + counts[k], total + odds[k]
+        # The likeliest class needs no row, so its place holds the running mean of violations.
+        loads[top] = 0.0
+        for j in range(len(weights)):
+            rows[top, j] = violations[top, j]
+        for k in range(bounds[tableau], bounds[tableau + 1]):
+            if k == top:
+                continue
+            share, residual = odds[k] / (seen + odds[k]), counts[k] - words / total * odds[k]
+            loads[k], seen = words / total * seen * share, seen + odds[k]
+            for j in range(len(weights)):
+                # Contrasts with the likeliest class keep rounding errors out of the directions
+                # that only the prior holds, where a large σ would magnify them.
+                gradient[j] += residual * (violations[k, j] - violations[top, j])
+                rows[k, j] = violations[k, j] - rows[top, j]
+                rows[top, j] += share * rows[k, j]
+    return True
 
-    return compiled_change
+
+@serves(add_change_in_slopes, _Likelihood)
+def _slopes_of_table(likelihood: _Likelihood, step: Floats, slopes: Floats) -> None:
+    rows, loads = likelihood.rows, likelihood.loads
+    for k in range(len(rows)):
+        change = 0.0
+        for j in range(len(step)):
+            change += rows[k, j] * step[j]
+        for j in range(len(step)):
+            slopes[j] += loads[k] * change * rows[k, j]
 
 
-@overload(add_free_step, jit_options=_INLINED, strict=False)
-def _step_of_table(likelihood: Any, precision: Any, slopes: Any, held: Any, step: Any) -> Any:
-    def compiled_step(
-        likelihood: _Likelihood, precision: Floats, slopes: Floats, held: Floats, step: Floats
-    ) -> None:
-        """By rank-one updates of UᵀDU (Gentleman 1973)."""
-        rows, loads, factor = likelihood.rows, likelihood.loads, likelihood.factor
-        pivots, row = factor[-1], factor[-2]
-        size = np.uint64(len(step))
-        one = np.uint64(1)  # Unsigned indices need no check for a wrap, so loops vectorise.
+@serves(add_free_step, _Likelihood)
+def _step_of_table(
+    likelihood: _Likelihood, precision: Floats, slopes: Floats, held: Floats, step: Floats
+) -> None:
+    """By rank-one updates of UᵀDU (Gentleman 1973)."""
+    rows, loads, factor = likelihood.rows, likelihood.loads, likelihood.factor
+    pivots, row = factor[-1], factor[-2]
+    size = np.uint64(len(step))
+    one = np.uint64(1)  # Unsigned indices need no check for a wrap, so loops vectorise.
+    for a in range(size):
+        pivots[a] = precision[a]
+        for b in range(a + one, size):
+            factor[a, b] = 0.0
+    for k in range(len(rows)):
+        load = loads[k]
         for a in range(size):
-            pivots[a] = precision[a]
+            row[a] = rows[k, a]
+        for a in range(size):
+            lead = row[a]
+            if lead == 0 or load == 0 or held[a]:
+                continue
+            pivot = pivots[a] + load * lead * lead
+            keep, share = pivots[a] / pivot, load * lead / pivot
+            pivots[a], load = pivot, load * keep
             for b in range(a + one, size):
-                factor[a, b] = 0.0
-        for k in range(len(rows)):
-            load = loads[k]
-            for a in range(size):
-                row[a] = rows[k, a]
-            for a in range(size):
-                lead = row[a]
-                if lead == 0 or load == 0 or held[a]:
-                    continue
-                pivot = pivots[a] + load * lead * lead
-                keep, share = pivots[a] / pivot, load * lead / pivot
-                pivots[a], load = pivot, load * keep
-                for b in range(a + one, size):
-                    entry = row[b]
-                    row[b] = entry - lead * factor[a, b]
-                    factor[a, b] = keep * factor[a, b] + share * entry
-        for a in range(size):
-            value = -slopes[a]
-            for b in range(a):
-                value -= factor[b, a] * row[b]
-            row[a] = value
-        for a in range(len(step) - 1, -1, -1):
-            value = row[a] / pivots[a]
-            for b in range(a + 1, len(step)):
-                value -= factor[a, b] * row[b]
-            row[a] = 0.0 if held[a] else value
-            step[a] += row[a]
-
-    return compiled_step
+                entry = row[b]
+                row[b] = entry - lead * factor[a, b]
+                factor[a, b] = keep * factor[a, b] + share * entry
+    for a in range(size):
+        value = -slopes[a]
+        for b in range(a):
+            value -= factor[b, a] * row[b]
+        row[a] = value
+    for a in range(len(step) - 1, -1, -1):
+        value = row[a] / pivots[a]
+        for b in range(a + 1, len(step)):
+            value -= factor[a, b] * row[b]
+        row[a] = 0.0 if held[a] else value
+        step[a] += row[a]

@@ -17,7 +17,7 @@ from lexevo.phonology.alphabets import Alphabet
 from lexevo.phonology.classes import parse_sequences, parse_tier
 from lexevo.phonology.matching import Term
 from lexevo.phonology.notation import Constraint, Inventory
-from lexevo.phonology.segments import MORPHEME_BOUNDARY, Form
+from lexevo.phonology.segments import MORPHEME_BOUNDARY, Form, Segment
 from lexevo.phonology.wordlists import CompoundList, WordList
 
 MAX_CELLS = 50_000_000
@@ -97,8 +97,18 @@ class Cuts:
     @property
     def complete(self) -> NDArray[np.bool_]:
         """Whether each cut has a segment of the tier on both sides."""
+        return np.logical_and(*self._present)
+
+    @cached_property
+    def _present(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         left, right = (np.array(list(map(bool, side)), bool) for side in (self.lefts, self.rights))
-        return left[self.left] & right[self.right]
+        return left[self.left], right[self.right]
+
+    def where_complete(self, counts: CutCounts) -> CutCounts:
+        """The counts, with none wherever a half has nothing on the tier."""
+        left, right = self._present
+        table = np.pad(counts.table, (1, 0))
+        return CutCounts((counts.left + 1) * left, (counts.right + 1) * right, table)
 
     @cached_property
     def inventory(self) -> Inventory:
@@ -198,9 +208,18 @@ def find_cuts(words: CompoundList | WordList, tier: str = "[]", width: int = 2) 
     >>> cuts.count(Constraint("*[-syl][=1]")).observed
     491
     """
-    classes = parse_tier(tier, words.alphabet)
+    return cuts_on(words, tier_test(tier, words.alphabet), width)
+
+
+def tier_test(tier: str, alphabet: Alphabet) -> Callable[[Segment], bool]:
+    classes = parse_tier(tier, alphabet)
+    return lambda segment: any(each.fit(segment) for each in classes)
+
+
+def cuts_on(words: CompoundList | WordList, holds: Callable[[Segment], bool], width: int) -> Cuts:
+    """`find_cuts`, on the tier of the segments that pass a test."""
     breaks = {each.symbol for each in words.inventory if each.is_boundary}
-    on_tier = {each.symbol for each in words.inventory for c in classes if c.fit(each)} - breaks
+    on_tier = {each.symbol for each in words.inventory if holds(each)} - breaks
 
     def project(form: Form) -> list[str]:
         return [segment.symbol for segment in form if segment.symbol in on_tier]

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lexevo
-from lexevo.languages.language import apportion
+from lexevo.languages.language import Language
 from tests.sampling import assert_share, finished, measured
 
 THREE_KINDS = """
@@ -65,7 +65,7 @@ def test_a_wrong_language_file_is_explained(write, old, new, message):
 @given(st.integers(0, 10**7), st.lists(st.integers(0, 10**6), min_size=1, max_size=9).filter(any))
 def test_apportioning_is_exact_in_sum_and_within_one_of_each_share(total, shares):
     shares = np.array(shares)
-    counts = apportion(total, shares)
+    counts = Language.apportion(total, shares)
     assert counts.sum() == total
     assert (abs(counts - total * shares / shares.sum()) < 1 + 1e-6).all()
     assert not counts[shares == 0].any()

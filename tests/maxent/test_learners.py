@@ -166,7 +166,7 @@ def test_a_users_learner_gets_the_counts_and_a_seeded_generator():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"learner": "sag"}, "Did you mean 'sga'"),
+        ({"learner": "sgaa"}, "Did you mean 'sga'"),
         ({"sigma": 1e-6}, "use learner = optimum"),
         ({"sigma": 0}, "sigma = 0 is not valid"),
         ({"mu": {"*kk": 1}}, r"Unknown constraint '\*kk'"),

@@ -48,6 +48,7 @@ def contents_of(model: SpeechCommunity) -> tuple[dict[str, Any], Arrays]:
     arrays = {f"column.{name}": state[name] for name, c in state.declared.items() if c.stored}
     arrays |= {name: getattr(population.coining_dates, name) for name in CoiningDates.STORED}
     arrays |= {f"network.{key}": array for key, array in model.network.to_arrays().items()}
+    arrays["stocks"] = population.stocks
     arrays["ids"] = np.array([speaker.unique_id for speaker in model.speakers], np.int64)
     if model.history:
         arrays["living"] = model.history.living
@@ -101,7 +102,9 @@ def fill(
     population.finished_generation = header["generation"]
     population.python_draws = header["python_draws"]
     _restore_speakers(model, header, arrays, code)
-    columns = under("column.", arrays)
+    columns, population.stocks = under("column.", arrays), arrays["stocks"]
+    if columns["scores"].size:
+        population.make_room_for_scores()
     for name, values in columns.items() if model.speakers else ():
         if name not in state.declared or (values.shape, values.dtype) != (
             state[name].shape,

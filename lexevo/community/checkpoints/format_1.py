@@ -18,7 +18,7 @@ from lexevo.community.measures.sums import AGE
 from lexevo.community.model import SpeechCommunity
 from lexevo.errors import InputError
 
-_RENAMED = {"stock": "monomorphemes", "weights": "weights", "own_scores": "scores"}
+_RENAMED = {"weights": "weights", "own_scores": "scores"}
 
 
 def restore(model: SpeechCommunity, header: Mapping[str, Any], old: Arrays) -> None:
@@ -32,9 +32,12 @@ def restore(model: SpeechCommunity, header: Mapping[str, Any], old: Arrays) -> N
     latest = np.zeros_like(population.coining_dates.latest)
     latest["serial"], latest["entries"] = serials, serials > 0
     dates[:, 0] = 1, generation, salt
+    population.set_stocks(old["stock"].astype(np.int64), np.arange(size))
     network = under("network.", old) or under("first_network.", old)
     arrays = {
         **{f"column.{new}": old[name] for name, new in _RENAMED.items()},
+        "stocks": population.stocks,
+        "column.stock": population.columns["stock"],
         "column.words": old["words"].T,
         "column.taught_rate": old["taught"] @ model.language.violates,
         "column.born": np.full(size, generation, np.int32),

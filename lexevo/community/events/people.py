@@ -186,13 +186,12 @@ class Immigrate(_Arrival):
         if self.words == "local":
             return {group: {"age": self.age} for group in groups}
         rates = {group: model.settings.for_group(group).initial_rate for group in groups}
-        stock = model.language.monomorpheme_counts(model.settings.monomorphemes)
         by_rate = {}
         for rate in dict.fromkeys(rates.values()):
             words = model.vocabulary.starting_words(rate)
             if self.words == "new":
                 words = model.new_codes(np.arange(len(words)), rng.permutation(words))
-            by_rate[rate] = {"age": self.age, "words": words, "monomorphemes": stock}
+            by_rate[rate] = {"age": self.age, "words": words, "stock": 0}
         return {group: by_rate[rate] for group, rate in rates.items()}
 
 

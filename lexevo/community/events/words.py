@@ -63,9 +63,8 @@ class Borrow(Event):
         self._class_number(model)
 
     def check_speakers(self, model: Model) -> None:
-        state, members = model.population.columns, model.members(self.group)
-        stock = state["monomorphemes"][members]
-        if stock.sum(axis=1).max(initial=0) + self.count + model.vocabulary.size > MAX_WORDS:
+        known = model.population.words_known(model.members(self.group))
+        if known.max(initial=0) + self.count > MAX_WORDS:
             raise InputError(f"A lexicon can hold {MAX_WORDS:,} words at most.")
 
     def _class_number(self, model: Model) -> int:
@@ -81,5 +80,4 @@ class Borrow(Event):
         return int(masses.argmax())
 
     def happen(self, model: Model, rng: np.random.Generator) -> None:
-        stock = model.population.columns["monomorphemes"]
-        stock[model.members(self.group), self._class_number(model)] += self.count
+        model.population.add_loans(model.members(self.group), self._class_number(model), self.count)

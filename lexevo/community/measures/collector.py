@@ -26,23 +26,28 @@ from lexevo.community.measures.sums import (
     compare_speakers,
     row_width,
 )
+from lexevo.community.measures.tallies import speaker_sums
 from lexevo.community.population import Population
 from lexevo.community.settings import Settings
 from lexevo.errors import InputError
+from lexevo.languages.language import Language
+from lexevo.languages.whole import WholePhonology
 
 KEYS = ("generation", "replicate", "node", "group")
-_USUAL_SPEAKER_ROWS = 100_000
+_USUAL_SPEAKER_ROWS, _USUAL_WIDTH = 100_000, 20
 _LEVELS: tuple[Level, ...] = ("community", "group", "speaker")
 _NOTHING: dict[str, Any] = {}
 Consensus = tuple[float, np.ndarray]
 _ONE = np.ones(1, np.bool_)
 
 
-def speaker_interval(settings: Settings, size: int) -> int:
+def speaker_interval(settings: Settings, language: Language, size: int) -> int:
     """Generations between measurements of each speaker, or 0 for none."""
     if settings.collect_speakers_every is not None:
         return settings.collect_speakers_every
     rows = settings.generations / settings.collect_every * size
+    if isinstance(language, WholePhonology):
+        rows *= row_width(language) / _USUAL_WIDTH
     return settings.collect_every * max(1, math.ceil(rows / _USUAL_SPEAKER_ROWS))
 
 
@@ -90,6 +95,7 @@ class Collector(mesa.DataCollector):
         self.further: dict[str, Callable[[Any], Any]] = {}
         self.width = row_width(population.language)
         self.first_size = population.size
+        self.tallied: np.ndarray | None = None
         self.reschedule()
         self._roster_is_current = False
         self._columns = self.series["community"].columns()
@@ -101,7 +107,8 @@ class Collector(mesa.DataCollector):
             self.add_measure(measure)
 
     def reschedule(self) -> None:
-        self.speaker_interval = speaker_interval(self._population.settings, self.first_size)
+        settings, language = self._population.settings, self._population.language
+        self.speaker_interval = speaker_interval(settings, language, self.first_size)
 
     def restored(self) -> None:
         """The records have been replaced by a checkpoint's."""
@@ -137,9 +144,11 @@ class Collector(mesa.DataCollector):
 
     def prepare(self) -> Consensus | None:
         """Do the part of a measurement that compares speakers, and that threads can share."""
+        if self._population.whole:
+            self.tallied = speaker_sums(self._population)
         if self._population.size < 2:
             return None
-        if self._population.threads > 1:
+        if self._population.threads > 1 and not self._population.whole:
             self._population.class_counts()
         return compare_speakers(self._population)
 
@@ -201,7 +210,15 @@ class Collector(mesa.DataCollector):
     def _sums(self, by: int, rows: int) -> np.ndarray:
         sums = np.zeros((rows, self.width))
         add_up(self._population.blocks, _ONE, by, sums)
+        self.add_tallies(by, sums)
         return sums
+
+    def add_tallies(self, by: int, sums: np.ndarray) -> None:
+        """Add what `prepare` worked out for a whole phonology, to the rows that `add_up` began."""
+        if self.tallied is not None:
+            groups = self._population.columns["group"]
+            rows = {BY_COMMUNITY: 0 * groups, BY_GROUP: groups, BY_SPEAKER: np.arange(len(groups))}
+            np.add.at(sums[:, : self.tallied.shape[1]], rows[by], self.tallied)
 
     def _store_groups(self, consensus: Consensus | None, further: dict[str, np.ndarray]) -> None:
         population, series = self._population, self.series["group"]

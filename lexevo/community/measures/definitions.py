@@ -8,6 +8,7 @@ import numpy as np
 
 from lexevo.community.measures import sums as raw
 from lexevo.languages.language import Language
+from lexevo.languages.whole import WholePhonology
 from lexevo.maxent.grammar import Floats
 
 Level = Literal["community", "group", "speaker"]
@@ -24,8 +25,8 @@ class Sums:
         return self.sums[:, column] / self.sums[:, raw.SPEAKERS]
 
     @property
-    def class_counts(self) -> Floats:
-        return self.sums[:, raw.FIXED_COLUMNS :][:, : len(self.language.classes)]
+    def tallies(self) -> Floats:
+        return self.sums[:, raw.FIXED_COLUMNS :][:, : self.language.tally_width]
 
     @property
     def weights(self) -> Floats:
@@ -55,7 +56,7 @@ def measure(*levels: Level) -> Callable[[Function], Function]:
 @measure()
 def violation_rate(rows: Sums) -> Floats:
     """The mean share of compounds that violate the pattern."""
-    return rows.class_counts[:, rows.language.violates].sum(axis=1) / rows.class_counts.sum(axis=1)
+    return rows.language.violation_rates(rows.tallies)
 
 
 @measure()
@@ -118,9 +119,17 @@ def members(rows: Sums) -> Floats:
 
 
 def measure_all(rows: Sums, level: Level) -> dict[str, Floats]:
-    """A column for each measure of this level, and one for the mean weight of each constraint."""
+    """A column for each measure of this level, and one for the mean weight of each constraint.
+
+    A whole phonology also has its leak slope, and observed/expected for each of its patterns.
+    """
     with np.errstate(invalid="ignore"):
         columns = {name: function(rows) for name, (function, at) in MEASURES.items() if level in at}
+        if isinstance(language := rows.language, WholePhonology):
+            if level != "speaker":
+                speakers = rows.sums[:, raw.SPEAKERS]
+                columns["leak_slope"] = language.leak_slopes(rows.tallies, speakers)
+            columns |= language.ratios(rows.tallies)
         names = (f"weight_{constraint}" for constraint in rows.language.table.constraints)
         columns |= dict(zip(names, rows.weights.T, strict=True))
     if (nobody := rows.sums[:, raw.SPEAKERS] == 0).any():

@@ -16,14 +16,14 @@ from lexevo.community.population import Population
 from lexevo.compiling import compiled
 from lexevo.languages.language import Language
 
-# The first columns of a row. Class counts and then weights follow them.
+# The first columns of a row. The tallies of the lexicon and then the weights follow them.
 SPEAKERS, PENALTY, LEAK, EDGE_ENDS, DISAGREEMENT, SAMENESS, GROUP_SAMENESS, CONSENSUS = range(8)
 AGE, FIXED_COLUMNS = 8, 9
 BY_COMMUNITY, BY_GROUP, BY_SPEAKER = range(3)
 
 
 def row_width(language: Language) -> int:
-    return FIXED_COLUMNS + sum(language.table.violations.shape)
+    return FIXED_COLUMNS + language.tally_width + len(language.table.constraints)
 
 
 def compare_speakers(population: Population) -> tuple[float, np.ndarray]:
@@ -73,13 +73,18 @@ def add_up(blocks: Blocks, due: np.ndarray, by: int, sums: np.ndarray) -> None:
         if not due[index]:
             continue
         block = blocks[index]
-        classes, size, chance_rate = block.classes, block.facts[0].size, 0.0
+        # A whole phonology has no class counts. `tallies` works out its part of the row.
+        classes, size, chance_rate = (
+            block.classes[: len(block.class_counts)],
+            block.facts[0].size,
+            0.0,
+        )
         if not block.facts[0].classes_counted:
             count_classes(block, size * 0, size)
             block.facts[0].classes_counted = True
         for number in range(len(classes)):
             chance_rate += classes[number].chance * classes[number].violates
-        scores = np.empty(len(classes))
+        scores, first_weight = np.empty(len(classes)), FIXED_COLUMNS + block.facts[0].tally_width
         for speaker in range(size):
             traits, best = block.traits[speaker], math.inf
             row = sums[index if by == BY_COMMUNITY else traits.group if by == BY_GROUP else speaker]
@@ -99,7 +104,7 @@ def add_up(blocks: Blocks, due: np.ndarray, by: int, sums: np.ndarray) -> None:
                     row[PENALTY] += scores[number] * chance / side
             row[SPEAKERS] += 1
             row[AGE] += block.facts[0].generation - traits.born
-            row[LEAK] += traits.taught_rate - violating_odds / odds
+            row[LEAK] += traits.taught_rate - (violating_odds / odds if odds else 0)
             if size == 1:
                 row[SAMENESS] = row[GROUP_SAMENESS] = row[CONSENSUS] = 1
             else:
@@ -108,4 +113,4 @@ def add_up(blocks: Blocks, due: np.ndarray, by: int, sums: np.ndarray) -> None:
                 row[SAMENESS] += traits.sameness
                 row[GROUP_SAMENESS] += traits.group_sameness
             for column in range(block.weights.shape[1]):
-                row[FIXED_COLUMNS + len(classes) + column] += block.weights[speaker, column]
+                row[first_weight + column] += block.weights[speaker, column]

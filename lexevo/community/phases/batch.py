@@ -25,6 +25,7 @@ class Needs(NamedTuple):
     own_rules: list[Population]
     words_in_state: list[Population]
     large: list[Population]
+    whole: list[Population]
     logging: list[Population]
 
 
@@ -83,7 +84,8 @@ class Batch:
                 population.size > 1,
                 population.rules.in_python or population.rules.compiled,
                 any(column.holds_words for column in declared),
-                population.words.size > _WORDS_WORTH_THREADS,
+                population.words.size > _WORDS_WORTH_THREADS and not population.whole,
+                population.whole,
                 population.settings.word_histories,
             )
             for listing, is_needed in zip(needs, needed, strict=True):

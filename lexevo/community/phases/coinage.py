@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from lexevo.aliases import pick
 from lexevo.community.block import Block, Blocks
-from lexevo.community.contacts import pick
 from lexevo.community.phases.batch import Batch
 from lexevo.community.phases.competition import coin, tabulate_scores
 from lexevo.community.population import BUILT_IN, CompiledRules, Population

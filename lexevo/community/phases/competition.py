@@ -10,6 +10,7 @@ from lexevo.community.block import Block, class_of, put_word
 from lexevo.community.coining_dates import date_of, merit, note_date
 from lexevo.compiling import compiled, compiled_inner, signed
 from lexevo.errors import InputError
+from lexevo.maxent.sparse import ACROSS, WITHIN
 from lexevo.randomness import Key, below, draw, uniform
 
 NO_WORD = -1
@@ -17,11 +18,17 @@ _BITS_PER_NAT = 1 / math.log(2)
 
 
 @compiled_inner
-def grammar_score(weights: np.ndarray, violations: np.ndarray, speaker: int, number: int) -> float:
+def grammar_score(block: Block, speaker: int, number: int) -> float:
     """h: the weighted sum of a class's violations."""
-    total = 0.0
-    for constraint in range(weights.shape[1]):
-        total += weights[speaker, constraint] * violations[number, constraint]
+    total, weights = 0.0, block.weights
+    for constraint in range(block.violations.shape[1]):
+        total += weights[speaker, constraint] * block.violations[number, constraint]
+    for place in range(block.marks.shape[1]):
+        mark = signed(block.marks[number, place])
+        if not mark:
+            break
+        specific = weights.shape[1] // 3 * (ACROSS if block.classes[number].compound else WITHIN)
+        total += weights[speaker, mark - 1] + weights[speaker, specific + mark - 1]
     return total
 
 
@@ -29,13 +36,13 @@ def grammar_score(weights: np.ndarray, violations: np.ndarray, speaker: int, num
 def score(block: Block, speaker: int, number: int) -> float:
     if block.traits[speaker].own_score:
         return block.scores[speaker, number]
-    return grammar_score(block.weights, block.violations, speaker, number)
+    return grammar_score(block, speaker, number)
 
 
 @compiled_inner
 def tabulate_scores(block: Block) -> None:
     facts = block.facts[0]
-    facts.scores_tabulated = facts.grammars_hold_still
+    facts.scores_tabulated = facts.grammars_hold_still and not len(block.marks)
     for speaker in range(facts.size * facts.scores_tabulated):
         for number in range(len(block.classes)):
             if block.classes[number].compound:
@@ -136,8 +143,11 @@ def offer_coinage(block: Block, coiner: int, concept: int, key: Key) -> int:
     if facts.coins_from_lexicon:
         number = class_of(block, signed(block.words[below(bits, len(block.words)), coiner]))
     else:
-        for other in range(len(block.classes)):
-            number += uniform(bits) >= block.classes[other].cumulative_chance
+        left = len(block.classes)
+        while left > 1:
+            half = left >> 1
+            number += half * (uniform(bits) >= block.classes[number + half - 1].cumulative_chance)
+            left -= half
     held, advantage = signed(block.words[concept, coiner]), 0.0
     if block.facts[0].has_meaning:
         code = _next_code(block, concept, number)

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from lexevo.aliases import alias_table, pick
 from lexevo.community.block import Block
 from lexevo.community.comparing import disputed_concepts
-from lexevo.community.contacts import Pairs, alias_table, draw_pairs, pick
+from lexevo.community.contacts import Pairs, draw_pairs
 from lexevo.community.phases.batch import Batch
 from lexevo.community.phases.competition import talk_to
 from lexevo.community.population import BUILT_IN, CompiledRules, Population

@@ -4,10 +4,12 @@ import numpy as np
 
 from lexevo.community.block import Blocks, count_classes
 from lexevo.community.phases.batch import Batch
+from lexevo.community.phases.counting import count_words
 from lexevo.community.population import Population
 from lexevo.compiling import compiled
 from lexevo.maxent.grammar import Grammar
-from lexevo.randomness import Key, draw, generator
+from lexevo.maxent.learners import COUNTS_AT_ONCE
+from lexevo.randomness import Key, draw, generator, substreams
 
 # Values of the trait `must_learn`. One who only listens has the words that it heard noted.
 LEARN, ONLY_LISTEN = 1, 2
@@ -15,26 +17,58 @@ BLOCK, SPEAKER, METHOD = range(3)
 _EVERYONE = (0, 2**62)
 # Concept frequencies count in whole numbers, on the largest scale whose sum fits in 32 bits.
 _TOKENS = 2**30
+_FEW_CLASSES = 16
 
 
 def learn_grammars(batch: Batch, keys: np.ndarray, among: tuple[int, int] = _EVERYONE) -> None:
     """Teach all who `must_learn`, between two positions. `keys` has a stream for each community."""
     for population in batch.needs.large if among is _EVERYONE else ():
         population.class_counts()
+    for population in batch.needs.whole:
+        _learn_phonologies(
+            population, keys[batch.populations.index(population)], among, batch.threads
+        )
     methods, numbers, starts = batch.learning_methods
     counts, own_keys, pupils, alike = _lessons(batch.blocks, keys, numbers, starts, *among)
     if batch.needs.samples:
         for number, population in enumerate(batch.populations):
             rows = slice(*pupils[:, BLOCK].searchsorted((number, number + 1)))
-            _sample(population, pupils[rows], counts[rows], own_keys[rows])
+            if rows.start < rows.stop:
+                learns = pupils[rows, METHOD] >= 0
+                _sample(population, pupils[rows, SPEAKER], learns, counts[rows], own_keys[rows])
     for number in [alike] if alike >= 0 else set(pupils[:, METHOD].tolist()) - {-1}:
         taking: slice | np.ndarray = slice(None) if alike >= 0 else pupils[:, METHOD] == number
         _, learner, columns = methods[number]
         heard = counts[taking]
-        if heard.shape[1] > len(learner.table.classes):
-            heard = np.ascontiguousarray(heard[:, : len(learner.table.classes)])
+        if heard.shape[1] > len(learner.table.masses):
+            heard = np.ascontiguousarray(heard[:, : len(learner.table.masses)])
         learned = learner.learn(heard, own_keys[taking], batch.threads)
         _store_weights(batch.blocks, pupils[taking], columns, learned)
+
+
+def _learn_phonologies(
+    population: Population, key: Key, among: tuple[int, int], threads: int
+) -> None:
+    """A whole phonology has so many classes that only some pupils' counts are held at a time."""
+    state, language = population.columns, population.language
+    everyone = among[0] + np.flatnonzero(state["must_learn"][slice(*among)])
+    at_once = threads * max(2, COUNTS_AT_ONCE // len(language.counts) // threads)
+    for first in range(0, len(everyone), at_once):
+        speakers = everyone[first : first + at_once]
+        counts, keys = count_words(population, speakers, threads), substreams(key, speakers)
+        learns, methods = state["must_learn"][speakers] == LEARN, state["learning_method"][speakers]
+        state["must_learn"][speakers] = 0
+        if state["bottleneck"][speakers].any() or state["learn_from"][speakers].any():
+            _sample(population, speakers, learns, counts, keys)
+        for number in np.unique(methods[learns]).tolist():
+            _, learner, columns = population.learning_methods[number]
+            taking = learns & (methods == number)
+            rows, cells = slice(None) if taking.all() else taking, np.ix_(speakers[taking], columns)
+            learned = learner.learn_again(
+                counts[rows], keys[rows], threads, state["weights"][cells]
+            )
+            state["weights"][speakers[taking]] = 0
+            state["weights"][cells] = learned
 
 
 def learn_in_own_way(population: Population, speakers: np.ndarray) -> None:
@@ -77,13 +111,17 @@ def _alone(key: Key) -> np.ndarray:
 
 
 def _sample(
-    population: Population, pupils: np.ndarray, counts: np.ndarray, keys: np.ndarray
+    population: Population,
+    speakers: np.ndarray,
+    learns: np.ndarray,
+    counts: np.ndarray,
+    keys: np.ndarray,
 ) -> None:
     """Replace the counts of those who hear a sample of their words."""
-    state, language, speakers = population.columns, population.language, pupils[:, SPEAKER]
+    state, language = population.columns, population.language
     bottlenecks, by_tokens = state["bottleneck"][speakers], state["learn_from"][speakers] > 0
-    sampling = (by_tokens | (bottlenecks > 0)) & (pupils[:, METHOD] >= 0)
-    stock, concepts = state["monomorphemes"][speakers], population.vocabulary.size
+    sampling = (by_tokens | (bottlenecks > 0)) & learns
+    stock, concepts = population.stocks[state["stock"][speakers]], population.vocabulary.size
     counts = counts[:, : stock.shape[1]]
     shares = (counts - stock) / concepts
     if by_tokens.any():
@@ -112,6 +150,10 @@ def _count_tokens(
         row, weight = words[concept], tokens[concept]
         for i in range(len(speakers)):
             classes[i] = row[np.uint64(speakers[i])] & mask
+        if len(heard) > _FEW_CLASSES:
+            for i in range(len(speakers)):
+                heard[classes[i], i] += weight
+            continue
         for number in range(len(heard)):
             total, wanted = heard[number], np.uint32(number)
             for i in range(len(classes)):
@@ -127,7 +169,7 @@ def _lessons(
     count = classes = 0
     for index in range(len(blocks)):
         block = blocks[index]
-        classes = max(classes, len(block.classes))
+        classes = max(classes, len(block.class_counts))
         for speaker in range(start, min(stop, block.facts[0].size)):
             count += block.traits[speaker].must_learn != 0
     counts, own_keys = np.empty((count, classes), np.int64), np.empty(count, np.uint64)
@@ -144,7 +186,7 @@ def _lessons(
             traits.taught_rate = 0
             for number in range(len(block.classes)):
                 compounds = block.class_counts[number, speaker]
-                counts[row, number] = block.monomorphemes[speaker, number] + compounds
+                counts[row, number] = block.stocks[traits.stock, number] + compounds
                 traits.taught_rate += compounds / len(block.words) * block.classes[number].violates
             method = numbers[starts[index] + traits.learning_method]
             method = method if traits.must_learn == LEARN else -1

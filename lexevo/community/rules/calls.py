@@ -275,7 +275,7 @@ class Calls(Objects):
         if built_in == "score":
             self.program.read.add("grammar")
             number = self.code(given["word_class"], Kind.CLASS)
-            code = f"grammar_score(block.weights, block.violations, {speaker.code}, {number})"
+            code = f"grammar_score(block, {speaker.code}, {number})"
             return Value(Kind.NUMBER, code)
         rest = self.concept(given["concept"])
         if built_in == "coin":

@@ -206,6 +206,8 @@ class Overrides:
             if rule == "score":
                 by_class = np.array([bool(self._own(kind, rule)) for kind in self.classes])
                 marks |= by_class[state["speaker_class"]]
+                if marks.any() or by_class.any():
+                    population.make_room_for_scores()
             if rule != "step":
                 state[f"own_{rule}"][:] = marks
         population.rules = OwnRules(in_python, compiled)

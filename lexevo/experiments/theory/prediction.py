@@ -129,7 +129,9 @@ class _LearningCurve:
     def __init__(self, language: Language, settings: Settings) -> None:
         self._language, self._settings = language, settings
         table = language.table_for(settings.concepts, settings.monomorphemes)
-        self._learner = make_learner(table, language.constraint_set(settings.constraints), settings)
+        self._learner = make_learner(
+            table, language.constraint_set(settings.constraints), settings, language.blind
+        )
         self._stock = language.monomorpheme_counts(settings.monomorphemes)
         start = language.compound_counts(settings.concepts, settings.initial_rate)
         self.concepts = int(start.sum())

@@ -14,6 +14,8 @@ from lexevo.maxent.fitting.likelihood import Likelihood, Search, single_threaded
 from lexevo.maxent.grammar import Floats, Grammar
 from lexevo.maxent.prior import Prior
 
+_CLASSES_SHOWN = 1024
+
 
 class Data(Protocol):
     """Tableaux with their frequencies, or a word list. `observed` sums each constraint's marks."""
@@ -198,7 +200,7 @@ class Fit:
         frame = self.to_frame()
         uniform = frame["mu"].nunique() == frame["sigma"].nunique() == 1
         tables = [frame.drop(columns=["mu", "sigma"]) if uniform else frame]
-        if self.seed is not None:
+        if self.seed is not None and len(self.data.frequencies) <= _CLASSES_SHOWN:
             tables.append(self.predictions.drop(columns=["input", "log_probability"]))
         return tables
 

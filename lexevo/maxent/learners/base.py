@@ -1,19 +1,21 @@
 """What every learner has: its settings, its prior and its table."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
-from typing import Annotated, Any
+from collections.abc import Collection, Hashable
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from lexevo.errors import InputError, unknown
-from lexevo.maxent.grammar import ClassTable, Floats, Grammar
+from lexevo.maxent.grammar import Floats, Grammar, Table
 from lexevo.maxent.prior import make_prior
 from lexevo.validation import Checked
 
 # Lanes count words in float32, which is exact up to here.
 MAX_WORDS = 2**24
+# Rows × classes that a learner is handed in one call, which bounds the memory for a large table.
+COUNTS_AT_ONCE = 2**22
 # By the name that the setting `learner` gives. The package fills it.
 LEARNERS: dict[str, type["Learner"]] = {}
 
@@ -25,7 +27,7 @@ Pass = tuple[Annotated[float, Field(gt=0, le=1000)], Annotated[float, Field(ge=0
 class LearnerSettings(Checked):
     learner: Any = Field(
         "sga",
-        description="How a grammar is learned: sga, sga-printed, optimum, "
+        description="How a grammar is learned: sga, sga-printed, optimum, staged, selective, "
         "or a function (table, counts, rng) that returns weights.",
     )
     schedule: tuple[Pass, ...] = Field(
@@ -40,9 +42,21 @@ class LearnerSettings(Checked):
     sigma: Spread | dict[str, Spread] | None = Field(
         None,
         description="The prior's standard deviation, for all constraints or by name. It is 1 for "
-        "optimum unless set. For sga and sga-printed it replaces α with β/(2σ²n) on n words.",
+        "optimum and selective unless set. For sga and sga-printed it replaces α with "
+        "β/(2σ²n) on n words.",
     )
     nonnegative: bool = Field(False, description="Keep every weight at zero or above.")
+    stage_learner: Literal["sga", "sga-printed", "optimum"] = Field(
+        "sga",
+        description="How staged learns in each of its two stages: sga, sga-printed or optimum.",
+    )
+    boundary_cost: float | None = Field(
+        None,
+        ge=0,
+        le=1e9,
+        description="What a constraint that refers to structure costs selective, beyond the ½·ln n "
+        "that any constraint costs on n words. It is as much again unless set.",
+    )
 
     @field_validator("learner")
     @classmethod
@@ -53,21 +67,21 @@ class LearnerSettings(Checked):
 
 
 class Learner(ABC):
-    """A way of learning, bound to one table. Learners of equal `identity` are interchangeable."""
+    """A way of learning, bound to one table, of whose constraints some are structure-`blind`.
+
+    Learners of equal `identity` are interchangeable.
+    """
 
     default_sigma = np.inf
 
-    def __init__(self, table: ClassTable, settings: LearnerSettings) -> None:
-        self.table = table
-        self.settings = settings
+    def __init__(self, table: Table, settings: LearnerSettings, blind: Collection[str]) -> None:
+        self.table, self.settings, self.blind = table, settings, tuple(blind)
         self.prior = make_prior(
             table.constraints, settings.mu, settings.sigma, default_sigma=self.default_sigma
         )
         self.identity: Hashable = (
-            table.constraints,
-            table.violations.tobytes(),
-            table.masses.tobytes(),
-            table.starts,
+            table.identity,
+            self.blind,
             settings.learner if isinstance(settings.learner, str) else id(settings.learner),
             repr([getattr(settings, key) for key in LearnerSettings.model_fields]),
         )
@@ -75,6 +89,18 @@ class Learner(ABC):
     @abstractmethod
     def learn(self, counts: np.ndarray, keys: np.ndarray, threads: int) -> Floats:
         """A row of weights for each row of int64 class counts, with that row's random stream."""
+
+    def learn_again(
+        self, counts: np.ndarray, keys: np.ndarray, threads: int, earlier: Floats
+    ) -> Floats:
+        """`learn`, for speakers who had `earlier` weights, from which a search may be shorter."""
+        return self.learn(counts, keys, threads)
+
+    def learn_around(
+        self, counts: np.ndarray, keys: np.ndarray, threads: int, means: Floats
+    ) -> Floats:
+        """`learn`, with a row of `means` for each speaker as its first weights and its prior's."""
+        raise NotImplementedError
 
     def check_words(self, words: int) -> None:
         """Refuse, before any work, a number of words that this learner cannot learn from."""

@@ -6,6 +6,7 @@ while a kernel compiles. Python loops around those operators unroll, and values 
 """
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,11 @@ class Lanes:
     def rotate_left(self, places: int) -> "Lanes":
         return (self << places) | (self >> (32 - places))
 
+    def as_floats(self) -> "Lanes":
+        """Signed whole numbers of any width, as float32."""
+        kind = ir.VectorType(FLOAT, self.value.type.count)
+        return Lanes(self.builder, self.builder.sitofp(self.value, kind))
+
     def view(self, element: ir.Type) -> "Lanes":
         """The same bits as another type."""
         kind = ir.VectorType(element, self.value.type.count)
@@ -102,16 +108,24 @@ class Rows:
     """The rows of a C-contiguous array whose last axis is the lanes."""
 
     def __init__(self, context: Any, builder: ir.IRBuilder, kind: Any, array: Any, width: int):
-        data = context.make_array(kind)(context, builder, array).data
-        self._builder = builder
+        self._array = context.make_array(kind)(context, builder, array)
+        self._builder, data = builder, self._array.data
         self._kind = ir.VectorType(context.get_data_type(kind.dtype), width)
         self._start = builder.bitcast(data, self._kind.as_pointer())
+
+    def at(self, row: ir.Value, line: int = 0) -> "Rows":
+        """The rows from one that is known only later, in this `line` of the array's first axis."""
+        builder, moved = self._builder, copy(self)
+        [stride, *_] = cgutils.unpack_tuple(builder, self._array.strides)
+        start = cgutils.pointer_add(builder, self._start, builder.mul(stride, stride.type(line)))
+        moved._start = builder.gep(start, [row])
+        return moved
 
     def _address(self, row: int) -> ir.Value:
         return self._builder.gep(self._start, [ir.Constant(BITS, row)])
 
     def load(self, count: int) -> list[Lanes]:
-        rows = (self._builder.load(self._address(row), align=4) for row in range(count))
+        rows = (self._builder.load(self._address(row), align=1) for row in range(count))
         return [Lanes(self._builder, row) for row in rows]
 
     def store(self, rows: Sequence[Lanes]) -> None:

@@ -1,17 +1,21 @@
 """Stochastic gradient ascent, as the paper's tables show it and as its text describes it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from lexevo.errors import InputError
-from lexevo.maxent.grammar import ClassTable, Floats
+from lexevo.maxent.grammar import Floats, Table
 from lexevo.maxent.learners import sga_kernel
 from lexevo.maxent.learners.base import Learner, LearnerSettings
+from lexevo.maxent.sparse import SparseTable
 from lexevo.threads import in_shares
 
 MAX_SGA_VIOLATIONS = 4000
+MAX_SPARSE_PLASTICITY = 0.5
 _MAX_SGA_SCORE = 2e6
 
 
@@ -21,8 +25,20 @@ class Sga(Learner):
     decay_always = False
     decay_factor = 1.0
 
-    def __init__(self, table: ClassTable, settings: LearnerSettings) -> None:
-        super().__init__(table, settings)
+    def __init__(self, table: Table, settings: LearnerSettings, blind: Collection[str]) -> None:
+        super().__init__(table, settings, blind)
+        factors = np.full_like(self.prior.mu, self.decay_factor)
+        self._decays = np.column_stack([self.prior.mu, self.prior.sigma, factors])
+        self._schedule = np.array(settings.schedule, float)
+        self._no_means = np.empty((0, len(factors)))
+        if isinstance(table, SparseTable):
+            if self._schedule[:, 0].max() > MAX_SPARSE_PLASTICITY:
+                raise InputError(
+                    f"In a whole phonology, the schedule's β can be {MAX_SPARSE_PLASTICITY} at "
+                    "most. Above that, a grammar is mostly the noise of its last few words."
+                )
+            self._most_violations = 2.0 * table.marks.shape[1]
+            return
         if (size := np.count_nonzero(table.violations) + len(table.classes)) > MAX_SGA_VIOLATIONS:
             raise InputError(
                 f"The table has {size:,} classes and non-zero cells, and {settings.learner} "
@@ -30,12 +46,9 @@ class Sga(Learner):
             )
         if len(table.starts) > 1:
             raise InputError(f"{settings.learner} takes one tableau. Use learner = optimum.")
-        factors = np.full_like(self.prior.mu, self.decay_factor)
-        self._decays = np.column_stack([self.prior.mu, self.prior.sigma, factors])
-        self._schedule = np.array(settings.schedule, float)
         self._most_violations = np.abs(table.violations).sum(axis=1).max()
         self._nanoseconds_a_word = len(self._schedule) * table.violations.size / 32
-        self._kernels: dict[int, Callable[..., float]] = {}
+        self._kernels: dict[tuple[int, bool], Callable[..., float]] = {}
 
     def check_words(self, words: int) -> None:
         super().check_words(words)
@@ -47,14 +60,21 @@ class Sga(Learner):
             )
 
     def learn(self, counts: np.ndarray, keys: np.ndarray, threads: int) -> Floats:
+        return self.learn_around(counts, keys, threads, self._no_means)
+
+    def learn_around(
+        self, counts: np.ndarray, keys: np.ndarray, threads: int, means: Floats
+    ) -> Floats:
         weights = np.empty((len(counts), len(self._decays)))
+        if isinstance(self.table, SparseTable):
+            largest = self._learn_sparse(counts, keys, means, weights, threads)
         # Narrow vectors answer soonest. Two wide ones side by side keep the processor busiest.
-        if len(counts) <= 16:
-            train = self._kernel(4 if len(counts) <= 4 else 16)
-            largest = train(counts, keys, self._schedule, self._decays, weights)
+        elif len(counts) <= 16:
+            train = self._kernel(4 if len(counts) <= 4 else 16, bool(len(means)))
+            largest = train(counts, keys, self._schedule, self._decays, means, weights)
         else:
-            largest = self._learn_many(counts, keys, weights, threads)
-        if largest * self._most_violations > _MAX_SGA_SCORE:
+            largest = self._learn_many(counts, keys, means, weights, threads)
+        if not largest * self._most_violations <= _MAX_SGA_SCORE:
             raise InputError(
                 f"Scores grew past {_MAX_SGA_SCORE:g}, where {self.settings.learner} loses its "
                 "precision. Lower the schedule's plasticity or mu, or use learner = optimum."
@@ -62,23 +82,51 @@ class Sga(Learner):
         return weights
 
     def _learn_many(
-        self, counts: np.ndarray, keys: np.ndarray, weights: Floats, threads: int
+        self, counts: np.ndarray, keys: np.ndarray, means: Floats, weights: Floats, threads: int
     ) -> float:
-        train = self._kernel(32)
+        train = self._kernel(32, bool(len(means)))
         words = np.einsum("ij->i", counts)
         # Lanes move in step, so those who hear equally many words sit together.
         order = np.argsort(words, kind="stable")
 
         def work(start: int, stop: int) -> float:
             rows = order[32 * start : 32 * stop]
-            learned = np.empty((len(rows), len(self._decays)))
-            largest = train(counts[rows], keys[rows], self._schedule, self._decays, learned)
+            learned, own = np.empty((len(rows), len(self._decays))), means[rows[: len(means)]]
+            largest = train(counts[rows], keys[rows], self._schedule, self._decays, own, learned)
             weights[rows] = learned
             return largest
 
         blocks = -(-len(counts) // 32)
         cost = 32 * blocks * float(words[order[-1]]) * self._nanoseconds_a_word
         return max(in_shares(work, blocks, threads=threads, nanoseconds=cost))
+
+    @cached_property
+    def _layout(self) -> Any:
+        from lexevo.maxent.learners.proposals import layout_of
+
+        assert isinstance(self.table, SparseTable)
+        return layout_of(self.table)
+
+    def _learn_sparse(
+        self, counts: np.ndarray, keys: np.ndarray, means: Floats, weights: Floats, threads: int
+    ) -> float:
+        from lexevo.maxent.learners.sparse_sga import train
+
+        weights[:] = means if len(means) else 0
+        means = means if len(means) else np.tile(self.prior.mu, (len(counts), 1))
+        layout, lower = self._layout, 0.0 if self.settings.nonnegative else -np.inf
+        counts, keys = np.ascontiguousarray(counts, np.int64), keys.copy()
+
+        def work(start: int, stop: int) -> None:
+            rows, rule = (
+                slice(start, stop),
+                (self._schedule, self._decays, self.decay_always, lower),
+            )
+            train(layout, counts[rows], keys[rows], *rule, means[rows], weights[rows])
+
+        cost = len(self._schedule) * 50.0 * (counts.size + counts.sum())
+        in_shares(work, len(counts), threads=threads, nanoseconds=cost)
+        return float(abs(weights).max(initial=0))
 
     def _largest_score(self) -> float:
         """A bound on any score with its class's rarity: decay undoes a step past |μ| + βd/α."""
@@ -89,19 +137,19 @@ class Sga(Learner):
         reach = abs(self.prior.mu) + np.ptp(violations, axis=0) * (plasticities / decays).max()
         return (abs(violations) @ reach).max() + math.log(masses.max() / masses[masses > 0].min())
 
-    def _kernel(self, lanes: int) -> Callable[..., float]:
-        if lanes not in self._kernels:
+    def _kernel(self, lanes: int, own_means: bool) -> Callable[..., float]:
+        if (lanes, own_means) not in self._kernels:
             rule = sga_kernel.Rule(
                 violations=tuple(map(tuple, self.table.violations.tolist())),
                 masses=tuple(self.table.masses.tolist()),
                 decay_always=self.decay_always,
                 nonnegative=self.settings.nonnegative,
-                has_means=bool(self.prior.mu.any()),
-                small_scores=bool(self._largest_score() < sga_kernel.SMALL_SCORE),
+                has_means=own_means or bool(self.prior.mu.any()),
+                small_scores=not own_means and bool(self._largest_score() < sga_kernel.SMALL_SCORE),
                 lanes=lanes,
             )
-            self._kernels[lanes] = sga_kernel.kernel(rule)
-        return self._kernels[lanes]
+            self._kernels[lanes, own_means] = sga_kernel.kernel(rule)
+        return self._kernels[lanes, own_means]
 
 
 class PrintedSga(Sga):

@@ -17,7 +17,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from lexevo.compiling import compiled, signed
+from lexevo.compiling import compiled, compiled_inner, signed
 from lexevo.maxent.learners.lanes import BITS, FLOAT, Lanes, Rows, State, in_pairs, repeat
 from lexevo.randomness import draw
 
@@ -181,26 +181,32 @@ def _seat_learners(
     return seated
 
 
+@compiled_inner
+def kept_share(plasticity: float, decay: float, prior: np.ndarray, words: int) -> np.float32:
+    """What a step's decay leaves of a weight, given its constraint's row of the `prior`."""
+    own_decay = plasticity / (2 * prior[1] ** 2 * words) if prior[1] < np.inf else decay
+    return np.float32(1 - own_decay * prior[2])
+
+
 @compiled
 def _set_rates(
-    rates: np.ndarray, plasticity: float, decay: float, prior: np.ndarray, words: int
+    rates: np.ndarray, rate: np.ndarray, prior: np.ndarray, means: np.ndarray, words: int
 ) -> None:
-    for lane in range(rates.shape[1]):
-        rates[0, lane] = plasticity * _BITS_PER_NAT
-        for index in range(len(prior)):
-            mean, sigma = prior[index, 0], prior[index, 1]
-            own_decay = plasticity / (2 * sigma**2 * words) if sigma < np.inf else decay
-            keep = np.float32(1 - own_decay * prior[index, 2])
-            rates[1 + 2 * index, lane] = keep
+    for index in range(len(prior)):
+        keep = kept_share(rate[0], rate[1], prior[index], words)
+        for lane in range(rates.shape[1]):
+            mean = means[min(lane, len(means) - 1), index] if len(means) else prior[index, 0]
+            rates[0, lane], rates[1 + 2 * index, lane] = rate[0] * _BITS_PER_NAT, keep
             rates[2 + 2 * index, lane] = (1 - keep) * mean * _BITS_PER_NAT
 
 
 @cache
 def kernel(rule: Rule) -> Callable[..., float]:
-    """`train(counts, keys, schedule, prior, out)`, which returns the size of the largest weight.
+    """`train(counts, keys, schedule, prior, means, out)`, which returns the largest weight's size.
 
     `schedule` has β and α for each pass. `prior` has μ, σ (∞ to use α) and a factor on the decay
-    for each constraint. A learner's weights depend only on its own counts and key.
+    for each constraint. Unless `means` is empty, it has each learner's first weights, which also
+    take the place of μ. A learner's weights depend only on its own counts and key.
     """
     rule_text, lanes = json.dumps(rule), rule.lanes
 
@@ -209,6 +215,7 @@ def kernel(rule: Rule) -> Callable[..., float]:
         keys: np.ndarray,
         schedule: np.ndarray,
         prior: np.ndarray,
+        means: np.ndarray,
         out: np.ndarray,
     ) -> float:
         rates = np.empty((1 + 2 * len(prior), lanes), np.float32)
@@ -219,8 +226,12 @@ def kernel(rule: Rule) -> Callable[..., float]:
             seated = _seat_learners(counts, keys, first, cumulative, generator)
             words = int(cumulative[-1, 0])
             weights = np.zeros((len(prior), lanes), np.float32)
+            own_means = means[first : first + seated]
+            for lane in range(len(own_means)):
+                for index in range(len(prior)):
+                    weights[index, lane] = own_means[lane, index] * _BITS_PER_NAT
             for turn in range(len(schedule)):
-                _set_rates(rates, schedule[turn, 0], schedule[turn, 1], prior, words)
+                _set_rates(rates, schedule[turn], prior, own_means, words)
                 _present(rule_text, words, rates, weights, cumulative, generator)  # type: ignore[call-arg]
             for lane in range(seated):
                 for index in range(len(prior)):

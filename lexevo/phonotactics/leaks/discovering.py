@@ -12,7 +12,6 @@ from lexevo.files.reading import FilePath
 from lexevo.maxent.fitting.fit import Fit
 from lexevo.phonology.cuts import CutCounts, Indices, count_at_cuts, find_cuts
 from lexevo.phonology.notation import Constraint, Inventory
-from lexevo.phonology.segments import LENGTH, Form
 from lexevo.phonology.wordlists import CompoundList, ReadingOptions, Table, WordList
 from lexevo.phonotactics.describing import segments_of
 from lexevo.phonotactics.grammar import WordGrammar, read_grammar
@@ -30,6 +29,12 @@ from lexevo.phonotactics.leaks.montecarlo import (
 )
 from lexevo.phonotactics.leaks.samples import Floats, Sample
 from lexevo.phonotactics.leaks.slope import fit_slope, penalties
+from lexevo.phonotactics.leaks.straddling import (
+    boundary_counts,
+    inventory_of,
+    why_untestable,
+    with_long_consonants_doubled,
+)
 
 LEAST_COMPOUNDS, LEAST_MONOMORPHEMES, LEAST_DRAWS = 20, 50, 99
 _EXAMPLES = 3
@@ -112,12 +117,12 @@ def discover(
         notes += [f"Monomorphemes: {note}" for note in stems.notes() if note not in notes]
     grammar = _word_grammar(grammar, pairs, tiers)
 
-    inventory = Inventory.load(pairs.alphabet).covering(
-        ["+", *(each.symbol for words in (pairs, stems) for each in words.inventory)]
-    )
+    inventory = inventory_of(pairs, stems)
     constraints, weights = grammar.constraints, grammar.to_frame()["weight"].to_numpy()
     counts = boundary_counts(pairs, constraints)
-    reasons = [_why_not(*each, inventory, sample) for each in zip(constraints, counts, strict=True)]
+    reasons = [
+        why_untestable(*each, inventory, sample) for each in zip(constraints, counts, strict=True)
+    ]
     tested = [number for number, why in enumerate(reasons) if not why]
     untested = {str(c): why for c, why in zip(constraints, reasons, strict=True) if why}
     if draws * len(tested) > MAX_DRAWS:
@@ -186,24 +191,6 @@ def _checked(pairs: CompoundList, stems: WordList | None, unit: str, *, inducing
     return stems
 
 
-def with_long_consonants_doubled(*lists: Any) -> tuple[list[Any], list[str]]:
-    """The lists with two short consonants for each long one, and the symbols that were long."""
-    long = {
-        segment.symbol: words.alphabet.shortened(segment) * 2
-        for words in lists
-        for segment in words.inventory
-        if LENGTH in segment.marks and not segment.syllabic
-    }
-
-    def doubled(form: Form) -> Form:
-        return tuple(short for each in form for short in long.get(each.symbol, [each]))
-
-    changed = [
-        replace(each, forms=list(map(doubled, each.forms))) if long else each for each in lists
-    ]
-    return changed, sorted(long)
-
-
 def _word_grammar(grammar: Any, pairs: CompoundList, tiers: Any) -> WordGrammar:
     found = grammar.grammar if isinstance(grammar, Fit) else grammar
     if isinstance(grammar, Fit) and not isinstance(found, WordGrammar):
@@ -216,45 +203,6 @@ def _word_grammar(grammar: Any, pairs: CompoundList, tiers: Any) -> WordGrammar:
             "Give the grammar's as features."
         )
     return found
-
-
-def boundary_counts(pairs: CompoundList, constraints: Sequence[Constraint]) -> list[CutCounts]:
-    """Each constraint at the boundary. A member with nothing on the tier makes no cut there."""
-    tiers = {tier: find_cuts(pairs, tier, 1) for tier in {each.tier for each in constraints}}
-    present = {
-        tier: [
-            np.array(list(map(bool, halves)))[index]
-            for halves, index in ((cuts.lefts, cuts.left), (cuts.rights, cuts.right))
-        ]
-        for tier, cuts in tiers.items()
-    }
-    return [
-        CutCounts(
-            (counts.left + 1) * present[constraint.tier][0],
-            (counts.right + 1) * present[constraint.tier][1],
-            np.pad(counts.table, (1, 0)),
-        )
-        for constraint, counts in zip(constraints, count_at_cuts(pairs, constraints), strict=True)
-    ]
-
-
-def _why_not(
-    constraint: Constraint, counts: CutCounts, inventory: Inventory, sample: Sample
-) -> str:
-    terms = inventory.terms(constraint)
-    if any(each and each <= inventory.boundaries for term in terms for each in term.sets):
-        return "it names the morpheme boundary, so is no restriction on morphemes"
-    edge = {len(inventory.symbols)}
-    if terms and all(sum(each != edge for each in term.sets) < 2 for term in terms):
-        return "it has only one segment or none, so cannot straddle a boundary"
-    possible = False
-    for rows in sample.strata:
-        left, right = counts.select(rows).margins
-        table = counts.table[np.ix_(left > 0, right > 0)]
-        if np.diff(np.diff(table, axis=0), axis=1).any():
-            return ""
-        possible |= bool(table.any())
-    return "no shuffle changes its count" if possible else "no pair of members could violate it"
 
 
 def _tests(

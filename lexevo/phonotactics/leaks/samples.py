@@ -74,6 +74,17 @@ class Sample:
         )
         return max(by_first + by_second - by_both, by_both)
 
+    def covariance(self, terms: Floats) -> Floats:
+        """The same for the sum of each column of terms. It is never negative in any direction."""
+        by_first, by_second, by_both = (
+            sums @ sums.T
+            for sums in (np.array([np.bincount(c, one) for one in terms.T]) for c in self._clusters)
+        )
+        scale = np.sqrt(np.outer(*[by_both.diagonal().clip(1e-100)] * 2))
+        values, vectors = np.linalg.eigh((by_first + by_second - by_both) / scale)
+        found = (vectors * values.clip(0)) @ vectors.T * scale
+        return found + np.diag((by_both - found).diagonal().clip(0))
+
     @cached_property
     def critical_value(self) -> float:
         """Student's t for a 95% interval, by the side that has fewer distinct members."""
@@ -84,11 +95,9 @@ class Sample:
 
         return float(stdtrit(max(members - 1, 1), 0.975))
 
-    def totals(self, counts: CutCounts) -> tuple[float, float, float]:
-        """The observed total, the exact mean of its shuffles, and the dispersion of their ratio.
-
-        The dispersion is how many times more variable O/E is than if O were a Poisson count.
-        """
+    def ratio_terms(self, counts: CutCounts) -> tuple[Floats, float, Floats]:
+        """Each cut's count, the expected total, and what each cut adds to the error of O − r·E,
+        where r is their ratio."""
         weights = np.ones(len(self)) if self.weights is None else self.weights
         actual, chance, expected = weights * counts.counts, np.zeros(len(self)), 0.0
         for rows in self.strata:
@@ -100,10 +109,18 @@ class Sample:
             # Each cut adds to the expected total through both of its halves.
             chance[rows] = (weights[rows] * by_left[left] + by_right[right] - mean) / size
             expected += mean
+        return actual, expected, actual - float(actual.sum()) / (expected or 1) * chance
+
+    def totals(self, counts: CutCounts) -> tuple[float, float, float]:
+        """The observed total, the exact mean of its shuffles, and the dispersion of their ratio.
+
+        The dispersion is how many times more variable O/E is than if O were a Poisson count.
+        """
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        actual, expected, terms = self.ratio_terms(counts)
         observed = float(actual.sum())
         if not expected:
             return observed, 0.0, 1.0
-        terms = actual - observed / expected * chance
         variance = max(self.variance(terms), float(np.square(terms).sum()))
         dispersion = variance / observed if observed else 0.0
         # A few violations, or none, say too little about their own spread.

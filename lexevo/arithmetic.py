@@ -1,0 +1,71 @@
+"""Exponentials, logarithms and short sums as plain arithmetic, which loops can vectorise."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lexevo.compiling import compiled_inner, compiled_sums, signed
+
+_LN_2 = math.log(2)
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+
+
+@compiled_sums
+def exp_of_negative(x: float) -> float:
+    """e^x for x ≤ 0, right to 13 digits. Below −700, where it is next to nothing, it is 0."""
+    bounded = x if x > -700 else -700.0
+    whole = np.floor(bounded * (1 / _LN_2) + 0.5)
+    rest, series = bounded - whole * _LN_2, 0.0
+    for coefficient in _TAYLOR:
+        series = series * rest + coefficient
+    scale = np.int64((np.int64(np.int32(whole)) + 1023) << 52).view(np.float64)
+    return series * scale if x > -700 else 0.0
+
+
+@compiled_sums
+def exponential_variate(bits: np.uint32) -> np.float32:
+    """−ln u, right to 1e-5, for the uniform number u that 31 random bits give."""
+    single = np.float32
+    parts = single(single(np.int32(bits >> np.uint32(1))) + single(0.5)).view(np.int32)
+    halvings = single(np.int32(127 + 31) - np.int32(parts >> np.int32(23)))
+    mantissa = np.int32(parts & np.int32(0x7FFFFF) | np.int32(0x3F800000)).view(np.float32)
+    ratio = (mantissa - single(1)) / (mantissa + single(1))
+    square = ratio * ratio
+    series = single(2 / 7) + square * single(2 / 9)
+    series = single(2) + square * (single(2 / 3) + square * (single(2 / 5) + square * series))
+    return halvings * single(_LN_2) - ratio * series
+
+
+@compiled_sums
+def exponentiate(logits: np.ndarray) -> tuple[float, float]:
+    """Turn logits into odds against one just above them all. Gives that one, and the odds' sum."""
+    # Floats that are not negative have the order of their bits, whose maximum vectorises.
+    top, lift = np.int64(0), 2.0**40
+    for k in range(len(logits)):
+        top = max(top, np.float64(logits[k] + lift).view(np.int64))
+    peak, total = np.floor(np.int64(top).view(np.float64) - lift) + 2, 0.0
+    for k in range(len(logits)):
+        logits[k] = exp_of_negative(logits[k] - peak)
+        total += logits[k]
+    return peak, total
+
+
+@compiled_inner
+def eight_summed(weights: np.ndarray, marks: np.ndarray, at: int) -> Any:
+    first = (weights[marks[at]] + weights[marks[at + 1]]) + (
+        weights[marks[at + 2]] + weights[marks[at + 3]]
+    )
+    return first + (
+        (weights[marks[at + 4]] + weights[marks[at + 5]])
+        + (weights[marks[at + 6]] + weights[marks[at + 7]])
+    )
+
+
+@compiled_inner
+def summed(weights: np.ndarray, marks: np.ndarray) -> Any:
+    """The sum of the weights at these marks, which come in eights and end in zeros."""
+    total, at = eight_summed(weights, marks, signed(0)), signed(8)
+    while at < len(marks) and marks[at]:
+        total, at = total + eight_summed(weights, marks, at), at + 8
+    return total

@@ -1,0 +1,1 @@
+"""Languages whose speakers know many restrictions, on any tiers."""

@@ -1,0 +1,58 @@
+"""Stems as a user gives them for a wug test: spelled, or transcribed."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from lexevo.errors import InputError
+from lexevo.phonology.segments import spaced
+from lexevo.phonology.wordlists import CompoundList, WordList, read_compounds, read_words
+
+
+class Stems:
+    """`sources` are the options with which a language's two lists were read."""
+
+    def __init__(
+        self, compounds: CompoundList, monomorphemes: WordList, sources: Mapping[str, Any]
+    ) -> None:
+        self._compounds, self._monomorphemes = compounds, monomorphemes
+        self._spelling = {
+            key: sources[key] for key in ("orthography", "dictionary") if sources[key]
+        }
+
+    @cached_property
+    def _listed(self) -> dict[str, str]:
+        members = (member for each in self._compounds for member in (each.first, each.second))
+        return {each.spelling: spaced(each.segments) for each in (*members, *self._monomorphemes)}
+
+    def pairs(self, given: Iterable[tuple[str, str]]) -> CompoundList:
+        """A stem is a word of the lists, or else segments with spaces between them, or else a
+        spelling under the language's orthography or dictionary, or else a transcription."""
+        given = list(given)
+        for pair in given:
+            is_pair = isinstance(pair, tuple | list) and len(pair) == 2
+            if not (is_pair and all(isinstance(stem, str) and stem.strip() for stem in pair)):
+                raise InputError(
+                    f"Give pairs of stems, such as ('bus', 'S T AA P'), not {pair!r:.80}."
+                )
+        if not given:
+            raise InputError("Give at least one pair of stems.")
+        alphabet, stems = self._compounds.alphabet, {stem for pair in given for stem in pair}
+        found = {stem: self._listed.get(stem.strip(), stem) for stem in stems}
+        new = sorted(s for s in stems if s.strip() not in self._listed and " " not in s.strip())
+        if self._spelling and new:
+            words = read_words(pd.DataFrame({"word": new}), features=alphabet, **self._spelling)
+            found |= dict(zip(words.words, words.transcriptions, strict=True))
+            if lost := set(new) - set(words.words):
+                raise InputError(f"{min(lost)!r} cannot be transcribed. Give its segments.")
+        rows = [[found[stem] for stem in pair] for pair in given]
+        table = pd.DataFrame(rows, columns=["first_segments", "second_segments"])
+        try:
+            return read_compounds(table, features=alphabet)
+        except InputError as error:
+            raise InputError(
+                f"{str(error).replace('DataFrame', 'The pairs')} A stem that is not in the "
+                "language's lists needs its segments, with spaces between them."
+            ) from None

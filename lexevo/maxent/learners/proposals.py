@@ -1,0 +1,203 @@
+"""Draws from a grammar that changes after every word, among classes too many to sum over each time.
+
+Classes are proposed from an alias table of a recent grammar, and accepted in proportion to how much
+likelier they have since become, against a ceiling. Where a class is above the ceiling, a Metropolis
+step repeats it as often as makes up the difference (Tierney 1994, section 2.3.4). The ceiling is
+kept so high that such repeats are about 3 draws in 1,000, or fewer.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lexevo.aliases import fill_aliases, pick
+from lexevo.arithmetic import eight_summed, exponential_variate, exponentiate, summed
+from lexevo.compiling import compiled, compiled_inner, signed
+from lexevo.maxent.grammar import Floats
+from lexevo.maxent.sparse import MARKS_A_WORD, SparseTable
+from lexevo.randomness import Key, draw, uniform
+
+LANES = 16
+HIGHEST_FLOOR = 3.0
+_REPEATS, _ADJUSTMENT = 0.003, 0.2
+_AT_ONCE = 256
+# A restriction whose weight has fallen this far is proposed too seldom.
+_LARGEST_FALL = 3.0
+# For each tableau: the `next` proposal in its batch, how many were `used` under its alias table and
+# how many may be, the `looks` that were added to the sums of weights, and the `last` class drawn.
+_SOURCE = np.dtype(
+    [(name, np.int64) for name in ("next", "used", "allowed", "looks", "last", "position")]
+    + [("ceiling", np.float64), ("key", np.uint64)]
+)
+
+
+class Layout(NamedTuple):
+    """A table's arrays. Restrictions stand at the numbers of their marks, in chunks of `LANES`.
+
+    `counts` has each class's violations. `owners` gives a restriction's tableau on each *side*,
+    which is 0 within morphemes and 1 across the boundary.
+    """
+
+    marks: np.ndarray
+    counts: np.ndarray
+    log_masses: Floats
+    bounds: np.ndarray
+    across: int
+    places: np.ndarray
+    owners: np.ndarray
+
+
+def layout_of(table: SparseTable) -> Layout:
+    size = len(table.restrictions)
+    width = (size // LANES + 1) * LANES
+    counts, owners = np.zeros((len(table.marks), width), np.int8), np.full((2, width), -1)
+    counts[:, 1 : size + 1] = table.restriction_counts.astype(np.int8).toarray()
+    owners[0, 1 : size + 1] = table.tier_of + bool(table.across)
+    owners[1, 1 : size + 1] = 0 if table.across else -1
+    chunks = counts.reshape(len(counts), -1, LANES)
+    return Layout(
+        table.marks, chunks, table.log_masses, table.bounds, table.across, table.places, owners
+    )
+
+
+class Proposals(NamedTuple):
+    """`under` has the weight of each side and restriction in its alias table, and `rises` what
+    that weight has gained since. The learner keeps `rises` up to date."""
+
+    sources: np.ndarray
+    under: np.ndarray
+    rises: np.ndarray
+    sums: Floats
+    classes: np.ndarray
+    marks: np.ndarray
+    allowances: np.ndarray
+    aliases: np.ndarray
+    odds: Floats
+    queue: np.ndarray
+
+
+@compiled
+def new_proposals(layout: Layout) -> Proposals:
+    tableaux, classes, shape = len(layout.bounds) - 1, len(layout.marks), layout.owners.shape
+    return Proposals(
+        np.zeros(tableaux, _SOURCE),
+        np.zeros(shape, np.float32),
+        np.zeros(shape, np.float32),
+        np.zeros(shape),
+        np.zeros((tableaux, _AT_ONCE), np.uint32),
+        np.zeros((tableaux, _AT_ONCE, MARKS_A_WORD), np.uint8),
+        np.zeros((tableaux, _AT_ONCE), np.float32),
+        np.zeros((classes, 2), np.uint32),
+        np.zeros(classes),
+        np.zeros(classes, np.int64),
+    )
+
+
+@compiled_inner
+def begin(layout: Layout, proposals: Proposals, key: Key, ceiling: float, anew: bool) -> None:
+    """Start a pass under this ceiling. `anew`, forget the learner who came before."""
+    for tableau in range(len(proposals.sources)):
+        source = proposals.sources[tableau]
+        source.key, source.position, source.ceiling = draw(key, tableau), 0, ceiling
+        if anew:
+            source.last, source.looks, source.allowed = -1, 0, 0
+        _tabulate(layout, proposals, tableau)
+
+
+@compiled
+def _tabulate(layout: Layout, proposals: Proposals, tableau: int) -> None:
+    """Make the alias table of the mean weights since the last one, or else of the present ones."""
+    source, start, stop = (
+        proposals.sources[tableau],
+        layout.bounds[tableau],
+        layout.bounds[tableau + 1],
+    )
+    side = signed(start < layout.across)
+    under, rises, sums = proposals.under[side], proposals.rises[side], proposals.sums[side]
+    for mark in range(len(under)):
+        if layout.owners[side, mark] == tableau:
+            shift = sums[mark] / source.looks if source.looks else rises[mark]
+            under[mark], rises[mark], sums[mark] = under[mark] + shift, rises[mark] - shift, 0
+    for k in range(np.uint64(start), np.uint64(stop)):
+        proposals.odds[k] = layout.log_masses[k] - summed(under, layout.marks[k])
+    exponentiate(proposals.odds[start:stop])
+    bounds = layout.bounds[tableau : tableau + 2]
+    fill_aliases(proposals.odds, bounds, proposals.queue, proposals.aliases)
+    # Tables last ever longer, as the weights settle, so making them is little of the work.
+    size = stop - start + _AT_ONCE
+    source.allowed = min(max(2 * size, 4 * source.allowed), 32 * size)
+    source.ceiling = source.ceiling if source.looks else min(source.ceiling, HIGHEST_FLOOR)
+    source.next, source.used, source.looks = _AT_ONCE, 0, 0
+
+
+@compiled_inner
+def look(layout: Layout, proposals: Proposals) -> None:
+    """Add the present weights to their means, and replace a table that they have left behind."""
+    lowest = np.float32(0)
+    for side in range(2):
+        rises, sums = proposals.rises[side], proposals.sums[side]
+        for mark in range(len(rises)):
+            sums[mark] += rises[mark]
+            lowest = min(lowest, rises[mark])
+    for tableau in range(len(proposals.sources)):
+        proposals.sources[tableau].looks += 1
+    for side in range(2 if lowest < -_LARGEST_FALL else 0):
+        for mark in range(layout.owners.shape[1]):
+            if proposals.rises[side, mark] < -_LARGEST_FALL and layout.owners[side, mark] >= 0:
+                proposals.sources[layout.owners[side, mark]].looks = 0
+                _tabulate(layout, proposals, layout.owners[side, mark])
+
+
+@compiled
+def _refill(layout: Layout, proposals: Proposals, tableau: int) -> None:
+    source = proposals.sources[tableau]
+    if source.used >= source.allowed:
+        _tabulate(layout, proposals, tableau)
+    start, size = layout.bounds[tableau], layout.bounds[tableau + 1] - layout.bounds[tableau]
+    classes, allowances = proposals.classes[tableau], proposals.allowances[tableau]
+    key, position = source.key, source.position
+    for i in range(_AT_ONCE):
+        allowances[i] = exponential_variate(np.uint32(draw(key, position + i)))
+    for i in range(_AT_ONCE):
+        classes[i] = pick(proposals.aliases, start, size, draw(key, position + _AT_ONCE + i))
+    marks = proposals.marks[tableau]
+    for i in range(_AT_ONCE):
+        own = layout.marks[classes[i]]
+        for place in range(MARKS_A_WORD):
+            marks[i, place] = own[place]
+    source.next, source.used, source.position = 0, source.used + _AT_ONCE, position + 2 * _AT_ONCE
+
+
+@compiled_inner
+def draw_class(layout: Layout, proposals: Proposals, tableau: int, side: int, floor: float) -> int:
+    """A class from the present grammar. The ceiling, a log ratio, never sinks below `floor`."""
+    source, rises = proposals.sources[np.uint64(tableau)], proposals.rises[np.uint64(side)]
+    marks, allowances = (
+        proposals.marks[np.uint64(tableau)],
+        proposals.allowances[np.uint64(tableau)],
+    )
+    i, ceiling = np.uint64(source.next), np.float32(source.ceiling)
+    while True:
+        if i == _AT_ONCE:
+            _refill(layout, proposals, tableau)
+            i, ceiling = np.uint64(0), np.float32(source.ceiling)
+        rise = eight_summed(rises, marks[i], signed(0))
+        if marks[i, MARKS_A_WORD - 1]:
+            rise = summed(rises, layout.marks[proposals.classes[tableau, i]])
+        accepted = rise < allowances[i] - ceiling
+        i += np.uint64(1)
+        if accepted:
+            break
+    source.next, last = i, source.last
+    drawn = signed(proposals.classes[np.uint64(tableau), i - np.uint64(1)])
+    over, adjustment = -rise - ceiling, -_ADJUSTMENT * _REPEATS
+    if over > 0:
+        adjustment += _ADJUSTMENT * min(over, 1.0)
+    last_over = -summed(rises, layout.marks[np.uint64(max(last, 0))]) - ceiling
+    if last_over > 0 and last >= 0:
+        source.position += 1
+        if uniform(draw(source.key, source.position - 1)) > math.exp(max(over, 0) - last_over):
+            drawn = last
+    source.last, source.ceiling = drawn, max(floor, source.ceiling + adjustment)
+    return drawn
