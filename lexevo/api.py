@@ -28,6 +28,7 @@ def sweep(
     labels: Sequence[str] = (),
     out: FilePath | None = None,
     seed: int | None = None,
+    exact_seed: bool = False,
     replicates: int | None = None,
     paired: bool | None = None,
     threads: int | None = None,
@@ -55,6 +56,8 @@ def sweep(
         out: The folder to which results go as runs finish. A second call runs only what is missing.
             Without a folder, results stay in memory.
         seed: The seed from which each run's seed follows. One is drawn if none is given.
+        exact_seed: Whether the first replicate takes the seed itself. It is then the run of
+            `SpeechCommunity(rng=seed)`, which is also the one that the dashboard shows.
         replicates: The number of runs of each point.
         paired: Whether every point has the same seeds, and so the same random graphs.
         threads: The most cores to use.
@@ -104,6 +107,7 @@ def run(
 def experiment_of(given: Mapping[str, Any]) -> tuple[Scenario, Options, dict[str, Any]]:
     """The arguments of `sweep`, sorted into what to run, how to run it, and the user's code."""
     design = design_of(**{name: given[name] for name in signature(design_of).parameters})
+    design = replace(design, exact_seed=True) if given.get("exact_seed") else design
     options = Options(**{key: given[key] for key in vars(Options()).keys() & given.keys()})
     return design, options, {key: given[key] for key in (*CLASSES, *REPORTERS)}
 

@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -28,6 +29,9 @@ Set = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")
 ]
 Seed = Annotated[int | None, Option(help="Drawn at random and recorded, if not given.")]
+ExactSeed = Annotated[
+    bool, Option("--exact-seed", help="Give the first replicate the seed itself, as `view` does.")
+]
 Replicates = Annotated[int | None, Option(help="Runs of each point: 1, or the scenario's.")]
 Threads = Annotated[int | None, Option(help="The most cores to use. All, if not given.")]
 Scheduler = Annotated[
@@ -62,6 +66,7 @@ def run(
     scenario: Scenario = None,
     settings: Set = None,
     seed: Seed = None,
+    exact_seed: ExactSeed = False,
     replicates: Replicates = None,
     threads: Threads = None,
     out: Out = None,
@@ -84,6 +89,7 @@ def sweep(
     label: Label = None,
     settings: Set = None,
     seed: Seed = None,
+    exact_seed: ExactSeed = False,
     replicates: Replicates = None,
     paired: Annotated[
         bool, Option("--paired", help="Give every point the same seeds and graphs.")
@@ -145,6 +151,8 @@ def prepared(given: Mapping[str, Any], kind: str = "") -> tuple["Design", "Optio
         given["start"],
         given.get("paired") or None,
     )
+    if given.get("exact_seed"):
+        design = replace(design, exact_seed=True)
     if given.get("must_vary") and not (design.vary or design.points):
         raise InputError(
             "Nothing varies. Give --vary KEY=A,B,C, or a scenario with a [vary] table."

@@ -123,7 +123,8 @@ def command_for(scenario: Scenario, points: Sequence[Point], seed: int) -> str:
         or any(isinstance(values, Mapping) for values in scenario.vary.values())
         or holds_objects([given, base | {"network": None}])
     ):
-        return f"# This took Python objects. To repeat it, run its script with seed={seed}."
+        exact = ", exact_seed=True" if scenario.exact_seed else ""
+        return f"# This took Python objects. To repeat it, run its script with seed={seed}{exact}."
     for key, value in changed.items():
         words += ["--set", f"{key}={write_value(key, value)}"]
     for key, values in given[1].items():
@@ -138,6 +139,7 @@ def command_for(scenario: Scenario, points: Sequence[Point], seed: int) -> str:
         words += ["--label", label]
     words += ["--replicates", str(scenario.replicates)] if scenario.replicates > 1 else []
     words += ["--paired"] if scenario.paired else []
+    words += ["--exact-seed"] if scenario.exact_seed else []
     return shell_line([*words, "--seed", str(seed)])
 
 

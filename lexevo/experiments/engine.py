@@ -79,6 +79,8 @@ def conduct(
             scenario, replicates=checks.whole_number("replicates", scenario.replicates)
         )
         seed = resolve_seed(scenario.seed)
+        if scenario.exact_seed and seed >= 2**63:
+            raise InputError("An exact seed must be below 2⁶³, to fit in the table of runs.")
         points = make_points(scenario, code)
         count = checks.count_runs(points, scenario.replicates)
         simulator = _equipped(Simulator(threads=cores), scenario, options, count)
@@ -236,9 +238,8 @@ class _Sweep:
             info |= {key: info[key] or earlier[key] for key in ("csv", "checkpoints")}
             now = [points[number or 0] for number in manifest.counterparts(earlier, info)]
             before = [(now[run["point"]], run["replicate"]) for run in earlier["runs"]]
-        runs = number_runs(
-            points, info["replicates"], info["seed"], paired=info["paired"], earlier=before
-        )
+        seeding = {key: info[key] for key in ("seed", "paired", "exact_seed")}
+        runs = number_runs(points, info["replicates"], **seeding, earlier=before)
         info["runs"] = manifest.list_runs(runs, points)
         return runs, inputs
 

@@ -26,13 +26,18 @@ def number_runs(
     seed: int,
     *,
     paired: bool,
+    exact_seed: bool = False,
     earlier: Iterable[tuple[Point, int]] = (),
 ) -> list[Run]:
-    """Every run, in order. The `earlier` points and replicates keep their numbers."""
+    """Every run, in order. The `earlier` points and replicates keep their numbers.
+
+    With `exact_seed`, each point's first replicate is the run of `SpeechCommunity(rng=seed)`.
+    """
     order = dict.fromkeys([*earlier, *((point, n) for point in points for n in range(replicates))])
-    shared, runs = _seed(seed, "shared network"), []
+    shared, runs = 0 if exact_seed else _seed(seed, "shared network"), []
     for number, (point, replicate) in enumerate(order):
         own = _seed(seed, "run", "paired" if paired else point.dynamics, replicate)
+        own = seed if exact_seed and not replicate else own
         network_seed = shared if point.given.get("share_network") else own
         runs.append(Run(number, point, replicate, own, network_seed))
     return runs

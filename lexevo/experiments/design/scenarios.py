@@ -33,6 +33,7 @@ class _Design(Checked):
     description: str = ""
     start: str | None = None
     seed: StrictInt | None = Field(None, ge=0)
+    exact_seed: StrictBool = False
     replicates: StrictInt = Field(1, ge=1)
     paired: StrictBool = False
     vary: dict[str, Any] = {}  # noqa: RUF012
@@ -56,6 +57,7 @@ class Scenario:
     vary: dict[str, Any] = field(default_factory=dict)
     points: list[dict[str, Any]] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
+    exact_seed: bool = False
 
     @property
     def settings(self) -> Settings:

@@ -71,6 +71,7 @@ def describe(scenario: Scenario, points: Sequence[Point], seed: int) -> Info:
         "seed": seed,
         "replicates": scenario.replicates,
         "paired": scenario.paired,
+        "exact_seed": scenario.exact_seed,
         "start": str(scenario.start.absolute()) if scenario.start else None,
         "varied": list(points[0].values),
         "settings": first,
@@ -203,6 +204,8 @@ def difference(earlier: Info, now: Info) -> str | None:
         return "lexevo's own code has changed since"
     if earlier["seed"] != now["seed"]:
         return f"its seed is {earlier['seed']}, not {now['seed']}"
+    if earlier.get("exact_seed", False) != now["exact_seed"]:
+        return f"it was run {'without' if now['exact_seed'] else 'with'} an exact seed"
     if earlier["paired"] != now["paired"]:
         return f"its points are {'' if earlier['paired'] else 'not '}paired"
     if earlier["replicates"] > now["replicates"]:
