@@ -23,6 +23,7 @@ class LearningMethods(list[LearningMethod]):
     def __init__(self, language: Language, table: Table) -> None:
         self._language, self._table = language, table
         self._numbers: dict[Hashable, int] = {}
+        self.ever_selective = False
 
     def make(self, values: Mapping[str, Any]) -> LearningMethod:
         """The method that some checked settings describe."""
@@ -38,6 +39,7 @@ class LearningMethods(list[LearningMethod]):
         if (key := _key(values)) not in self._numbers:
             self.append(self.make(values))
             self._numbers[key] = len(self) - 1
+            self.ever_selective |= values["learner"] == "selective"
         return self._numbers[key]
 
     def keep_only(self, numbers: np.ndarray) -> None:

@@ -223,7 +223,9 @@ class Population:
             return self.language.violation_rates(self.class_counts().T)
         parts = np.array_split(self.words, 1 + self.words.size // 2**22)
         mask, violates = self.vocabulary.class_mask, self.language.violates
-        return sum(violates[part & mask].sum(axis=0) for part in parts) / len(self.words)
+        return np.sum([violates[part & mask].sum(axis=0) for part in parts], axis=0) / len(
+            self.words
+        )
 
     def words_known(self, speakers: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The number of compounds and monomorphemes that each of these speakers has."""

@@ -132,15 +132,10 @@ def _number(text: str) -> float:
 def language_digest(language: Language) -> str:
     """A hash of all that a run takes from a language, however its file was saved."""
     table = language.table
+    frequencies = [] if language.frequencies is None else [language.frequencies]
     if isinstance(table, SparseTable):
-        arrays = (
-            language.counts,
-            np.array([] if language.frequencies is None else language.frequencies),
-        )
-        return digest(
-            [repr(table.identity), *(hashlib.sha256(a.tobytes()).hexdigest() for a in arrays)]
-        )
+        words = b"".join(each.tobytes() for each in (language.counts, *frequencies))
+        return digest([repr(table.identity), hashlib.sha256(words).hexdigest()])
     names = (table.classes, table.constraints, language.blind)
     arrays = (table.violations, table.masses, language.counts, language.compound, language.violates)
-    frequencies = [] if language.frequencies is None else [language.frequencies]
     return digest(as_json([names, arrays, *frequencies]))

@@ -105,20 +105,15 @@ def _recipe(path: Path, digest: bytes | None) -> tuple[Callable[[], Language], t
         )
     if {"patterns", "phonotactics"} <= content.keys():
         raise InputError(f"{path}: give [patterns] or phonotactics, not both.")
-    file: PatternsFile | PhonologyFile
+    build: Callable[[Path, Any], Language]
     if "phonotactics" in content:
-        from lexevo.languages.phonologies.building import language_of_phonology
-
-        build = partial(
-            language_of_phonology, path, file := validate(PhonologyFile, content, source=path)
-        )
+        from lexevo.languages.phonologies.building import language_of_phonology as build
     else:
-        from lexevo.languages.real import language_of_lists
-
-        build = partial(
-            language_of_lists, path, file := validate(PatternsFile, content, source=path)
-        )
-    return build, tuple(file.files(path.parent).values())
+        from lexevo.languages.real import language_of_lists as build
+    file = validate(
+        PhonologyFile if "phonotactics" in content else PatternsFile, content, source=path
+    )
+    return partial(build, path, file), tuple(file.files(path.parent).values())
 
 
 @lru_cache(_REMEMBERED)

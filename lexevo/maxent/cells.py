@@ -36,7 +36,7 @@ class Cells(NamedTuple):
 def cells_of(table: Table) -> Cells:
     if isinstance(table, SparseTable):
         found = table.restriction_counts.tocoo()
-        rows, kinds, amounts = *found.coords, found.data
+        rows, kinds, amounts = found.row, found.col, found.data
         specific = np.where(table.bounds[:-1] < table.across, ACROSS, WITHIN)
         columns = np.stack([table.places[[BLIND, kind]].T for kind in specific])
     else:

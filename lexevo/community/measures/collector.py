@@ -12,7 +12,12 @@ import numpy as np
 import pandas as pd
 
 from lexevo.community.measures.definitions import MEASURES, Level
-from lexevo.community.measures.further import EARLIER_WORDS, FURTHER_MEASURES
+from lexevo.community.measures.further import (
+    EARLIER_WORDS,
+    FURTHER_MEASURES,
+    HELD,
+    possession_measures,
+)
 from lexevo.community.measures.series import Series
 from lexevo.community.measures.sums import (
     BY_COMMUNITY,
@@ -113,6 +118,13 @@ class Collector(mesa.DataCollector):
     def restored(self) -> None:
         """The records have been replaced by a checkpoint's."""
         self._columns, self._roster_is_current = self.series["community"].columns(), False
+        if HELD in self._community.further:
+            self._add_possession_measures()
+
+    def _add_possession_measures(self) -> None:
+        for name, function in possession_measures(self._population.language).items():
+            self.further[name] = partial(_of_population, function)
+            self.model_vars.setdefault(name, _MeasureColumn(self, name))
 
     def roster_changed(self) -> None:
         self._roster_is_current = False
@@ -131,7 +143,7 @@ class Collector(mesa.DataCollector):
             name = name or str(getattr(measure, "__name__", "<lambda>"))
             if name == "<lambda>":
                 raise InputError("A measure's column takes its name, so define it with def.")
-            if name in {*self._reserved, *MEASURES, *FURTHER_MEASURES, *self.further}:
+            if name in {*self._reserved, *MEASURES, *FURTHER_MEASURES, HELD, *self.further}:
                 raise InputError(f"{name!r} is already the name of a measure. Choose another.")
             self.further[name] = measure
         self.model_vars.setdefault(name, _MeasureColumn(self, name))
@@ -158,6 +170,8 @@ class Collector(mesa.DataCollector):
         """Keep the community's row of sums, and take whatever else is due."""
         population, further, reports = self._population, _NOTHING, _NOTHING
         generation, interval = population.generation, self.speaker_interval
+        if population.learning_methods.ever_selective and HELD not in self.further:
+            self._add_possession_measures()
         if self.further:
             further = self._further_values(model)
             self._store_means(self._community, further, np.zeros(population.size, int), 1)

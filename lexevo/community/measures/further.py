@@ -2,6 +2,7 @@
 speaker, and a group or the community reports the mean."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from lexevo.community.coining_dates import date_of, gumbel
 from lexevo.community.columns import Column
 from lexevo.community.population import Population
 from lexevo.compiling import compiled, signed
+from lexevo.languages.language import Language
 
+HELD = "constraints_held"
 EARLIER_WORDS = Column(np.uint32, before=("concepts",), travels=True)
 
 
@@ -33,6 +36,20 @@ def lexicon_turnover(population: Population) -> np.ndarray:
 FURTHER_MEASURES: dict[str, Callable[[Population], np.ndarray]] = {
     function.__name__: function for function in (word_age, word_aptness, lexicon_turnover)
 }
+
+
+def possession_measures(language: Language) -> dict[str, Callable[[Population], np.ndarray]]:
+    """Under `selective`: how many constraints a speaker has taken up, and whether it has each."""
+    names = (f"has_{name}" for name in language.table.constraints)
+    return {HELD: _constraints_held} | {name: partial(_has, j) for j, name in enumerate(names)}
+
+
+def _constraints_held(population: Population) -> np.ndarray:
+    return np.count_nonzero(population.columns["weights"], axis=1)
+
+
+def _has(column: int, population: Population) -> np.ndarray:
+    return (population.columns["weights"][:, column] != 0).astype(np.int8)
 
 
 @compiled

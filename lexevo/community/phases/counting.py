@@ -32,8 +32,8 @@ def _count_words(block: Block, speakers: np.ndarray, counts: np.ndarray) -> None
                 own[number] = stock[number]
         for concept in range(len(block.words)):
             for i in range(np.uint64(len(some))):
-                number = np.uint64(class_of(block, block.words[concept, np.uint64(some[i])]))
-                counts[np.uint64(first) + i, number] += 1
+                held = np.uint64(class_of(block, block.words[concept, np.uint64(some[i])]))
+                counts[np.uint64(first) + i, held] += 1
         for i in range(len(some)):
             violating = 0
             for number in range(len(block.classes)):

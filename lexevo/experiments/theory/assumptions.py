@@ -6,6 +6,7 @@ from lexevo.community.networks import Network, network_statistics
 from lexevo.community.settings import Settings
 from lexevo.experiments.theory.selection import Selection
 from lexevo.languages.language import Language
+from lexevo.languages.whole import WholePhonology
 
 _RARE_COINAGE = 0.1
 # Past this share of time with a word spreading, selection is over 3% stronger than predicted.
@@ -27,7 +28,8 @@ def broken_assumptions(
     # Rare concepts are disputed longest, so this is a harmonic mean over concepts.
     encounters = selection.encounters / np.mean(1 / (concepts * frequencies[frequencies > 0]))
     meaning = bool(selection.aptness or selection.obsolescence)
-    exact = path_length == 1 and settings.frequencies == "uniform" and not meaning
+    whole = isinstance(language, WholePhonology)
+    exact = path_length == 1 and settings.frequencies == "uniform" and not (meaning or whole)
     broken = {
         "Nothing is coined.": coinages == 0,
         "Coinages follow the lexicon, not a fixed chance.": settings.coinage_source != "fixed",
@@ -71,7 +73,7 @@ def broken_assumptions(
         "Groups have settings of their own.": any(g.differences for g in settings.groups.values()),
         "Events change the run.": bool(settings.events),
         "There are over two classes of compounds, whose proportions are taken as fixed.": (
-            np.count_nonzero(language.chance) > 2
+            np.count_nonzero(language.chance) > 2 and not whole
         ),
     }
     return tuple(reason for reason, applies in broken.items() if applies)

@@ -5,7 +5,7 @@ rate in turn. A fixed point is a rate that reproduces itself.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -20,10 +20,12 @@ from lexevo.community.networks import build_network
 from lexevo.community.settings import Settings
 from lexevo.experiments.design.scenarios import load_scenario
 from lexevo.experiments.theory.assumptions import broken_assumptions
+from lexevo.experiments.theory.phonologies import equilibrium
 from lexevo.experiments.theory.selection import Selection
 from lexevo.files.reading import FilePath
 from lexevo.languages.language import Language
 from lexevo.languages.loading import load_language
+from lexevo.languages.whole import WholePhonology
 from lexevo.maxent.grammar import Floats, Grammar
 from lexevo.maxent.learners import make_learner
 from lexevo.randomness import stream, substreams
@@ -52,18 +54,27 @@ class FixedPoint(NamedTuple):
 class Prediction:
     """`expected_rate` is the stable point that the starting rate leads to. `outside` has a sentence
     for each assumption of the theory that the scenario breaks. Where it has none, the long-run mean
-    of many runs should lie within `likely_range`, which allows for the theory's measured error."""
+    of many runs should lie within `likely_range`, which allows for the theory's measured error.
+
+    `measures` has the value of each measure of the lexicon at that point. For a whole phonology,
+    that is the only point that is looked for, and there is no `drift` or `likely_range`.
+    """
 
     fixed_points: tuple[FixedPoint, ...]
     expected_rate: float
     amplification: float
     outside: tuple[str, ...]
     likely_range: tuple[float, float]
+    measures: pd.Series = field(compare=False)
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.fixed_points)
 
     def __repr__(self) -> str:
+        doubts = [f"Outside the theory: {reason}" for reason in self.outside]
+        if "leak_slope" in self.measures:
+            table = self.measures.to_string(float_format="{:.3f}".format)
+            return "\n".join([f"The fixed point at A = {self.amplification:.3g}:", table, *doubts])
         points = ", ".join(
             f"{rate:.3f} ({'stable' if stable else 'unstable'})"
             for rate, stable, _ in self.fixed_points
@@ -73,7 +84,7 @@ class Prediction:
         if not self.outside:
             low, high = self.likely_range
             lines += [f"In the long run, simulations should average {low:.2f} to {high:.2f}."]
-        return "\n".join(lines + [f"Outside the theory: {reason}" for reason in self.outside])
+        return "\n".join(lines + doubts)
 
 
 def predict(scenario: Settings | FilePath | None = None, /, **changes: Any) -> Prediction:
@@ -95,6 +106,14 @@ def predict(scenario: Settings | FilePath | None = None, /, **changes: Any) -> P
 
 def _prediction(settings: Settings) -> Prediction:
     language, network = load_language(settings.language), build_network(settings, 0)
+    if isinstance(language, WholePhonology):
+        concepts = int(language.compound_counts(settings.concepts, None).sum())
+        selection = Selection.under(settings, network.size, concepts)
+        measures, doubts = equilibrium(language, settings, selection)
+        rate, unknown = measures["violation_rate"], (np.nan, np.nan)
+        outside = broken_assumptions(settings, language, network, selection) + doubts
+        point = FixedPoint(rate, True, np.nan)
+        return Prediction((point,), rate, selection.amplification, outside, unknown, measures)
     curve = _LearningCurve(language, settings)
     selection = Selection.under(settings, network.size, curve.concepts)
     scores = curve.scores(curve.rates, _ROUGH_RUNS)
@@ -117,7 +136,9 @@ def _prediction(settings: Settings) -> Prediction:
         outside += ("The pull to the fixed point is so weak that drift can carry runs far off.",)
     if any(abs(curve.starting_rate - p.rate) < 2 * p.drift for p in points[1::2]):
         outside += ("The start is so near an unstable point that runs may go either way.",)
-    return Prediction(points, rate, selection.amplification, outside, (low, high))
+    values = {"violation_rate": rate, "observed_expected": rate / language.chance_rate}
+    measures = pd.Series(values, name="predicted")
+    return Prediction(points, rate, selection.amplification, outside, (low, high), measures)
 
 
 _remembered_scores: dict[object, Floats] = {}

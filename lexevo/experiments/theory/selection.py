@@ -10,6 +10,7 @@ from lexevo.community.settings import Settings
 from lexevo.maxent.grammar import Floats
 
 _GUMBEL_STEP, _MOST_BIRTH_POINTS, _AGE_POINTS = 0.25, 200, 40
+_SCORE_LEVELS = 64
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,19 @@ class Selection:
         # With over two classes, this is the one difference of scores that acts as theirs do.
         handicap = (odds_of(np.log(chance)) - odds) / self._strength
         return self._among_holders(handicap, chance[violates].sum())
+
+    def shares(self, scores: Floats, chance: Floats) -> Floats:
+        """Each class's share of the words, however many classes there are."""
+        if not (self._words_age and np.ptp(scores) > 1e-9):
+            return softmax(np.log(chance) - self._strength * scores)
+        # Tenure depends on a class only through its score, so some levels of score stand for all.
+        levels = np.linspace(scores.min(), scores.max(), _SCORE_LEVELS)
+        below, beyond = np.divmod(np.interp(scores, levels, np.arange(_SCORE_LEVELS)), 1)
+        places = np.r_[below, below + 1].astype(int)
+        spread = np.bincount(places, np.r_[chance * (1 - beyond), chance * beyond])
+        masses = spread[:_SCORE_LEVELS].astype(float).clip(1e-12)
+        advantages = np.log(self._tenures(levels, masses).clip(1e-300) / masses)
+        return softmax(np.log(chance) + np.interp(scores, levels, advantages))
 
     def _among_holders(self, handicap: float, chance: float) -> float:
         """The log-odds from the stationary law of the number who hold a violating word. On a

@@ -84,7 +84,7 @@ def count_on_tier(
 def count_at_boundaries(
     restrictions: Sequence[Restriction], pairs: CompoundList
 ) -> list[CutCounts]:
-    counts = {}
+    counts: dict[int, CutCounts] = {}
     for numbers in tiers_of(restrictions, pairs).values():
         own = count_on_tier([restrictions[number] for number in numbers], pairs)
         counts |= dict(zip(numbers, own, strict=True))
@@ -155,7 +155,8 @@ def _straddling(
     inventory: Inventory,
 ) -> list[Restriction]:
     """Those that `discover` would test. One without a name is called after its row: c1, c2."""
-    sample, kept, reasons = Sample.of(compounds.first, compounds.second), [], Counter[str]()
+    sample = Sample.of(compounds.first, compounds.second)
+    kept, reasons = list[Restriction](), Counter[str]()
     shown = replace(inventory, symbols=tuple(s for s in inventory.symbols if s != "+"))
     shown = shown.as_seen_by(constraints)
     counts = boundary_counts(compounds, constraints)

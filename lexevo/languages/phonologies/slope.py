@@ -24,8 +24,8 @@ class SlopeFit:
         by_left, by_right = s @ shares.sum(axis=0), shares.sum(axis=1) @ s
         m, cells = by_left[:, None] + by_right, boundaries.cells.ravel()
         self.penalties, self.attested_margins = penalties, m[boundaries.left, boundaries.right]
-        self.class_margins = np.bincount(cells, (shares * m).ravel())
-        self.class_margins /= np.bincount(cells, shares.ravel())
+        masses = np.bincount(cells, shares.ravel())
+        self.class_margins = np.bincount(cells, (shares * m).ravel()) / masses
         # Sums of these are exact, so they do not depend on how threads share the speakers.
         for margins in (self.attested_margins, self.class_margins):
             margins[:] = np.round(margins * 2**20) / 2**20
@@ -40,7 +40,7 @@ class SlopeFit:
 
     def slopes(self, means: Floats, words: Floats) -> Floats:
         """β for each row of means of s and m, over lexicons of so many words."""
-        known = np.isfinite(means).all(axis=1) & self.defined
+        known = np.isfinite(means.sum(axis=1)) & self.defined
         # Half a word at chance keeps β finite where every word has the least penalty.
         targets = means + (self._chance - means) * (0.5 / (words[:, None] + 0.5))
         slopes = np.where(known[:, None], np.zeros_like(means), np.nan)
