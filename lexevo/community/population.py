@@ -21,7 +21,7 @@ from lexevo.community.settings import Settings
 from lexevo.community.words import Vocabulary, Word
 from lexevo.errors import InputError, unknown
 from lexevo.languages.language import Language
-from lexevo.languages.whole import WholePhonology
+from lexevo.languages.phonologies.language import WholePhonology
 from lexevo.maxent.sparse import SparseTable
 from lexevo.memory import require_memory
 from lexevo.randomness import Key, generator, stream

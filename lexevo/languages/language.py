@@ -38,6 +38,10 @@ class WordClass(NamedTuple):
     violates: bool
     violations: tuple[str, ...] = ()
 
+    def __repr__(self) -> str:
+        shown = (f"{name}={value!r}" for name, value in zip(self._fields[:4], self, strict=False))
+        return f"WordClass({', '.join(shown)})"
+
 
 class Spelling(Protocol):
     """The real words of a language, and the `names` of its patterns."""

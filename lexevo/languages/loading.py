@@ -13,7 +13,7 @@ from lexevo.files.reading import FilePath, read_toml
 from lexevo.files.writing import full_path
 from lexevo.languages.classes import language_of_classes
 from lexevo.languages.language import Language
-from lexevo.languages.whole import WholePhonology
+from lexevo.languages.phonologies.language import WholePhonology
 from lexevo.validation import validate
 
 LANGUAGES = {path.stem: path for path in sorted(Path(__file__).with_name("data").glob("*.toml"))}

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from functools import partial
 
 import mesa
 import networkx as nx
@@ -39,7 +40,10 @@ SPEAKER_VALUES = {
     "learn_from": "tokens",
     "talkativeness": 0.5,
     "inventiveness": 2.0,
+    "stage_learner": "optimum",
+    "boundary_cost": 50.0,
 }
+NEEDED = {"stage_learner": {"learner": "staged"}, "boundary_cost": {"learner": "selective"}}
 
 
 def outcome(change=None, **settings):
@@ -56,14 +60,16 @@ def test_every_speaker_setting_is_covered_here():
 
 @pytest.mark.parametrize(("key", "value"), SPEAKER_VALUES.items())
 def test_a_setting_acts_alike_on_each_speaker_on_the_model_and_in_an_event(key, value):
+    run = partial(outcome, **NEEDED.get(key, {}))
+
     def on_each(model):
         model.agents.set(key, value)
         assert model.agents.get(key) == [value] * 34
 
-    by_event = outcome(events=[{"generation": 1, "action": "set", "settings": {key: value}}])
-    assert not by_event.equals(outcome())
-    assert_frame_equal(outcome(on_each), by_event)
-    assert_frame_equal(outcome(lambda model: setattr(model, key, value)), by_event)
+    by_event = run(events=[{"generation": 1, "action": "set", "settings": {key: value}}])
+    assert not by_event.equals(run())
+    assert_frame_equal(run(on_each), by_event)
+    assert_frame_equal(run(lambda model: setattr(model, key, value)), by_event)
 
 
 def test_a_speakers_own_setting_outlives_other_changes_and_a_groups_outlives_the_communitys():

@@ -36,7 +36,7 @@ from lexevo.community.population import Population
 from lexevo.community.settings import Settings
 from lexevo.errors import InputError
 from lexevo.languages.language import Language
-from lexevo.languages.whole import WholePhonology
+from lexevo.languages.phonologies.language import WholePhonology
 
 KEYS = ("generation", "replicate", "node", "group")
 _USUAL_SPEAKER_ROWS, _USUAL_WIDTH = 100_000, 20

@@ -8,7 +8,7 @@ import numpy as np
 
 from lexevo.community.measures import sums as raw
 from lexevo.languages.language import Language
-from lexevo.languages.whole import WholePhonology
+from lexevo.languages.phonologies.language import WholePhonology
 from lexevo.maxent.grammar import Floats
 
 Level = Literal["community", "group", "speaker"]

@@ -7,7 +7,7 @@ from lexevo.community.block import Block, class_of
 from lexevo.community.measures.sums import FIXED_COLUMNS, LEAK, PENALTY
 from lexevo.community.population import Population
 from lexevo.compiling import compiled, signed
-from lexevo.languages.whole import WholePhonology
+from lexevo.languages.phonologies.language import WholePhonology
 from lexevo.maxent.sparse import ACROSS, BLIND
 from lexevo.threads import in_shares
 

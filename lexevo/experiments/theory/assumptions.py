@@ -6,7 +6,7 @@ from lexevo.community.networks import Network, network_statistics
 from lexevo.community.settings import Settings
 from lexevo.experiments.theory.selection import Selection
 from lexevo.languages.language import Language
-from lexevo.languages.whole import WholePhonology
+from lexevo.languages.phonologies.language import WholePhonology
 
 _RARE_COINAGE = 0.1
 # Past this share of time with a word spreading, selection is over 3% stronger than predicted.

@@ -8,7 +8,7 @@ from scipy.optimize import root
 
 from lexevo.community.settings import Settings
 from lexevo.experiments.theory.selection import Selection
-from lexevo.languages.whole import WholePhonology
+from lexevo.languages.phonologies.language import WholePhonology
 from lexevo.maxent.grammar import Floats, Grammar
 from lexevo.maxent.learners import make_learner
 from lexevo.maxent.sparse import SparseTable

@@ -25,7 +25,7 @@ from lexevo.experiments.theory.selection import Selection
 from lexevo.files.reading import FilePath
 from lexevo.languages.language import Language
 from lexevo.languages.loading import load_language
-from lexevo.languages.whole import WholePhonology
+from lexevo.languages.phonologies.language import WholePhonology
 from lexevo.maxent.grammar import Floats, Grammar
 from lexevo.maxent.learners import make_learner
 from lexevo.randomness import stream, substreams

@@ -13,7 +13,7 @@ from lexevo.maxent.sparse import SparseTable
 if TYPE_CHECKING:
     import pandas as pd
 
-    from lexevo.languages.phonologies.building import PhonologyWords
+    from lexevo.languages.phonologies.words import PhonologyWords
 
 
 @dataclass(frozen=True, eq=False, repr=False)
