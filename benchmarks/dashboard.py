@@ -1,31 +1,32 @@
-"""Time a step with its redraw, at 34 and at 1,000 speakers. The browser's share is left out.
+"""Time a generation and the frame that shows it, at 34 and at 1,000 speakers. The browser's share
+is left out.
 
 python benchmarks/dashboard.py
 """
 
+import json
 import timeit
 
 import numpy as np
 
-import lexevo
-from lexevo.viz.dashboard import pictures
+from lexevo.viz.dashboard import controls, overview
+from lexevo.viz.dashboard.launch import recipe_for
 from lexevo.viz.dashboard.live import LiveRun
-from lexevo.viz.dashboard.recipe import Recipe
+from lexevo.viz.dashboard.panels import Focus, Panels
 
 
 def parts(**settings):
-    run = LiveRun(recipe=Recipe("", lexevo.Settings(**settings), 1))
+    run = LiveRun(recipe_for(None, settings, 1))
 
-    def redraw():
-        return pictures.network(run), pictures.trajectory(run, None), pictures.weights(run)
+    def frame():
+        view = Panels(run, Focus(), "").view()
+        return json.dumps([view, overview.figures(run), controls.controls(run.recipe, run)])
 
-    return run.step, redraw
+    return run.step, frame
 
 
 if __name__ == "__main__":
     work = *parts(network="karate"), *parts(network="small-world", speakers=1000)
     times = np.min([[timeit.timeit(part, number=1) for part in work] for _ in range(15)], axis=0)
-    small, large = 1000 * times.reshape(2, 2)
-    for name, (step, redraw) in (("34", small), ("1,000", large)):
-        print(f"{name:>5} speakers: step {step:.0f} ms, redraw {redraw:.0f} ms")
-    print(f"A frame at 1,000 speakers takes {large.sum() / small.sum():.1f} times the village's.")
+    for name, (step, frame) in zip(("34", "1,000"), 1000 * times.reshape(2, 2), strict=True):
+        print(f"{name:>5} speakers: step {step:.1f} ms, frame {frame:.1f} ms")

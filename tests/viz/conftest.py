@@ -39,3 +39,9 @@ def browser(chromium):
     yield context
     context.close()
     assert not outside, f"The page asked for {outside}"
+
+
+@pytest.fixture
+def no_theory(monkeypatch):
+    """The dashboard works the theory out for each run, which takes longer than most tests."""
+    monkeypatch.setattr("lexevo.viz.dashboard.live.LiveRun.theory", lambda run: None)

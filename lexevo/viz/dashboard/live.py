@@ -1,49 +1,39 @@
-"""A community that one thread steps while another draws it."""
+"""One run, with what the page remembers of it."""
 
-import threading
-import traceback
 from collections import deque
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import Network
 from lexevo.community.speaker import Speaker
-from lexevo.errors import InputError
 from lexevo.experiments.theory import Prediction, predict
 from lexevo.viz import look
-from lexevo.viz.dashboard.recipe import Recipe
+from lexevo.viz.dashboard.recipe import Recipe, value_of
 from lexevo.viz.dashboard.synonyms import Synonyms
-from lexevo.viz.plots import Layout, network_layout
+from lexevo.viz.plots.layout import Layout, network_layout
 
 PAST_BYTES = 128 * 2**20
 PAST_GENERATIONS = 2_000
 _SAMPLED_SPEAKERS = 200
-_LONGEST_FRAME_SECONDS = 10
-
-
-def explain(error: Exception) -> str:
-    """The message for the page. A fault in code also leaves its traceback on standard error."""
-    if isinstance(error, InputError):
-        return str(error)
-    traceback.print_exception(error)
-    return f"{type(error).__name__}: {error}"
 
 
 class LiveRun:
-    """What Mesa's controller steps and resets. Hold `lock` while reading the model.
+    """Only one thread may use it, but for `theory`. `failure` says why a generation broke off."""
 
-    A step waits while `drawn` is clear. Otherwise a thread that redraws during play, such as the
-    one that handles clicks, would find a newer generation after each frame, and never return.
-    """
-
-    def __init__(self, *, recipe: Recipe, drawn: threading.Event | None = None) -> None:
-        self.drawn = drawn
+    def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
-        self.model = recipe.build()
-        self.lock = threading.RLock()
+        self.model = model = recipe.build()
+        self.first_generation: int = model.generation
+        self.first_settings = model.settings if recipe.scenario.start else model.first_settings
         self.failure = ""
+        self._reasons = {
+            "Speakers follow your own class.": any(type(s) is not Speaker for s in model.speakers),
+            "The model is of your own class.": type(model) is not SpeechCommunity,
+            "The run starts from a checkpoint.": bool(recipe.scenario.start),
+        }
         self._laid_out: tuple[Network, Layout] | None = None
         self._watched: Synonyms | None = None
         # Recent lexicons, so that a concept has a past as soon as it is picked.
@@ -54,20 +44,31 @@ class LiveRun:
     def running(self) -> bool:
         return self.model.running and not self.failure
 
+    @property
+    def extensible(self) -> bool:
+        """Whether nothing but its length ends the run."""
+        model = self.model
+        ran_its_length = model.generation >= model.settings.generations and not model.died_out
+        return not self.failure and (model.running or ran_its_length)
+
+    def in_force(self, key: str) -> Any:
+        """A setting as events and the user's code have left it."""
+        if key == "speakers":
+            return self.model.population.size
+        if key == "network":  # Its name stays, whatever happens to its links.
+            return self.recipe.settings.network
+        return value_of(self.model.settings, key)
+
     def step(self) -> None:
-        if self.drawn:
-            self.drawn.wait(_LONGEST_FRAME_SECONDS)
-        with self.lock:
-            if not self.running:
-                return
-            model = self.model
-            self._remember(model.population.words)
-            try:
-                model.step()
-            except Exception as error:
-                self.failure = f"Generation {model.generation:,} failed. {explain(error)}"
-            if watched := self._watched:
-                watched.record(model.generation, model.population.words[watched.concept])
+        model = self.model
+        self._remember(model.population.words)
+        model.step()
+        if watched := self._watched:
+            watched.record(model.generation, model.population.words[watched.concept])
+
+    def set_length(self, generations: int) -> None:
+        self.model.configure(generations=generations)
+        self.recipe = self.recipe.changed("generations", generations)
 
     def _remember(self, words: np.ndarray) -> None:
         room = PAST_BYTES - words.nbytes
@@ -76,11 +77,6 @@ class LiveRun:
         if room >= 0:
             self._past.append((self.model.generation, words.copy()))
             self._past_bytes += words.nbytes
-
-    def stop(self) -> None:
-        self.model.running = False
-        if self.drawn:
-            self.drawn.set()
 
     @property
     def layout(self) -> Layout:
@@ -95,6 +91,10 @@ class LiveRun:
         counts = self.model.population.class_counts()
         return counts[self.model.language.violates].sum(axis=0) / self.model.vocabulary.size
 
+    def ages(self) -> np.ndarray:
+        """Each speaker's age."""
+        return self.model.generation - self.model.population.columns["born"]
+
     def watch(self, concept: int) -> Synonyms:
         """Follow this concept from now on, and from as far back as is remembered."""
         if self._watched is None or self._watched.concept != concept:
@@ -107,24 +107,16 @@ class LiveRun:
     def disputed_concept(self) -> int:
         """A concept on which speakers differ most, or else the one with the most words so far."""
         population = self.model.population
-        with self.lock:
-            if self.model.died_out:
-                return 0
-            words = np.sort(population.words[:, look.spaced(population.size, _SAMPLED_SPEAKERS)])
+        if self.model.died_out:
+            return 0
+        words = np.sort(population.words[:, look.spaced(population.size, _SAMPLED_SPEAKERS)])
         dissenters = (words != words[:, [words.shape[1] // 2]]).sum(axis=1)
         return int(np.lexsort((population.coining_dates.serials, dissenters))[-1])
 
     def theory(self) -> Prediction | None:
         """None for a user's learner, which the theory would call many thousands of times."""
-        settings = self.model.first_settings
-        if callable(settings.learner):
+        if callable(self.first_settings.learner):
             return None
-        prediction = predict(settings)
-        own = {
-            "Speakers follow your own class.": any(
-                type(speaker) is not Speaker for speaker in list(self.model.speakers)
-            ),
-            "The model is of your own class.": type(self.model) is not SpeechCommunity,
-        }
-        reasons = [reason for reason, applies in own.items() if applies]
+        prediction = predict(self.first_settings)
+        reasons = [reason for reason, applies in self._reasons.items() if applies]
         return replace(prediction, outside=(*reasons, *prediction.outside))

@@ -1,195 +1,214 @@
-"""The three views of a run: the community, one speaker and one concept."""
+"""The views of a run: the community, one speaker and one concept."""
 
 import itertools
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import solara
-from solara import v
 
 from lexevo.community.networks.network import counted
 from lexevo.community.words import Word
-from lexevo.errors import InputError
+from lexevo.errors import InputError, unknown
 from lexevo.experiments.theory import Prediction
-from lexevo.viz.dashboard import pictures
-from lexevo.viz.dashboard.elements import Entry, image, tag, word_list
+from lexevo.viz.browser import networks as drawing
+from lexevo.viz.dashboard import charts
 from lexevo.viz.dashboard.live import LiveRun
+from lexevo.viz.dashboard.synonyms import OTHER_COLOR, Synonyms
+from lexevo.viz.descriptions.languages import terms_of
+from lexevo.viz.descriptions.measures import describe_measure
+from lexevo.viz.masking import masked
 
 TABS = ("Community", "Speaker", "Concept")
-COMMUNITY, SPEAKER, CONCEPT = range(3)
+Card = dict[str, Any]
 _WORDS_SHOWN = 30
-_VIOLATING = "Words in bold violate the pattern."
 
 
 @dataclass(frozen=True)
 class Focus:
-    """What is being looked at. `mistake` says why the last speaker or concept typed was refused.
+    """What is being looked at.
 
     `speaker` is a label, since positions change as others leave. None means the first speaker.
     """
 
-    tab: int = COMMUNITY
-    speaker: Hashable | None = None
+    tab: str = TABS[0]
+    speaker: str | None = None
     concept: int = 0
-    page: int = 1
-    mistake: str = ""
+    page: int = 0
+    by_age: bool = False
+
+    def moved(self, run: LiveRun, part: str, text: str) -> "Focus":
+        """The focus after a click or an entry in the page."""
+        match part:
+            case "tab" if text in TABS:
+                return replace(self, tab=text)
+            case "colour":
+                return replace(self, by_age=text == "age")
+            case "page":
+                return replace(self, page=max(0, self.page + (1 if text == "next" else -1)))
+            case "speaker":
+                run.model.network.index(text)
+                return replace(self, tab="Speaker", speaker=text)
+            case "disputed":
+                return replace(self, concept=run.disputed_concept())
+            case "concept":
+                if not (text.isdecimal() and len(text) < 20):
+                    raise InputError(f"A concept is a whole number, not {text!r:.80}.")
+                return replace(self, tab="Concept", concept=run.model.vocabulary.concept(int(text)))
+        raise unknown("view", text, TABS)
 
     def within(self, run: LiveRun) -> "Focus":
         """This focus, in a community that may have fewer concepts than the last."""
         concepts = run.model.vocabulary.size
-        return replace(
-            self,
-            concept=self.concept if self.concept < concepts else 0,
-            page=self.page if (self.page - 1) * _WORDS_SHOWN < concepts else 1,
-        )
+        page = min(self.page, (concepts - 1) // _WORDS_SHOWN)
+        return replace(self, concept=self.concept if self.concept < concepts else 0, page=page)
 
 
-@dataclass(frozen=True)
 class Panels:
-    """Call its methods with the run's lock held."""
+    """`theory` is a prediction, or the sentence that stands in its place."""
 
-    run: LiveRun
-    focus: Focus
-    set_focus: Callable[[Callable[[Focus], Focus]], None]
+    def __init__(self, run: LiveRun, focus: Focus, theory: Prediction | str) -> None:
+        self.run, self.model, self.focus, self.theory = run, run.model, focus, theory
+        self.terms = terms_of(run.model.language)
 
-    def look_at(self, **changes: Any) -> None:
-        self.set_focus(lambda latest: replace(replace(latest, mistake=""), **changes))
+    def view(self) -> dict[str, Any]:
+        """The chosen tab's `network`, and the `cards` beside it."""
+        words = self.run.watch(self.focus.concept)
+        if self.focus.tab == "Concept":
+            network, cards = self._concept(words)
+        else:
+            network, cards = self._speaker() if self.focus.tab == "Speaker" else self._community()
+        return {"tab": self.focus.tab, "network": network, "cards": cards}
 
-    def community(self, theory: Prediction | None, awaited: bool) -> Any:
-        note = "Working out the theory…" if awaited else "The theory has no prediction here."
+    def _community(self) -> tuple[Card, list[Card]]:
+        run, model, groups = self.run, self.model, charts.group_table(self.run)
+        theory = None if isinstance(self.theory, str) else self.theory
+        note = str(self.theory)
         if theory:
-            note = f"The theory expects {theory.expected_rate:.1%}."
+            note = f"The theory expects {theory.expected_rate:.1%} in the long run."
             note += f" Outside its assumptions: {' '.join(theory.outside)}" * bool(theory.outside)
-        run = self.run
-        trajectory = image(pictures.trajectory(run, theory), "Trajectory")
-        cards = [_card("Violation rate through time", trajectory, tag("p", note))]
-        if not run.model.died_out:
-            cards.append(_card("Mean constraint weights", image(pictures.weights(run), "Weights")))
-        if np.ptp(run.model.datacollector.community_columns()["members"]):
-            cards.append(_card("Speakers through time", image(pictures.size(run), "Speakers")))
-        return _arrange(self._network("Violation rate of each speaker"), *cards)
+        if (
+            hidden := len(model.group_names) > 1
+            and len(model.group_names) - groups["group"].nunique()
+        ):
+            note += f" The charts leave out {counted(hidden, 'group')}."
+        trajectory = charts.trajectory(run, theory, groups)
+        cards = [_card("Trajectory", "Violation rate through time", note, chart=trajectory)]
+        cards[0]["events"] = charts.events(run)
+        if not model.died_out:
+            note = describe_measure("weight", self.terms) + " Point at a constraint to read it."
+            note += " A speaker who lacks a constraint counts as zero." * (not groups.empty)
+            bars = charts.mean_weights(run, groups)
+            cards.append(_card("Weights", "Mean constraint weights", note, bars=bars))
+            cards += self._ages()
+        if np.ptp(model.datacollector.community_columns()["members"]):
+            chart = charts.through_time(run, "members", groups, whole=True)
+            cards.append(_card("Speakers", "Speakers through time", chart=chart))
+        return self._network(), cards
 
-    def speaker(self) -> Any:
-        model, label = self.run.model, self.focus.speaker
+    def _ages(self) -> list[Card]:
+        run, cards = self.run, []
+        if np.ptp(run.ages()):
+            note = "A slope shows a change in progress."
+            chart = charts.apparent_time(run)
+            cards.append(_card("Speaker ages", "Old and young speakers", note, chart=chart))
+        if self.model.settings.aptness or self.model.settings.obsolescence_in_force:
+            note = (
+                "Each dot is a band of the words in use. Meaning lets new words replace old ones."
+            )
+            cards.append(_card("Word ages", "Old and new words", note, chart=charts.word_ages(run)))
+        return cards
+
+    def _speaker(self) -> tuple[Card, list[Card]]:
+        model, label = self.model, self.focus.speaker
         if model.died_out:
-            return _arrange(self._network("Violation rate of each speaker"))
+            return self._network(), []
         try:
             index = 0 if label is None else model.network.index(label)
         except InputError:
-            picker = Entry("speaker", str(label), self._typed("speaker", self._speaker_called))
-            absent = _card(f"{label} is not in the community", tag("p", "Pick another speaker."))
-            return _arrange(self._network("Violation rate of each speaker", picker), absent)
-        speaker, page = model.speakers[index], self.focus.page
+            absent = _card("Absent", f"{label} is not in the community", "Pick another speaker.")
+            return self._network() | {"speaker": label}, [absent]
+        speaker, first = model.speakers[index], self.focus.page * _WORDS_SHOWN
         original = model.population.words[:, index] >> model.vocabulary.class_bits == 0
-        concepts = np.argsort(original, kind="stable")[(page - 1) * _WORDS_SHOWN :][:_WORDS_SHOWN]
-        name = str(speaker.node)
+        concepts = np.argsort(original, kind="stable")[first : first + _WORDS_SHOWN]
         facts = [
             f"{type(speaker).__name__} with {counted(model.population.degrees[index], 'link')}"
         ]
         facts += [f"in the group {speaker.group}"] * (len(model.group_names) > 1)
         facts += [f"aged {speaker.age:,}"] * bool(speaker.age)
-        picker = Entry("speaker", name, self._typed("speaker", self._speaker_called))
-        return _arrange(
-            self._network("Violation rate of each speaker", picker, speaker=index),
-            _card(
-                f"Grammar of {name}",
-                tag("p", ", ".join(facts)),
-                image(pictures.weights(self.run, index), "Grammar"),
-            ),
-            _card(
-                f"Words of {name}: {speaker.violation_rate:.1%} violating",
-                tag("p", f"Coined words come first. {_VIOLATING} Click one to follow its concept."),
-                word_list(
-                    [_chip(speaker.lexicon[concept]) for concept in concepts],
-                    lambda concept: self.look_at(tab=CONCEPT, concept=concept),
-                ),
-                v.Pagination(
-                    v_model=page,
-                    on_v_model=lambda page: self.look_at(page=page),
-                    length=-(-len(original) // _WORDS_SHOWN),
-                    total_visible=7,
-                ),
-            ),
+        name, bars = str(speaker.node), charts.weights(self.run, speaker.grammar.weights)
+        words = _card(
+            "Words",
+            f"Words of {name}: {speaker.violation_rate:.1%} violating",
+            f"Coined words come first. {self._bold} Click one to follow its concept.",
+            words=[_chip(speaker.lexicon[concept]) for concept in concepts],
+            pages=[first + 1, first + len(concepts), len(original)],
         )
+        grammar = _card("Grammar", f"Grammar of {name}", ", ".join(facts), bars=bars)
+        return self._network(chosen=index) | {"speaker": name}, [grammar, words]
 
-    def concept(self) -> Any:
-        run, concept = self.run, self.focus.concept
-        words = run.watch(concept)
-        held = words.holders[-1]
-        chips = [
-            _chip(run.model.population.word(concept, code))
-            | {"color": words.color(code), "note": counted(count, "speaker")}
-            for code, count in itertools.islice(held.items(), _WORDS_SHOWN)
+    def _concept(self, words: Synonyms) -> tuple[Card, list[Card]]:
+        held, chips = words.holders[-1], []
+        for code, count in itertools.islice(held.items(), _WORDS_SHOWN):
+            chip = _chip(self.model.population.word(words.concept, code))
+            note = f"{counted(count, 'speaker')}, {chip['facts']}"
+            chips.append(chip | {"color": words.color(code), "note": note})
+        cards = [
+            _card("Synonyms", "Synonyms through time", chart=charts.spread(self.run, words)),
+            _card("Words", f"{counted(len(held), 'word')} in use", self._bold, words=chips),
         ]
-        picker = Entry("concept", str(concept), self._typed("concept", self._concept_numbered))
-        finder = solara.Button(
-            "Find a disputed one",
-            on_click=lambda: self.look_at(concept=run.disputed_concept()),
-            color="primary",
-        )
-        return _arrange(
-            self._network(
-                f"Each speaker's word for concept {concept}", picker, finder, words=words
-            ),
-            _card("Synonyms through time", image(pictures.spread(run, words), "Synonyms")),
-            _card(f"{counted(len(held), 'word')} in use", tag("p", _VIOLATING), word_list(chips)),
-        )
+        return self._network(words=words) | {"concept": words.concept}, cards
 
-    def _network(self, title: str, *pickers: Any, **shown: Any) -> Any:
-        model = self.run.model
+    @property
+    def _bold(self) -> str:
+        return f"Words in bold {self.terms.predicate}."
+
+    def _network(self, *, chosen: int = -1, words: Synonyms | None = None) -> Card:
+        run, model = self.run, self.model
         if model.died_out:
             text = f"The last speaker left at generation {model.generation:,}, which ended the run."
-            return _card("The population died out", tag("p", text))
-        picture, nodes = pictures.network(self.run, **shown), self.run.layout.nodes
-        labels = model.network.labels
+            return {"title": "The population died out", "note": text}
+        nodes, ages = run.layout.nodes, run.ages()
+        card: Card = {"colour": None if words or not np.ptp(ages) else "violation rate"}
+        if words:
+            card["title"] = f"Each speaker's word for concept {words.concept}"
+            scene = self._word_colors(words, nodes)
+        elif card["colour"] and self.focus.by_age:
+            card |= {"title": "Age of each speaker", "colour": "age"}
+            scene = {"values": ages[nodes].tolist(), "scale": drawing.age_scale(int(ages.max()))}
+        else:
+            card["title"] = "Violation rate of each speaker"
+            scale = drawing.rate_scale(model.language.chance_rate)
+            scene = {"values": drawing.numbers(run.rates()[nodes]), "scale": scale}
+        scene["groups"] = model.population.columns["group"][nodes].tolist()
+        scene["groupNames"] = list(model.group_names)
+        scene["chosen"] = next(iter(np.flatnonzero(nodes == chosen).tolist()), None)
+        sentences = [model.network.describe(), run.layout.note, "Click a speaker to see it."]
+        sentences[2:2] = ["Arrows run from speaker to hearer"] * model.network.directed
+        return card | {"note": ". ".join(filter(None, sentences)), "scene": scene}
 
-        def pick(point: list[float]) -> None:
-            nearest = np.hypot(*(picture.places - point).T).argmin()
-            self.look_at(tab=SPEAKER, speaker=labels[nodes[nearest]])
-
-        return _card(
-            title,
-            tag("p", f"{model.network.describe()}. Click a speaker to see it."),
-            *([tag("div", *pickers, css="lexevo-picker")] if pickers else []),
-            tag("div", image(picture.source, "Network", pick), css="lexevo-pickable"),
-        )
-
-    def _speaker_called(self, text: str) -> Hashable:
-        with self.run.lock:
-            network = self.run.model.network
-        return network.labels[network.index(text)]
-
-    def _concept_numbered(self, text: str) -> int:
-        if not (text.isdecimal() and len(text) < 20):
-            raise InputError(f"A concept is a whole number, not {text!r}.")
-        return self.run.model.vocabulary.concept(int(text))
-
-    def _typed(self, key: str, find: Callable[[str], Any]) -> Callable[[str], None]:
-        def accept(text: str) -> None:
-            try:
-                self.look_at(**{key: find(text)})
-            except InputError as error:
-                self.look_at(mistake=str(error))
-
-        return accept
+    def _word_colors(self, words: Synonyms, nodes: np.ndarray) -> dict[str, Any]:
+        colored = [code for code in words.holders[-1] if words.color(code) != OTHER_COLOR]
+        swatches = [
+            {"name": masked(self.model.vocabulary.text(words.concept, c)), "color": words.color(c)}
+            for c in colored
+        ]
+        if len(colored) < len(words.holders[-1]):
+            swatches.append({"name": "rarer words", "color": OTHER_COLOR})
+        held = self.model.population.words[words.concept][nodes].tolist()
+        values = [colored.index(code) if code in colored else len(colored) for code in held]
+        return {"values": values, "swatches": swatches}
 
 
 def _chip(word: Word) -> dict[str, Any]:
-    aptness = f", aptness {word.aptness:.2f}" if word.aptness else ""
+    facts = f"age {word.age:,}" + f", aptness {word.aptness:.2f}" * bool(word.aptness)
     return {
-        "key": f"{word.concept}.{word.code}",
         "concept": word.concept,
-        "text": str(word),
+        "text": masked(str(word)),
         "violates": word.violates,
-        "title": f"Concept {word.concept}, class {word.word_class.name}, age {word.age:,}{aptness}",
+        "facts": facts,
+        "title": f"Concept {word.concept}, class {word.word_class.name}, {facts}",
     }
 
 
-def _card(title: str, *content: Any) -> Any:
-    return tag("section", tag("h2", title), *content)
-
-
-def _arrange(left: Any, *right: Any) -> Any:
-    return tag("div", left, tag("div", *right, css="lexevo-stack"), css="lexevo-panels")
+def _card(name: str, title: str, note: str = "", **content: Any) -> Card:
+    return {"name": name, "title": title, "note": note, **content}

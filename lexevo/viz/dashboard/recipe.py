@@ -3,73 +3,92 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-from lexevo.community.model import SpeakerClasses, SpeechCommunity
+from lexevo.community.checkpoints.files import Checkpoint
+from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import READING_KEYS, NetworkSettings
 from lexevo.community.networks.families import FAMILIES
+from lexevo.community.networks.settings import DEFAULT_DEGREE, DEFAULT_SPEAKERS
 from lexevo.community.settings import Settings
-from lexevo.community.speaker import Speaker
-from lexevo.errors import InputError
+from lexevo.experiments.design.scenarios import Scenario
+from lexevo.validation import validate
 
 _OF_ANY_NETWORK = ("network", "rewired", "share_network", "connected")
-_OF_RECORDS = ("collect_every", "word_histories")
+
+
+def value_of(settings: Settings, key: str) -> Any:
+    """A setting, with the number that it stands for if it is unset."""
+    if key == "obsolescence":
+        return settings.obsolescence_in_force
+    unset = {"speakers": DEFAULT_SPEAKERS, "degree": DEFAULT_DEGREE}
+    return unset.get(key) if (value := getattr(settings, key)) is None else value
 
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
     """A scenario, and the `changes` made to it in the page, which may be impossible.
 
+    A change to None asks for the default. `code` has the user's classes, by keyword.
     `set_by_class` names the settings that the model's class passes itself, which have no control.
     """
 
-    name: str
-    scenario: Settings
-    first_seed: int
-    speaker_class: SpeakerClasses = Speaker
-    model_class: type[SpeechCommunity] = SpeechCommunity
+    scenario: Scenario
+    seed: int
+    code: Mapping[str, Any] = field(default_factory=dict)
     changes: Mapping[str, Any] = field(default_factory=dict)
     set_by_class: frozenset[str] = frozenset()
 
-    def __getitem__(self, key: str) -> Any:
-        first = self.first_seed if key == "seed" else getattr(self.scenario, key)
-        return self.changes.get(key, first)
+    def original(self, key: str) -> Any:
+        return self.scenario.values.get(key, Settings.model_fields[key].default)
 
     def changed(self, key: str, value: Any) -> "Recipe":
         return replace(self, changes={**self.changes, key: value})
 
     def applies(self, key: str) -> bool:
         """Whether a setting means anything beside the others."""
-        network = self["network"]
-        family = FAMILIES.get(network) if isinstance(network, str) else None
         if key == "turnover":
             return not self.changes.get("lifespan")
         if key in _OF_ANY_NETWORK or key not in NetworkSettings.model_fields:
             return True
-        if key in READING_KEYS:
-            return network is self.scenario.network or network == self.scenario.network
-        if family is None or family.size:
+        first = self.original("network")
+        network = self.changes.get("network", first)
+        if (network is first or network == first) and self.original(key) is not None:
+            return True
+        family = FAMILIES.get(network) if isinstance(network, str) else None
+        if key in READING_KEYS or family is None or family.size:
             return False
         # Only the families that take a degree have plans to check.
         return key == "speakers" or family.check is not None
 
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """The settings to give the model."""
+        values = {**self.scenario.values, **self.changes}
+        for key in (key for key, value in self.changes.items() if value is None):
+            # What a branch leaves out, it takes from its checkpoint.
+            if self.scenario.start:
+                values[key] = Settings.model_fields[key].default
+            else:
+                del values[key]
+        kept = (key for key in values if self.scenario.start or self.applies(key))
+        return {key: values[key] for key in kept}
+
+    @cached_property
+    def settings(self) -> Settings:
+        return validate(Settings, self.values, source=None if self.changes else self.scenario.file)
+
     def build(self) -> SpeechCommunity:
-        keys = {*self.scenario.model_fields_set, *self.changes} - {"seed", *_OF_RECORDS}
-        given = {key: self[key] for key in keys if self.applies(key) and self[key] is not None}
-        # The page draws every generation, and reads the speakers themselves.
-        given["collect_speakers_every"] = 0
-        # A subclass of the model may pass speakers of its own.
-        if self.speaker_class is not Speaker:
-            given["speaker_class"] = self.speaker_class
-        seed = str(self["seed"])
-        if not (seed.isdecimal() and len(seed) < 100):
-            raise InputError(f"The seed must be a whole number, 0 or more, not {self['seed']!r}.")
-        return self.model_class(rng=int(seed), **given)
+        given = {**self.settings.given(), **self.code}
+        if self.scenario.start:
+            return Checkpoint(self.scenario.start).restore(rng=self.seed, **given)
+        return given.pop("model_class", SpeechCommunity)(rng=self.seed, **given)
 
     def with_class_settings(self) -> "Recipe":
         """This recipe, once it is known which settings the model's class passes itself."""
-        if self.model_class is SpeechCommunity:
+        if "model_class" not in self.code or self.scenario.start:
             return self
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             passed = self.build().first_settings.model_fields_set
-        return replace(self, set_by_class=frozenset(passed - self.scenario.model_fields_set))
+        return replace(self, set_by_class=frozenset(passed - self.values.keys()))

@@ -1,114 +1,154 @@
-"""Serve the page on loopback, to this machine's own browser."""
+"""Serve the page on loopback, to whoever has the token in its address."""
 
-import asyncio
 import contextlib
-import logging
+import json
 import os
-import socket
+import secrets
 import sys
+import tempfile
 import threading
-import warnings
 import webbrowser
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
-
-import solara
-import solara.server.settings
-import uvicorn
-from starlette.datastructures import Headers
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from urllib.parse import parse_qs, urlsplit
 
 from lexevo.errors import InputError
-from lexevo.viz.dashboard.page import Dashboard
+from lexevo.viz.dashboard import assets
 from lexevo.viz.dashboard.recipe import Recipe
+from lexevo.viz.dashboard.session import Session
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8765
+MOST_TABS = 8
+_LONGEST_MESSAGE = 100_000
+_DROPPED = f"Only the runs of the last {MOST_TABS} tabs are kept, so this tab has a new one."
+_NO_TOKEN = "Open the dashboard by the whole address that lexevo printed, with its token."
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; connect-src 'self'; img-src data:; "
+    "style-src 'unsafe-inline'; script-src 'unsafe-inline'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_PAGE = f"""<!DOCTYPE html>
+<html lang="en"><meta charset="utf-8"><title>lexevo</title><link rel="icon" href="data:,">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<style>body {{ margin: 0; }} {assets.STYLE}</style>
+<body><script type="module">{assets.script("in_browser.js")}</script></body></html>
+"""
 
-# Solara finds its page by the name of a module, so a process serves one recipe at a time.
-_served: list[Recipe] = []
+
+class Server(ThreadingHTTPServer):
+    # On Windows, reusing an address would take a port that another program is listening on.
+    allow_reuse_address = os.name == "posix"
+
+    def __init__(self, recipe: Recipe, port: int) -> None:
+        self.recipe, self.token = recipe, secrets.token_urlsafe(24)
+        self.opener: Path | None = None
+        self._sessions: dict[str, Session] = {}
+        self._lock = threading.Lock()
+        super().__init__((HOST, port), _Handler)
+
+    @property
+    def address(self) -> str:
+        return f"http://{HOST}:{self.server_port}/?token={self.token}"
+
+    def answer(self, message: dict[str, Any]) -> dict[str, Any]:
+        """A page names its `tab`, or is given a new one."""
+        with self._lock:
+            if (tab := message.get("tab")) not in self._sessions:
+                if len(self._sessions) >= MOST_TABS:
+                    oldest = min(self._sessions, key=lambda name: self._sessions[name].last_seen)
+                    self._sessions.pop(oldest).close()
+                notice, tab, message = _DROPPED if tab else "", secrets.token_hex(4), {}
+                self._sessions[tab] = Session(self.recipe, notice)
+            return self._sessions[tab].answer(message) | {"tab": tab}
+
+    def open_in_browser(self) -> None:
+        """By way of a private file, since every account can read a program's arguments."""
+        descriptor, name = tempfile.mkstemp(".html", "lexevo-")
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            file.write(f'<meta http-equiv="refresh" content="0; url={self.address}">')
+        self.opener = Path(name)
+        threading.Thread(target=webbrowser.open, args=[self.opener.as_uri()], daemon=True).start()
+
+    def remove_opener(self) -> None:
+        if self.opener:
+            self.opener.unlink(missing_ok=True)
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), ConnectionError):  # A tab has been closed.
+            super().handle_error(request, client_address)
+
+    def server_close(self) -> None:
+        super().server_close()
+        self.remove_opener()
+        for session in list(self._sessions.values()):
+            session.close()
 
 
-@solara.component
-def Page() -> Any:
-    solara.Title("lexevo")
-    Dashboard(_served[0])
+class _Handler(BaseHTTPRequestHandler):
+    server: Server
+    timeout = 30
+
+    def parse_request(self) -> bool:
+        """Every request passes through here, whatever its method and path."""
+        if not super().parse_request():
+            return False
+        query = urlsplit(f"?{self.path.partition('?')[2]}").query
+        token, host = parse_qs(query).get("token", [""])[0], self.headers.get("Host", "")
+        # Any site that is open in the browser can address loopback.
+        own_page = self.headers.get("Origin", f"http://{host}") == f"http://{host}"
+        own_page &= host.split(":")[0] in (HOST, "localhost")
+        if own_page and secrets.compare_digest(token.encode(), self.server.token.encode()):
+            return True
+        self._send(_NO_TOKEN, "text/plain", HTTPStatus.FORBIDDEN)
+        return False
+
+    def do_GET(self) -> None:
+        self.server.remove_opener()
+        self._send(_PAGE, "text/html")
+
+    def do_POST(self) -> None:
+        try:
+            if not 0 < (length := int(self.headers.get("Content-Length", 0))) <= _LONGEST_MESSAGE:
+                raise ValueError(length)
+            reply = self.server.answer(json.loads(self.rfile.read(length)))
+        except (ValueError, TypeError, AttributeError):
+            return self._send("That is not a message.", "text/plain", HTTPStatus.BAD_REQUEST)
+        return self._send(json.dumps(reply, separators=(",", ":")), "application/json")
+
+    def _send(self, text: str, kind: str, status: HTTPStatus = HTTPStatus.OK) -> None:
+        body = text.encode()
+        self.send_response(status)
+        own = {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(body))}
+        for name, value in (_HEADERS | own).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """A log of requests would hold the token."""
 
 
-@solara.component
-def Layout(children: list[Any]) -> Any:
-    """In place of Solara's own, which adds a bar and margins."""
-    return solara.Div(children=children)
-
-
-def listen(port: int | None) -> socket.socket:
-    """A socket on this port. With none given, on the usual one or else on any that is free."""
+def listen(recipe: Recipe, port: int | None) -> Server:
+    """A server on this port. With none given, on the usual one or else on any that is free."""
     try:
-        return socket.create_server((HOST, USUAL_PORT if port is None else port))
+        return Server(recipe, USUAL_PORT if port is None else port)
     except OSError as error:
         if port is None:
-            return listen(0)
+            return listen(recipe, 0)
         reason = os.strerror(error.errno or 0)
         raise InputError(f"Cannot listen on port {port}: {reason}. Choose another.") from None
 
 
-def serve(recipe: Recipe, listener: socket.socket, *, open_browser: bool) -> None:
+def serve(recipe: Recipe, port: int | None, *, open_browser: bool) -> None:
     """Serve until interrupted."""
-    _served[:] = [recipe]
-    settings = solara.server.settings
-    settings.telemetry.mixpanel_enable = False
-    # In any other mode the page reports to Solara's site that it works.
-    settings.main.mode = "production"
-    settings.theme.loader, settings.theme.show_banner = "plain", False
-    settings.theme.title = "lexevo"
-    settings.kernel.cull_timeout = "1h"
-    warnings.filterwarnings("ignore", "Cookies with samesite=none")
-    os.environ["SOLARA_APP"] = __name__
-    from solara.server.starlette import app
-
-    config = uvicorn.Config(
-        _for_own_pages(app),
-        log_level="warning",
-        timeout_graceful_shutdown=0,
-        ws_per_message_deflate=False,  # The pictures are compressed already.
-    )
-    address = f"http://{HOST}:{listener.getsockname()[1]}"
-    print(f"The dashboard is at {address}. Stop it with Ctrl-C.", file=sys.stderr, flush=True)
-    if open_browser:
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-    with contextlib.suppress(KeyboardInterrupt):
-        _Server(config).run([listener])
-
-
-class _Server(uvicorn.Server):
-    def handle_exit(self, sig: int, frame: Any) -> None:
-        # Whatever is under way is cut short, and would report that as an error.
-        for name in ("uvicorn.error", "solara", "reacton"):
-            logging.getLogger(name).setLevel(logging.CRITICAL)
-        super().handle_exit(sig, frame)
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """Solara would close its pages on the event loop, where it waits for any click that is
-        being handled. That click waits for the loop to send its frame, so neither would end."""
-        from solara.server.starlette import on_shutdown
-
-        for server in self.servers:  # A closed page would connect again.
-            server.close()
-        await asyncio.to_thread(on_shutdown)
-        await super().shutdown(sockets)
-
-
-def _for_own_pages(app: ASGIApp) -> ASGIApp:
-    """Any site open in the browser can address loopback, and Solara would answer it."""
-
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "lifespan":
-            headers = Headers(scope=scope)
-            host = headers.get("host", "")
-            own = f"http://{host}"
-            if host.split(":")[0] not in (HOST, "localhost") or headers.get("origin", own) != own:
-                refusal = PlainTextResponse("The dashboard answers only its own page.", 403)
-                return await refusal(scope, receive, send)
-        return await app(scope, receive, send)
-
-    return guarded
+    with listen(recipe, port) as server, contextlib.suppress(KeyboardInterrupt):
+        print(f"The dashboard is at {server.address}\nStop it with Ctrl-C.", file=sys.stderr)
+        sys.stderr.flush()
+        if open_browser:
+            server.open_in_browser()
+        server.serve_forever()
