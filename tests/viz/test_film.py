@@ -124,6 +124,16 @@ def test_a_report_never_runs_the_users_code_again():
     assert [frame["summary"][:2] for frame in shown.data["frames"]] == ["34"] * 2 + ["35"] * 5
 
 
+def test_a_network_that_the_models_class_chose_is_not_passed_off_as_another():
+    class Hamlet(lexevo.SpeechCommunity):
+        def __init__(self, **settings):
+            super().__init__(network="star", speakers=5, **settings)
+
+    shown = film_of(lexevo.run(model_class=Hamlet, concepts=20, generations=1, seed=1))
+    assert shown.data["nodes"]["names"] == list("01234")
+    assert "1 node" not in shown.caption and "links unknown" in shown.data["frames"][0]["summary"]
+
+
 def opened(results, browser, tmp_path):
     return Visit(browser, lexevo.write_report(results, tmp_path / "report.html").as_uri())
 

@@ -91,7 +91,7 @@ function networkView(container, onPick = null) {
         const fill = groupLook(scene.groups[index]).tint;
         return svg("circle", { cx: x, cy: y, r: 1.3 * radius + 3, fill });
       });
-    const opacity = clamp((14 * view.scale) / Math.sqrt(scene.links.ends.length), 0.2, 0.9);
+    const opacity = clamp((10 * view.scale) / Math.sqrt(scene.links.ends.length), 0.1, 0.9);
     linkLayer.replaceChildren(svg("g", {}, halos), svg("g", { class: "links", opacity }, paths));
     for (const node of visible) {
       const d = nodeOutline(groupLook(hasGroups ? scene.groups[node.index] : 0), radius);

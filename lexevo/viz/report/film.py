@@ -44,9 +44,9 @@ def film(study: Study, run: int, speakers: pd.DataFrame, which: str) -> Film:
     frames = list(map(speakers.groupby("generation").get_group, generations))
 
     networks = networks_through_time(study, run, frames)
-    known = list(dict.fromkeys(filter(None, networks))) or [study.results.network(run)]
+    known = list(dict.fromkeys(filter(None, networks)))
     present = [_names(frame["node"]) for frame in frames]
-    names = pd.Index([]).append([_names(known[0].labels), *present]).unique()
+    names = pd.Index([]).append([*(_names(each.labels) for each in known[:1]), *present]).unique()
     layout = network_layout(_union(known, names))
     drawn, group_names = names[layout.nodes], pd.Index(speakers["group"].unique().tolist())
     rows = [frame.set_axis(own).reindex(drawn) for frame, own in zip(frames, present, strict=True)]
@@ -71,10 +71,10 @@ def film(study: Study, run: int, speakers: pd.DataFrame, which: str) -> Film:
         shown.append(shown[-1] | nobody)
 
     caption = f"Each speaker's violation rate{which}, on the links of each generation. "
-    caption += f"At the start: {study.results.network(run).describe()}. "
+    caption += f"At the start: {networks[0].describe()}. " if networks[0] else ""
     if None in networks:
-        caption += "Results keep only the first links. Later ones are found by repeating the run, "
-        caption += "and are left out where that was not possible. "
+        caption += "Links are found by repeating the run, and are left out where that was not "
+        caption += "possible. "
     classes = [point.get(key, {}).get(PYTHON) for key in ("speaker_class", "model_class")]
     if holds_objects(listed) or set(classes) - {"Speaker", "SpeechCommunity", None}:
         caption += "Links that the run's own Python code made or cut are not shown. "

@@ -35,6 +35,8 @@ def networks_through_time(
     """
     record = study.info["settings"] | study.point(run)["settings"]
     first, change = study.results.network(run), _first_change(record)
+    if change and list(map(str, first.labels)) != list(map(str, frames[0]["node"])):
+        return [None] * len(frames)  # The model's own class chose the network.
     found: dict[int, Network] = {}
     if _generation(frames[-1]) >= change:
         with suppress(InputError), warnings.catch_warnings(action="ignore", category=UserWarning):
