@@ -85,6 +85,8 @@ def conduct(
         count = checks.count_runs(points, scenario.replicates)
         simulator = _equipped(Simulator(threads=cores), scenario, options, count)
         if sampling:
+            # Each block needs a seed of its own.
+            scenario = replace(scenario, exact_seed=False)
             points = [replace(p, dynamics=f"block {p.values[sampling.block]}") for p in points]
         else:
             checks.check_varied_settings(points)
@@ -124,7 +126,7 @@ def conduct(
             ways = {"overwrite": options.overwrite, "numbered": options.numbered}
             store, earlier, info = claim(stack, full_path(options.out), describe, **ways)
             info = sweep.fill_folder(store, earlier, info, with_report=report is not None)
-        results = Results(info, store, [_objects(point) for point in points])
+        results = Results(info, store, [objects_of(point) for point in points])
         progress.clear()
         if report:
             report(results)
@@ -330,7 +332,7 @@ def _listed(value: Any) -> Sequence[Any]:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _objects(point: Point) -> dict[str, Any]:
+def objects_of(point: Point) -> dict[str, Any]:
     """The settings that run.json can only name, and a language whose files may change."""
     named = [key for key, value in point.differences.items() if holds_objects(value)]
     named += point.hashes.keys() & {"language"}

@@ -17,6 +17,21 @@ def test_the_first_replicate_is_the_community_of_that_seed(share_network):
     assert results.command.endswith("--exact-seed --seed 5")
 
 
+def test_an_analysis_chooses_its_own_seeds(tmp_path):
+    (path := tmp_path / "saved.toml").write_text(
+        "exact_seed = true\ngenerations = 1\nconcepts = 20"
+    )
+    lexevo.sensitivity(
+        path,
+        free={"coinage_selection": (0, 1)},
+        seed=5,
+        out=tmp_path / "out",
+        report=False,
+        samples=8,
+    )
+    assert lexevo.load(tmp_path / "out").runs["seed"].nunique() > 1
+
+
 def test_a_folder_does_not_mix_the_two_kinds_of_seed(tmp_path):
     lexevo.run(seed=5, out=tmp_path, report=False, **SMALL)
     with pytest.raises(lexevo.InputError, match="without an exact seed"):

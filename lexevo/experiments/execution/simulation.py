@@ -112,7 +112,7 @@ class Simulator:
                 for work in self._advance(models, batch):
                     done += work
                     tick(work)
-                made = list(map(_tables, batch, models))
+                made = list(map(tables_of_run, batch, models))
                 outcome.whole &= not any(model.running for model in models)
             except Exception as error:
                 models = []  # Memory may be what ran out.
@@ -135,7 +135,7 @@ class Simulator:
         return outcome
 
 
-def _tables(run: Run, model: SpeechCommunity) -> dict[str, pa.Table]:
+def tables_of_run(run: Run, model: SpeechCommunity) -> dict[str, pa.Table]:
     seeds = {"seed": run.seed, "network_seed": run.network_seed}
     if DRAWN in (made := tables_of(model, run.number, run.point.values, seeds)):
         raise InputError(f"{DRAWN!r} is the name of a built-in table. Choose another for yours.")
