@@ -10,9 +10,10 @@ import timeit
 import numpy as np
 
 from lexevo.viz.dashboard import controls, overview
+from lexevo.viz.dashboard.focus import Focus
 from lexevo.viz.dashboard.launch import recipe_for
 from lexevo.viz.dashboard.live import LiveRun
-from lexevo.viz.dashboard.panels import Focus, Panels
+from lexevo.viz.dashboard.panels import Panels
 
 
 def parts(**settings):

@@ -44,4 +44,4 @@ def browser(chromium):
 @pytest.fixture
 def no_theory(monkeypatch):
     """The dashboard works the theory out for each run, which takes longer than most tests."""
-    monkeypatch.setattr("lexevo.viz.dashboard.live.LiveRun.theory", lambda run: None)
+    monkeypatch.setattr("lexevo.viz.dashboard.live.LiveRun.theory", lambda run: "No theory.")

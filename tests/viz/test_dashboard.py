@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import shlex
 import socket
 import stat
@@ -238,6 +239,51 @@ def test_words_are_masked_in_every_view_and_counted_as_before(tmp_path):
             assert "t***" in (shown := json.dumps(page["view"])) and "turd" not in shown
         assert page["figures"][1]["text"] == "66.7%"
         assert all("turd" in str(word) for word in page.model.speakers[0].lexicon)
+
+
+def test_a_whole_phonology_is_shown_pattern_by_pattern():
+    settings = {"network": "star", "speakers": 3, "learner": "optimum", "coinages": 3000}
+    with Client(
+        launch.recipe_for(None, settings | {"language": "english-phonotactics"}, 1)
+    ) as page:
+        page.act("step")
+        model, last = page.model, measures(page.model).iloc[-1]
+        assert page["figures"][1]["text"] == f"{last['leak_slope']:.3f}"
+        assert "geminate" in page.card("Trajectory")["title"]
+        assert len(page["introduction"]["lead"]) < 900
+        page.act("look", "tab", "Patterns")
+        page.act("look", "pattern", "voiceless-voiced")
+        bars, attested = page.card("Patterns")["bars"], model.language.phonotactics
+        columns = [f"observed_expected_{name}" for name in attested.index]
+        assert bars["values"] == pytest.approx(last[columns].tolist(), abs=1e-4)
+        assert bars["marks"][0]["values"] == pytest.approx(
+            attested["observed_expected"].tolist(), abs=1e-4
+        )
+        speakers = model.datacollector.get_agent_vars_dataframe().loc[1]
+        ratios = speakers["observed_expected_voiceless-voiced"].tolist()
+        assert page["view"]["network"]["scene"]["values"] == pytest.approx(ratios, abs=1e-4)
+
+        page.act("look", "speaker", "2")
+        page.act("look", "wug test", "bus + S T AA P")
+        score = model.speaker_at(2).score_compound("bus", "stop")
+        assert re.search(rf"score of {score:.2f}.*violates geminate", page.card("Wug test")["note"])
+        page.act("look", "wug test", "buzs + stop")
+        assert "'buzs'" in page.card("Wug test")["note"]
+        page.act("look", "tab", "Patterns")
+        page.act("set", "language", "simplified-english")
+        assert (page["view"]["tab"], page.problems) == ("Community", [])
+
+
+def test_a_learners_own_setting_comes_and_goes_with_it():
+    with Client(recipe()) as page:
+        page.act("set", "learner", "selective")
+        page.act("set", "boundary_cost", "1000000")
+        held = page.card("Held")["bars"]
+        assert dict(zip(held["names"], held["values"], strict=True))["*pp"] == 0
+        page.act("set", "learner", "staged")
+        keys = {control["key"] for control in page["controls"]}
+        assert "stage_learner" in keys and "boundary_cost" not in keys
+        assert "boundary_cost" not in page["repetition"]["text"]
 
 
 def test_a_concept_picked_late_has_its_past(monkeypatch):

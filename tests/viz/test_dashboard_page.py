@@ -184,6 +184,17 @@ def test_the_page_follows_arrivals_departures_and_the_end(visiting):
     assert visit.page.get_by_role("alert").count() == 0
 
 
+@pytest.mark.slow
+def test_a_click_on_a_pattern_follows_it(visiting):
+    settings = {"language": "english-phonotactics", "learner": "optimum", "network": "single"}
+    visit = visiting(recipe_for(None, settings, 1))
+    visit.press("Patterns", "tab")
+    visit.page.locator(".bar[data-name='voiceless-voiced']").click()
+    visit.sees("Each speaker's violations of “voiceless-voiced”")
+    assert visit.field("pattern").input_value() == "voiceless-voiced"
+    visit.page.locator(".bar[data-name='*voiceless-voiced(+)']").wait_for()
+
+
 @contextlib.contextmanager
 def started(*arguments, folder, env=None):
     """A process, and the address with a token that it prints."""

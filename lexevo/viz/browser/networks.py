@@ -48,6 +48,14 @@ def rate_scale(chance: float) -> dict[str, Any]:
     }
 
 
+RATIO_SCALE = rate_scale(0.5) | {
+    "title": "Observed / expected",
+    "percent": False,
+    "values": [0, 0.5, 1, 1.5, 2],
+    "ticks": ["0", "chance, 1", "2 or more"],
+}
+
+
 def age_scale(oldest: int) -> dict[str, Any]:
     return {
         "title": "Age in generations",

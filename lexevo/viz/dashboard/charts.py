@@ -73,9 +73,12 @@ def through_time(run: LiveRun, measure: str, groups: pd.DataFrame, **axis: Any) 
 def trajectory(run: LiveRun, theory: Prediction | None, groups: pd.DataFrame) -> Chart:
     rules = [_chance(run)]
     if theory:
-        name = "theory" + ", outside its assumptions" * bool(theory.outside)
-        rules.append({"name": name, "y": theory.expected_rate, "dashes": "2 3"})
+        rules.append({"name": theory_name(theory), "y": theory.expected_rate, "dashes": "2 3"})
     return through_time(run, "violation_rate", groups, **_RATE_AXIS) | {"rules": rules}
+
+
+def theory_name(theory: Prediction) -> str:
+    return "theory" + ", outside its assumptions" * bool(theory.outside)
 
 
 def _chance(run: LiveRun) -> dict[str, Any]:
@@ -117,9 +120,24 @@ def weights(run: LiveRun, values: Mapping[str, float]) -> Chart:
     }
 
 
+def constraints_held(run: LiveRun) -> Chart | None:
+    """Where selective learners differ most, or else what they all have. None without them."""
+    columns, language = run.model.datacollector.community_columns(), run.model.language
+    if "constraints_held" not in columns:
+        return None
+    shares = {name: columns[f"has_{name}"][-1] for name in language.table.constraints}
+    names = sorted(shares, key=lambda name: abs(shares[name] - 0.51))[:MOST_WEIGHTS]
+    some = f" ({len(names)} of {len(shares):,} constraints)" * (len(names) < len(shares))
+    return weights(run, {name: shares[name] for name in names}) | {"label": f"Share{some}"}
+
+
 def apparent_time(run: LiveRun) -> Chart:
     some = look.spaced(run.model.population.size, _MOST_POINTS)
-    dots = {"x": numbers(run.ages()[some]), "y": numbers(run.rates()[some]), "style": "dots"}
+    dots = {
+        "x": numbers(run.ages()[some]),
+        "y": numbers(run.model.population.violation_rates()[some]),
+        "style": "dots",
+    }
     return _against_age(run, "Age of speaker, in generations", dots | {"name": "one speaker"})
 
 

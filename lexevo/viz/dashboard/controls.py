@@ -3,7 +3,7 @@
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from lexevo.community.networks.families import FAMILIES
 from lexevo.community.serialization import as_json
@@ -15,13 +15,13 @@ from lexevo.languages.loading import LANGUAGES
 from lexevo.maxent.learners import LEARNERS
 from lexevo.randomness import resolve_seed
 from lexevo.viz.dashboard.live import LiveRun
-from lexevo.viz.dashboard.recipe import Recipe, value_of
+from lexevo.viz.dashboard.recipe import OF_ONE_LEARNER, Recipe, value_of
 from lexevo.viz.descriptions.phrases import listed, value_text
 
 _SECTIONS = {
-    "Community": ("network", "speakers", "degree", "turnover", "lifespan"),
+    "Community": ("network", "speakers", "degree", "turnover", "lifespan", "coinages"),
     "Grammar": (
-        *("language", "learner", "constraints", "sigma"),
+        *("language", "learner", "constraints", "sigma", "stage_learner", "boundary_cost"),
         *("coinage_selection", "encounter_selection"),
     ),
     "Meaning": ("aptness", "obsolescence"),
@@ -32,11 +32,13 @@ _CHOICES: dict[str, Any] = {
     "language": LANGUAGES,
     "learner": LEARNERS,
     "constraints": CONSTRAINT_SETS,
+    "stage_learner": get_args(Settings.model_fields["stage_learner"].annotation),
 }
 _SLIDER_ENDS = {"turnover": 1, "coinage_selection": 2, "encounter_selection": 2, "aptness": 3}
 _WHEN_EMPTY = {
     "lifespan": "by turnover",
     "sigma": "the learner's",
+    "boundary_cost": "½·ln n",
     "obsolescence": "aptness / 100",
     "initial_rate": "the language's",
 }
@@ -83,6 +85,13 @@ def controls(draft: Recipe, run: LiveRun) -> list[dict[str, Any]]:
 
 def _is_offered(draft: Recipe, run: LiveRun, key: str) -> bool:
     if key == "turnover" and draft.changes.get("lifespan", run.in_force("lifespan")):
+        return False
+    if key == "coinages" and draft.original("coinages_per_speaker") is not None:
+        return False
+    if (
+        key in OF_ONE_LEARNER
+        and draft.changes.get("learner", run.in_force("learner")) != OF_ONE_LEARNER[key]
+    ):
         return False
     return key not in draft.set_by_class and draft.applies(key)
 

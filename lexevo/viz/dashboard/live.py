@@ -28,6 +28,7 @@ class LiveRun:
         self.model = model = recipe.build()
         self.first_generation: int = model.generation
         self.first_settings = model.settings if recipe.scenario.start else model.first_settings
+        self.whole_phonology = model.language.phonotactics is not None
         self.failure = ""
         self._reasons = {
             "Speakers follow your own class.": any(type(s) is not Speaker for s in model.speakers),
@@ -86,11 +87,6 @@ class LiveRun:
             self._laid_out = network, network_layout(network, after=self._laid_out)
         return self._laid_out[1]
 
-    def rates(self) -> np.ndarray:
-        """Each speaker's violation rate."""
-        counts = self.model.population.class_counts()
-        return counts[self.model.language.violates].sum(axis=0) / self.model.vocabulary.size
-
     def ages(self) -> np.ndarray:
         """Each speaker's age."""
         return self.model.generation - self.model.population.columns["born"]
@@ -113,10 +109,12 @@ class LiveRun:
         dissenters = (words != words[:, [words.shape[1] // 2]]).sum(axis=1)
         return int(np.lexsort((population.coining_dates.serials, dissenters))[-1])
 
-    def theory(self) -> Prediction | None:
-        """None for a user's learner, which the theory would call many thousands of times."""
-        if callable(self.first_settings.learner):
-            return None
+    def theory(self) -> Prediction | str:
+        """The prediction, or why there is none. The theory calls the learner thousands of times."""
+        if callable(learner := self.first_settings.learner):
+            return "The theory has no prediction for a learner of your own."
+        if self.whole_phonology and learner != "optimum":
+            return "For a whole phonology, the page shows the theory only with the learner optimum."
         prediction = predict(self.first_settings)
         reasons = [reason for reason, applies in self._reasons.items() if applies]
         return replace(prediction, outside=(*reasons, *prediction.outside))

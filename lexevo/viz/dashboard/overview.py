@@ -13,6 +13,7 @@ from lexevo.viz.descriptions.languages import (
 from lexevo.viz.descriptions.measures import describe_measure
 
 _FIGURES = {
+    "leak_slope": ("leak slope", "z.3f"),
     "violation_rate": ("violation rate", ".1%"),
     "observed_expected": ("observed / expected", ".2f"),
     "agreement": ("agreement", ".1%"),
@@ -63,6 +64,7 @@ def figures(run: LiveRun) -> list[dict[str, str]]:
                 "help": describe_measure(measure, terms),
             }
             for measure, (name, form) in _FIGURES.items()
+            if measure in columns
         ),
         {"name": "speakers", "text": f"{model.population.size:,}", "help": ""},
     ]

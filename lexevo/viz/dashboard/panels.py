@@ -1,66 +1,26 @@
-"""The views of a run: the community, one speaker and one concept."""
+"""The views of a run: the community, its patterns, one speaker and one concept."""
 
 import itertools
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from lexevo.community.networks.network import counted
+from lexevo.community.speaker import Speaker
 from lexevo.community.words import Word
-from lexevo.errors import InputError, unknown
+from lexevo.errors import InputError
 from lexevo.experiments.theory import Prediction
 from lexevo.viz.browser import networks as drawing
-from lexevo.viz.dashboard import charts
+from lexevo.viz.dashboard import charts, phonology
+from lexevo.viz.dashboard.focus import WORDS_A_PAGE, Focus, tabs
 from lexevo.viz.dashboard.live import LiveRun
 from lexevo.viz.dashboard.synonyms import OTHER_COLOR, Synonyms
-from lexevo.viz.descriptions.languages import terms_of
+from lexevo.viz.descriptions.languages import describe_constraint, terms_of
 from lexevo.viz.descriptions.measures import describe_measure
+from lexevo.viz.descriptions.phrases import listed
 from lexevo.viz.masking import masked
 
-TABS = ("Community", "Speaker", "Concept")
 Card = dict[str, Any]
-_WORDS_SHOWN = 30
-
-
-@dataclass(frozen=True)
-class Focus:
-    """What is being looked at.
-
-    `speaker` is a label, since positions change as others leave. None means the first speaker.
-    """
-
-    tab: str = TABS[0]
-    speaker: str | None = None
-    concept: int = 0
-    page: int = 0
-    by_age: bool = False
-
-    def moved(self, run: LiveRun, part: str, text: str) -> "Focus":
-        """The focus after a click or an entry in the page."""
-        match part:
-            case "tab" if text in TABS:
-                return replace(self, tab=text)
-            case "colour":
-                return replace(self, by_age=text == "age")
-            case "page":
-                return replace(self, page=max(0, self.page + (1 if text == "next" else -1)))
-            case "speaker":
-                run.model.network.index(text)
-                return replace(self, tab="Speaker", speaker=text)
-            case "disputed":
-                return replace(self, concept=run.disputed_concept())
-            case "concept":
-                if not (text.isdecimal() and len(text) < 20):
-                    raise InputError(f"A concept is a whole number, not {text!r:.80}.")
-                return replace(self, tab="Concept", concept=run.model.vocabulary.concept(int(text)))
-        raise unknown("view", text, TABS)
-
-    def within(self, run: LiveRun) -> "Focus":
-        """This focus, in a community that may have fewer concepts than the last."""
-        concepts = run.model.vocabulary.size
-        page = min(self.page, (concepts - 1) // _WORDS_SHOWN)
-        return replace(self, concept=self.concept if self.concept < concepts else 0, page=page)
 
 
 class Panels:
@@ -68,21 +28,20 @@ class Panels:
 
     def __init__(self, run: LiveRun, focus: Focus, theory: Prediction | str) -> None:
         self.run, self.model, self.focus, self.theory = run, run.model, focus, theory
+        self.prediction = None if isinstance(theory, str) else theory
         self.terms = terms_of(run.model.language)
 
     def view(self) -> dict[str, Any]:
         """The chosen tab's `network`, and the `cards` beside it."""
         words = self.run.watch(self.focus.concept)
-        if self.focus.tab == "Concept":
-            network, cards = self._concept(words)
-        else:
-            network, cards = self._speaker() if self.focus.tab == "Speaker" else self._community()
-        return {"tab": self.focus.tab, "network": network, "cards": cards}
+        views = {"Patterns": self._patterns, "Speaker": self._speaker}
+        views |= {"Community": self._community, "Concept": lambda: self._concept(words)}
+        network, cards = views[self.focus.tab]()
+        return {"tab": self.focus.tab, "tabs": tabs(self.run), "network": network, "cards": cards}
 
     def _community(self) -> tuple[Card, list[Card]]:
         run, model, groups = self.run, self.model, charts.group_table(self.run)
-        theory = None if isinstance(self.theory, str) else self.theory
-        note = str(self.theory)
+        theory, note = self.prediction, str(self.theory)
         if theory:
             note = f"The theory expects {theory.expected_rate:.1%} in the long run."
             note += f" Outside its assumptions: {' '.join(theory.outside)}" * bool(theory.outside)
@@ -92,18 +51,74 @@ class Panels:
         ):
             note += f" The charts leave out {counted(hidden, 'group')}."
         trajectory = charts.trajectory(run, theory, groups)
-        cards = [_card("Trajectory", "Violation rate through time", note, chart=trajectory)]
+        cards = [
+            _card(
+                "Trajectory",
+                f"Violation rate through time{self._of_pattern}",
+                note,
+                chart=trajectory,
+            )
+        ]
         cards[0]["events"] = charts.events(run)
+        if run.whole_phonology:
+            chart = phonology.through_time(run, "leak_slope", theory, groups)
+            note = describe_measure("leak_slope", self.terms)
+            cards.insert(0, _card("Leak slope", "Leak slope through time", note, chart=chart))
         if not model.died_out:
             note = describe_measure("weight", self.terms) + " Point at a constraint to read it."
             note += " A speaker who lacks a constraint counts as zero." * (not groups.empty)
             bars = charts.mean_weights(run, groups)
             cards.append(_card("Weights", "Mean constraint weights", note, bars=bars))
+            if held := charts.constraints_held(run):
+                note = (
+                    "A selective learner takes up only the constraints that are worth their cost."
+                )
+                cards.append(_card("Held", "Speakers who have each constraint", note, bars=held))
             cards += self._ages()
         if np.ptp(model.datacollector.community_columns()["members"]):
             chart = charts.through_time(run, "members", groups, whole=True)
             cards.append(_card("Speakers", "Speakers through time", chart=chart))
         return self._network(), cards
+
+    def _patterns(self) -> tuple[Card, list[Card]]:
+        run, name, language = self.run, self.focus.pattern, self.model.language
+        measure, groups = f"observed_expected_{name}", charts.group_table(run)
+        chart = phonology.through_time(run, measure, self.prediction, groups)
+        note = f"The constraint *{name}+ penalises {describe_constraint(language, f'*{name}+')}."
+        meaning = (
+            "Each bar is the number of violations at the boundaries of the speakers' compounds, "
+            "divided by the number that chance would give. Below 1, the pattern's violations are "
+            "avoided. The attested value is that of the real compounds. Click a bar to follow it."
+        )
+        bars = phonology.all_patterns(run, self.prediction)
+        cards = [
+            _card("Pattern", f"“{name}” through time", note, chart=chart),
+            _card("Patterns", "Every pattern, beside the real language", meaning, bars=bars),
+        ]
+        if not self.model.died_out:
+            note = "The first applies anywhere, the second within a morpheme, and the third at the "
+            note += "boundary of a compound. The first is the one that leaks."
+            cards.append(
+                _card("Weights", "Its mean weights", note, bars=phonology.weights(run, name))
+            )
+        picker = {"pattern": name, "patterns": list(language.restrictions)}
+        return self._network(pattern=name) | picker, cards
+
+    def _wug_test(self, speaker: Speaker) -> Card:
+        stems = [stem.strip() for stem in self.focus.stems.split("+")]
+        note = "Type two stems with a + between them, as words of the language or as segments."
+        if len(stems) == 2 and all(stems):
+            try:
+                (word_class,) = self.model.language.classes_of([(stems[0], stems[1])])
+            except InputError as error:
+                note = f"{str(error).splitlines()[0]} {note} Put spaces between segments."
+            else:
+                note = "The pattern has no site at this boundary, so the compound has no score."
+                if word_class:
+                    broken = listed(dict.fromkeys(word_class.violations)) or "no pattern"
+                    note = f"{speaker.node} gives it a score of {speaker.score(word_class):z.2f}, "
+                    note += f"where lower is better. At its boundary it violates {broken}."
+        return _card("Wug test", f"Wug test: {masked(self.focus.stems)}", masked(note))
 
     def _ages(self) -> list[Card]:
         run, cards = self.run, []
@@ -127,9 +142,9 @@ class Panels:
         except InputError:
             absent = _card("Absent", f"{label} is not in the community", "Pick another speaker.")
             return self._network() | {"speaker": label}, [absent]
-        speaker, first = model.speakers[index], self.focus.page * _WORDS_SHOWN
+        speaker, first = model.speakers[index], self.focus.page * WORDS_A_PAGE
         original = model.population.words[:, index] >> model.vocabulary.class_bits == 0
-        concepts = np.argsort(original, kind="stable")[first : first + _WORDS_SHOWN]
+        concepts = np.argsort(original, kind="stable")[first : first + WORDS_A_PAGE]
         facts = [
             f"{type(speaker).__name__} with {counted(model.population.degrees[index], 'link')}"
         ]
@@ -144,11 +159,16 @@ class Panels:
             pages=[first + 1, first + len(concepts), len(original)],
         )
         grammar = _card("Grammar", f"Grammar of {name}", ", ".join(facts), bars=bars)
-        return self._network(chosen=index) | {"speaker": name}, [grammar, words]
+        pickers = {
+            "speaker": name,
+            "wug test": self.focus.stems if model.language.spelling else None,
+        }
+        wug_test = [self._wug_test(speaker)] if pickers["wug test"] else []
+        return self._network(chosen=index) | pickers, [*wug_test, grammar, words]
 
     def _concept(self, words: Synonyms) -> tuple[Card, list[Card]]:
         held, chips = words.holders[-1], []
-        for code, count in itertools.islice(held.items(), _WORDS_SHOWN):
+        for code, count in itertools.islice(held.items(), WORDS_A_PAGE):
             chip = _chip(self.model.population.word(words.concept, code))
             note = f"{counted(count, 'speaker')}, {chip['facts']}"
             chips.append(chip | {"color": words.color(code), "note": note})
@@ -159,10 +179,18 @@ class Panels:
         return self._network(words=words) | {"concept": words.concept}, cards
 
     @property
+    def _of_pattern(self) -> str:
+        """Of several patterns, the violation rate counts only the first."""
+        patterns = self.model.language.restrictions
+        return f" (“{patterns[0]}”)" if len(patterns) > 1 else ""
+
+    @property
     def _bold(self) -> str:
         return f"Words in bold {self.terms.predicate}."
 
-    def _network(self, *, chosen: int = -1, words: Synonyms | None = None) -> Card:
+    def _network(
+        self, *, chosen: int = -1, words: Synonyms | None = None, pattern: str = ""
+    ) -> Card:
         run, model = self.run, self.model
         if model.died_out:
             text = f"The last speaker left at generation {model.generation:,}, which ended the run."
@@ -172,13 +200,19 @@ class Panels:
         if words:
             card["title"] = f"Each speaker's word for concept {words.concept}"
             scene = self._word_colors(words, nodes)
+        elif pattern and (ratios := phonology.speakers_ratios(run, pattern, nodes)) is not None:
+            card |= {"title": f"Each speaker's violations of “{pattern}”", "colour": None}
+            scene = {"values": drawing.numbers(ratios), "scale": drawing.RATIO_SCALE}
         elif card["colour"] and self.focus.by_age:
             card |= {"title": "Age of each speaker", "colour": "age"}
             scene = {"values": ages[nodes].tolist(), "scale": drawing.age_scale(int(ages.max()))}
         else:
-            card["title"] = "Violation rate of each speaker"
+            card["title"] = f"Violation rate of each speaker{self._of_pattern}"
             scale = drawing.rate_scale(model.language.chance_rate)
-            scene = {"values": drawing.numbers(run.rates()[nodes]), "scale": scale}
+            scene = {
+                "values": drawing.numbers(model.population.violation_rates()[nodes]),
+                "scale": scale,
+            }
         scene["groups"] = model.population.columns["group"][nodes].tolist()
         scene["groupNames"] = list(model.group_names)
         scene["chosen"] = next(iter(np.flatnonzero(nodes == chosen).tolist()), None)

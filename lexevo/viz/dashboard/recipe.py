@@ -11,18 +11,19 @@ from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import READING_KEYS, NetworkSettings
 from lexevo.community.networks.families import FAMILIES
 from lexevo.community.networks.settings import DEFAULT_DEGREE, DEFAULT_SPEAKERS
-from lexevo.community.settings import Settings
+from lexevo.community.settings import DEFAULT_COINAGES, Settings
 from lexevo.experiments.design.scenarios import Scenario
 from lexevo.validation import validate
 
 _OF_ANY_NETWORK = ("network", "rewired", "share_network", "connected")
+OF_ONE_LEARNER = {"stage_learner": "staged", "boundary_cost": "selective"}
 
 
 def value_of(settings: Settings, key: str) -> Any:
     """A setting, with the number that it stands for if it is unset."""
     if key == "obsolescence":
         return settings.obsolescence_in_force
-    unset = {"speakers": DEFAULT_SPEAKERS, "degree": DEFAULT_DEGREE}
+    unset = {"speakers": DEFAULT_SPEAKERS, "degree": DEFAULT_DEGREE, "coinages": DEFAULT_COINAGES}
     return unset.get(key) if (value := getattr(settings, key)) is None else value
 
 
@@ -50,6 +51,8 @@ class Recipe:
         """Whether a setting means anything beside the others."""
         if key == "turnover":
             return not self.changes.get("lifespan")
+        if key in OF_ONE_LEARNER and "learner" in self.changes:
+            return self.changes["learner"] == OF_ONE_LEARNER[key]
         if key in _OF_ANY_NETWORK or key not in NetworkSettings.model_fields:
             return True
         first = self.original("network")

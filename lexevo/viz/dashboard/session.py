@@ -18,8 +18,9 @@ from lexevo.errors import InputError, unknown
 from lexevo.experiments.theory import Prediction
 from lexevo.viz.browser import networks as drawing
 from lexevo.viz.dashboard import controls, exports, overview
+from lexevo.viz.dashboard.focus import Focus
 from lexevo.viz.dashboard.live import LiveRun
-from lexevo.viz.dashboard.panels import Focus, Panels
+from lexevo.viz.dashboard.panels import Panels
 from lexevo.viz.dashboard.recipe import Recipe
 from lexevo.viz.plots.layout import Layout
 
@@ -161,7 +162,7 @@ class Session:
                 del self._theories[key]
                 return
             try:
-                theory = run.theory() or "The theory has no prediction for a learner of your own."
+                theory = run.theory()
             except Exception as error:
                 theory = f"The theory has no prediction here. {explain(error)}"
         self._jobs.put(partial(self._theories.__setitem__, key, theory))

@@ -10,7 +10,7 @@ from lexevo.community.serialization import PYTHON, holds_objects
 from lexevo.experiments.statistics.summaries import RATE
 from lexevo.viz import look
 from lexevo.viz.browser import networks as drawing
-from lexevo.viz.descriptions.events import event_generations, summarize_event
+from lexevo.viz.descriptions.events import summarize_event
 from lexevo.viz.plots.layout import MAX_EDGES, network_layout
 from lexevo.viz.report.replay import networks_through_time
 from lexevo.viz.report.study import Study
@@ -34,11 +34,11 @@ def film(study: Study, run: int, speakers: pd.DataFrame, which: str) -> Film:
     listed = (study.info["settings"] | point["settings"])["events"]
     measured = speakers["generation"].unique()
     last = int(study.died_out.get(run, measured[-1]))
-    events = [(times, event) for event in listed if (times := event_generations(event, 0, last))]
-    events = sorted(events, key=lambda pair: pair[0][0])
+    number = study.info["runs"][run]["point"]
+    events = [e for e in study.timeline if number in e.points and e.generations[0] <= last]
     marked = events[:_MOST_EVENTS]
     # The film also stops just before and just after each event.
-    after = measured.searchsorted([times[0] for times, _ in marked]).astype(int)
+    after = measured.searchsorted([event.generations[0] for event in marked]).astype(int)
     kept = np.r_[look.spaced(len(measured), _MOST_FRAMES), after - 1, after]
     generations = measured[np.unique(kept.clip(0, len(measured) - 1))].tolist()
     frames = list(map(speakers.groupby("generation").get_group, generations))
@@ -95,8 +95,13 @@ def film(study: Study, run: int, speakers: pd.DataFrame, which: str) -> Film:
             ],
             "frames": shown,
             "events": [
-                {"first": times[0], "last": times[-1], "text": summarize_event(event)}
-                for times, event in marked
+                {
+                    "number": event.number,
+                    "first": event.generations[0],
+                    "last": min(event.generations[-1], last),
+                    "text": summarize_event(event.record),
+                }
+                for event in marked
             ],
         },
     )

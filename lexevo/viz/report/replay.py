@@ -102,5 +102,4 @@ def _replay(study: Study, run: int, frames: list[pd.DataFrame]) -> Iterator[tupl
 def _matches(model: SpeechCommunity, frame: pd.DataFrame, *, rates: bool) -> bool:
     if list(map(str, model.network.labels)) != list(map(str, frame["node"])):
         return False
-    counts = model.population.class_counts()[model.language.violates].sum(axis=0)
-    return not rates or np.allclose(counts / model.vocabulary.size, frame[RATE])
+    return not rates or np.allclose(model.population.violation_rates(), frame[RATE])

@@ -46,7 +46,7 @@ function card(first, act) {
   const pager = html("div", { class: "pager" }, back, place, next);
   const element = html(
     "section",
-    {},
+    { "data-name": first.name },
     html("header", {}, title, save),
     holder,
     words,
@@ -71,6 +71,12 @@ function card(first, act) {
     if (picture && wanted !== drawn) (latest.chart ? drawChart : drawBars)(picture, data, width);
     drawn = wanted;
   }
+  // During play the bars are redrawn, so a press and its release may meet different elements.
+  holder.classList.toggle("pickable", Boolean(first.bars?.picks));
+  holder.onpointerup = ({ target }) => {
+    const name = target.closest(".bar")?.dataset.name;
+    if (name && latest.bars.picks) act("look", latest.bars.picks, name);
+  };
   onWidth(holder, draw);
   const update = (now) => {
     latest = now;
@@ -94,8 +100,11 @@ function card(first, act) {
 function networkCard(act) {
   const [title, note, holder] = [html("h2"), html("p"), html("div")];
   const labelled = (name, { input }) => html("label", {}, html("span", {}, name), input);
-  const pickers = ["speaker", "concept", "colour"].map((name) => {
-    const field = (name === "colour" ? choice : entry)(name, (text) => act("look", name, text));
+  const pickers = ["speaker", "wug test", "concept", "pattern", "colour"].map((name) => {
+    const field = (["colour", "pattern"].includes(name) ? choice : entry)(name, (text) =>
+      act("look", name, text),
+    );
+    if (name === "wug test") field.input.placeholder = "stem + stem";
     return { name, field, label: labelled(name, field) };
   });
   const finder = button("Find a disputed one", () => act("look", "disputed"));
@@ -111,7 +120,8 @@ function networkCard(act) {
     setText(note, now.note);
     for (const { name, field, label } of pickers) {
       label.hidden = (now[name] ?? null) === null;
-      if (!label.hidden) field.show(`${now[name]}`, ["violation rate", "age"]);
+      if (!label.hidden)
+        field.show(`${now[name]}`, name === "pattern" ? now.patterns : ["violation rate", "age"]);
     }
     [finder.hidden, holder.hidden] = [!("concept" in now), !now.scene];
     if (now.scene) network.show({ ...now.scene, nodes, links });

@@ -169,8 +169,15 @@ function drawBars(picture, { label, base, names, meanings, values, marks }, widt
     const fill = marks.length ? "#b9d3e6" : value < base ? "#e69f00" : "#0072b2";
     return svg(
       "g",
-      { class: "bar" },
+      { class: "bar", "data-name": name },
       svg("title", {}, `${name}: ${meanings[row]}`),
+      svg("rect", {
+        y: y - pitch / 2,
+        width,
+        height: pitch,
+        fill: "none",
+        "pointer-events": "all",
+      }),
       textAt(left - 12, y, shown[row], "end"),
       svg("rect", { x: from, y: y - 0.33 * pitch, width: to - from, height: 0.66 * pitch, fill }),
       marks.map((mark) => mark.values[row] !== null && dot(px(mark.values[row]), y, mark.color)),

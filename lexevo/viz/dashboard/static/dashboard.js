@@ -1,5 +1,5 @@
 // The whole page. `ask` sends a message to the page's session, and gives a promise of the reply.
-const TABS = ["Community", "Speaker", "Concept"];
+const TABS = ["Community", "Patterns", "Speaker", "Concept"];
 const MILLISECONDS_WHILE_BUSY = 40;
 const MILLISECONDS_WHILE_WAITING = 600;
 
@@ -171,7 +171,10 @@ function dashboard(root, ask) {
     if (fresh("figures")) showFigures(parts.figures);
     if (fresh("repetition")) keeping.update(parts.repetition);
     if (["view", "nodes", "links"].some(fresh)) {
-      tabs.forEach((tab, n) => tab.setAttribute("aria-selected", TABS[n] === parts.view.tab));
+      tabs.forEach((tab, n) => {
+        tab.hidden = !parts.view.tabs.includes(TABS[n]);
+        tab.setAttribute("aria-selected", TABS[n] === parts.view.tab);
+      });
       network.update(parts.view.network, parts.nodes, parts.links);
       showCards(parts.view.cards);
     }

@@ -40,13 +40,13 @@ function play() {
   timer = setInterval(next, Math.min(500, 6000 / frames.length));
 }
 
-events.forEach(({ first, last, text }, number) => {
+events.forEach(({ number, first, last, text }, position) => {
   const [from, to] = [first, last].map((time) => frames.findIndex((f) => f.generation >= time));
   const share = (count) => `${(100 * count) / Math.max(frames.length - 1, 1)}%`;
-  const mark = button(`${number + 1}`, () => goTo(from), { title: text, "aria-label": text });
+  const mark = button(`${number}`, () => goTo(from), { title: text, "aria-label": text });
   const span = html("span", { style: `left: ${share(from)}; width: ${share(to - from)}` }, mark);
   // Events of one generation stand below each other.
-  const row = events.slice(0, number).filter((other) => other.first === first).length;
+  const row = events.slice(0, position).filter((other) => other.first === first).length;
   film.querySelector(".marks").append(Object.assign(span, { className: row ? "below" : "" }));
 });
 player.onclick = () => (timer === null ? play() : pause());
