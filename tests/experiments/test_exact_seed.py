@@ -29,7 +29,8 @@ def test_an_analysis_chooses_its_own_seeds(tmp_path):
         report=False,
         samples=8,
     )
-    assert lexevo.load(tmp_path / "out").runs["seed"].nunique() > 1
+    (manifest,) = (tmp_path / "out").rglob("run.json")
+    assert 5 not in lexevo.load(manifest.parent).runs["seed"].tolist()
 
 
 def test_a_folder_does_not_mix_the_two_kinds_of_seed(tmp_path):

@@ -172,7 +172,10 @@ def test_a_scenario_starts_from_its_checkpoint(branch):
         assert (page.generation, page.model.lifespan) == (3, None)
 
 
-@pytest.mark.parametrize("kind", ["village", "file", "branch"])
+@pytest.mark.parametrize(
+    "kind",
+    ["file", *(pytest.param(kind, marks=pytest.mark.slow) for kind in ("village", "branch"))],
+)
 def test_the_command_the_scenario_file_and_the_results_are_this_very_run(
     kind, branch, tmp_path, monkeypatch
 ):
@@ -241,6 +244,7 @@ def test_words_are_masked_in_every_view_and_counted_as_before(tmp_path):
         assert all("turd" in str(word) for word in page.model.speakers[0].lexicon)
 
 
+@pytest.mark.slow
 def test_a_whole_phonology_is_shown_pattern_by_pattern():
     settings = {"network": "star", "speakers": 3, "learner": "optimum", "coinages": 3000}
     with Client(

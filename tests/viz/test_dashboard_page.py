@@ -162,6 +162,7 @@ def test_awkward_names_stay_text_in_every_view(visiting, tmp_path):
     assert visit.page.evaluate("window.ran") is None
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:The population died out")
 def test_the_page_follows_arrivals_departures_and_the_end(visiting):
     graphs = [nx.path_graph("abc"), nx.path_graph("cdb"), nx.cycle_graph("ebcd")]

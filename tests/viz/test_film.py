@@ -111,6 +111,17 @@ def test_links_that_depend_on_the_speakers_are_right_or_left_out(event, monkeypa
     assert "links unknown" in shown.data["frames"][5]["summary"]
 
 
+def test_a_branch_shows_what_its_checkpoint_did_to_the_links(tmp_path):
+    settings = {"network": "karate", "group_by": "club", "generations": 2}
+    split = {"generation": 1, "action": "split"}
+    model = lexevo.SpeechCommunity(rng=1, events=[split], **SMALL | settings)
+    model.run_model()
+    start = lexevo.save_checkpoint(model, tmp_path / "two.npz")
+    shown = film_of(lexevo.run(start=start, events=[], generations=3, seed=2))
+    assert list(map(len, links_in(shown))) == [78, 0, 67, 67]
+    assert [(event["number"], event["first"]) for event in shown.data["events"]] == [(1, 1), (0, 2)]
+
+
 def test_a_report_never_runs_the_users_code_again():
     calls = []
 

@@ -36,6 +36,7 @@ def film(study: Study, run: int, speakers: pd.DataFrame, which: str) -> Film:
     last = int(study.died_out.get(run, measured[-1]))
     number = study.info["runs"][run]["point"]
     events = [e for e in study.timeline if number in e.points and e.generations[0] <= last]
+    events.sort(key=lambda event: event.generations[0])
     marked = events[:_MOST_EVENTS]
     # The film also stops just before and just after each event.
     after = measured.searchsorted([event.generations[0] for event in marked]).astype(int)

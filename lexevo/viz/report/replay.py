@@ -33,8 +33,7 @@ def networks_through_time(
 
     A report must not run the user's code, so what that code did to the links is not among them.
     """
-    record = study.info["settings"] | study.point(run)["settings"]
-    first, change = study.results.network(run), _first_change(record)
+    first, change = study.results.network(run), _first_change(study, run)
     if change and list(map(str, first.labels)) != list(map(str, frames[0]["node"])):
         return [None] * len(frames)  # The model's own class chose the network.
     found: dict[int, Network] = {}
@@ -48,13 +47,16 @@ def _generation(frame: pd.DataFrame) -> int:
     return int(frame["generation"].iloc[0])
 
 
-def _first_change(record: dict[str, Any]) -> float:
+def _first_change(study: Study, run: int) -> float:
     """The first generation whose network may differ from the first, by the built-in rules."""
+    record = study.info["settings"] | study.point(run)["settings"]
     # Results of an earlier version have no window.
     if isinstance(record["network"], list) or record.get("window"):
         return 1
-    keeping = ("set", "migrate", "introduce", "borrow")
-    changing = (e for e in record["events"] if isinstance(e["action"], str))
+    keeping = ("set", "migrate", "introduce", "borrow", "branch")
+    point = study.info["runs"][run]["point"]
+    events = (event.record for event in study.timeline if point in event.points)
+    changing = (e for e in events if isinstance(e["action"], str))
     return min((e["generation"] for e in changing if e["action"] not in keeping), default=math.inf)
 
 
