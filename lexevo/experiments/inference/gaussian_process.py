@@ -6,7 +6,7 @@ Positions lie in the unit cube, with a row for each run and a column for each se
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg, optimize, special
 from scipy.spatial.distance import cdist
 
 # All variances here are in units of the variance of the measure over all runs.
@@ -42,11 +42,15 @@ def _stretched(positions: np.ndarray, tuning: np.ndarray) -> tuple[np.ndarray, n
 
     A bend lets the measure change faster at one end of a range than at the other.
     """
-    log_lengths, bends = tuning[2:].reshape(2, -1)
+    log_lengths, bends, _ = tuning[2:].reshape(3, -1)
     bends = np.where(abs(bends) < 1e-4, 1e-4, bends)
     centred, scale = positions - 0.5, np.sqrt(5) * np.exp(-log_lengths)
     bent = np.expm1(bends * centred) / bends
     return bent * scale, (centred * np.exp(bends * centred) - bent) / bends * scale
+
+
+def _tuned_noise(tuning: np.ndarray, positions: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    return noise * np.exp(tuning[1] + (positions - 0.5) @ tuning[-positions.shape[1] :])
 
 
 def tuning_loss(
@@ -55,10 +59,10 @@ def tuning_loss(
     """The negative log posterior of a tuning, and its gradient.
 
     A tuning has the logs of the signal's variance, of a factor on `noise` and of each length, and
-    then each bend. Weak normal priors steady it where runs are few.
+    then each bend, and the slope of the log of the noise along each setting. Weak normal priors steady it where runs are few.
     """
     count = positions.shape[1]
-    signal, noise = np.exp(tuning[0]), np.exp(tuning[1]) * noise
+    signal, noise = np.exp(tuning[0]), _tuned_noise(tuning, positions, noise)
     places, by_bend = _stretched(positions, tuning)
     distance = cdist(places, places)
     decay = signal * np.exp(-distance)
@@ -73,8 +77,9 @@ def tuning_loss(
         slope.diagonal() @ noise,
         -(by_place * places).sum(axis=0),
         (by_place * by_bend).sum(axis=0),
+        slope.diagonal() * noise @ (positions - 0.5),
     ]
-    precision = np.r_[2.0, 10.0, [1.5] * count, [2.0] * count] ** -2
+    precision = np.r_[2.0, 3.0, [1.0] * count, [1.5] * count, [3.0] * count] ** -2
     loss = values @ weights / 2 + log_root + precision @ tuning**2 / 2
     return loss, gradient + precision * tuning
 
@@ -98,12 +103,17 @@ class NoiseBasis:
         return np.column_stack([np.ones(len(positions)), terms])
 
 
-def _noise_weights(terms: np.ndarray, misses: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """The weights under which the misses are likeliest, as uneven as the evidence supports."""
+def _noise_weights(
+    terms: np.ndarray, misses: np.ndarray, errors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The weights under which the misses are likeliest, and their covariance.
+
+    They are averaged over how uneven the noise may be, by the evidence for each degree.
+    """
     squares = misses**2 + _LEAST_NOISE
     level = np.log(squares.mean())
 
-    def fitted(amplitude: float) -> tuple[float, np.ndarray]:
+    def fitted(amplitude: float) -> tuple[float, np.ndarray, np.ndarray]:
         scale = np.r_[10.0, np.full(terms.shape[1] - 1, amplitude)]
         scaled = terms * scale
         # In these coordinates the loss is nearly round, so few steps find its minimum.
@@ -122,9 +132,13 @@ def _noise_weights(terms: np.ndarray, misses: np.ndarray, errors: np.ndarray) ->
         best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", tol=1e-5)
         weights = back @ best.x * scale
         weights[0] += level
-        return best.fun + np.log(root.diagonal()).sum(), weights
+        return best.fun + np.log(root.diagonal()).sum(), weights, back * scale[:, None]
 
-    return min(map(fitted, _NOISE_AMPLITUDES), key=lambda pair: pair[0])[1]
+    losses, weights, roots = map(np.array, zip(*map(fitted, _NOISE_AMPLITUDES), strict=True))
+    shares = special.softmax(-losses)
+    apart = weights - shares @ weights
+    covariances = roots @ roots.mT + apart[:, :, None] * apart[:, None, :]
+    return shares @ weights, np.tensordot(shares, covariances, 1)
 
 
 class GaussianProcess:
@@ -141,16 +155,18 @@ class GaussianProcess:
             return
         values, count = (values - self._centre) / self._unit, positions.shape[1]
         some = slice(None, None, 1 + (len(values) - 1) // _MOST_FOR_TUNING)
-        bounds = [(-8, 6), (-16, 3), *[(-3.5, 5)] * count, *[(-8, 8)] * count]
-        self._tuning, noise = np.zeros(2 + 2 * count), np.full(len(values), 0.1)
+        bounds = [(-8, 6), (-16, 3), *[(-3.5, 5)] * count, *[(-8, 8)] * 2 * count]
+        self._tuning, noise = np.zeros(2 + 3 * count), np.full(len(values), 0.1)
         for _ in range(2):
-            self._tuning[1] = 0
+            self._tuning[1] = self._tuning[-count:] = 0
             self._tuning = optimize.minimize(
                 tuning_loss, self._tuning, (positions[some], values[some], noise[some]),
                 jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-4, "maxiter": 40},
             ).x  # fmt: skip
-            misses, errors = self._condition(positions, values, noise * np.exp(self._tuning[1]))
-            self._noise = _noise_weights(terms, misses, errors)
+            misses, errors = self._condition(
+                positions, values, _tuned_noise(self._tuning, positions, noise)
+            )
+            self._noise, self._noise_doubt = _noise_weights(terms, misses, errors)
             self._noise_limits = (terms @ self._noise).min(), (terms @ self._noise).max()
             noise = self._noise_at(terms)
         misses, errors = self._condition(positions, values, noise)
@@ -197,4 +213,8 @@ class GaussianProcess:
         kernel = self._kernel(_stretched(positions, self._tuning)[0])
         known = linalg.blas.dtrmm(1, self._whitening, kernel.T, lower=True)
         error = np.exp(self._tuning[0]) + 1 - np.einsum("ij,ij->j", known, known)
-        return self._in_own_units(kernel @ self._weights, error.clip(0), self._noise_at(terms))
+        # Both variances were fitted to the runs at hand, and so are too small for new ones. They
+        # grow with the doubt about the noise, and with the number of tuned values for each run.
+        doubt = np.exp(np.einsum("ij,ij->i", terms @ self._noise_doubt, terms).clip(max=2))
+        error = error.clip(0) * doubt * (1 + 2 * len(self._tuning) / len(self._weights))
+        return self._in_own_units(kernel @ self._weights, error, self._noise_at(terms) * doubt)
