@@ -9,10 +9,10 @@ from scipy import optimize, stats
 import lexevo
 from analysis import posterior_coverage
 from lexevo.experiments.inference import gaussian_process, importance
-from lexevo.experiments.inference.emulator import Emulator, cross_validated_covariance
+from lexevo.experiments.inference.emulator import Emulator, cross_validated_covariance, standardized
 from lexevo.experiments.inference.identification import identify
 from lexevo.experiments.inference.ranges import Range
-from tests.sampling import Z, assert_share
+from tests.sampling import Z, assert_mean, assert_share
 
 TINY = {"generations": 0, "weights": {}, "concepts": 10, "threads": 1}
 TWO = {"mu": (0, 1), "turnover": (0, 1)}
@@ -93,6 +93,7 @@ def test_no_setting_fits_targets_that_contradict_each_other():
     assert_normal(lenient.posterior.loc["mu"], 0.45, math.sqrt((0.15**2 + 0.02**2) / 2))
     estimated = calibrate(reporters, targets, discrepancy="0..0.5")
     assert estimated.fits and estimated.posterior["low"]["discrepancy"] > 0.05
+    assert "the fit itself is not tested" in estimated.on_fit()
 
 
 def test_a_measure_that_never_varies_fits_only_its_own_value():
@@ -120,6 +121,26 @@ def test_whole_numbers_have_a_posterior_of_whole_numbers():
     assert_share(shares.to_numpy(), exact / exact.sum(), 2000)
 
 
+def test_an_attested_value_is_found_within_its_sampling_error():
+    value, error = (
+        lexevo.load_language("english").attested_measures().to_frame().loc["violation_rate"]
+    )
+    fit = calibrate(
+        None, {"violation_rate": "attested"}, {"initial_rate": (0, 0.1)},
+        language="english", concepts=None, waves=1,
+    )  # fmt: skip
+    assert_normal(fit.posterior.loc["initial_rate"], value, error)
+    assert not fit.notes
+
+
+def test_a_fit_to_runs_that_have_not_left_their_attested_start_behind_says_so():
+    settings = {"language": "english", "concepts": 5000, "coinages": 1000, "generations": 6}
+    fit = calibrate(
+        None, {"observed_expected": "attested"}, {"coinage_selection": (0, 1)}, waves=1, **settings
+    )
+    assert "were still changing" in fit.notes[-1]
+
+
 def test_waves_are_resumed_and_other_targets_keep_the_first(tmp_path, capsys):
     def again(target, **options):
         return calibrate({"y": noisy}, {"y": target}, report=False, **options)
@@ -138,7 +159,7 @@ def test_waves_are_resumed_and_other_targets_keep_the_first(tmp_path, capsys):
 def test_the_gradient_of_the_tuning():
     rng = np.random.default_rng(1)
     data = rng.random((20, 2)), rng.normal(size=20), rng.random(20)
-    tuning = rng.normal(size=6)
+    tuning = rng.normal(size=8)
     numeric = optimize.approx_fprime(tuning, lambda t: gaussian_process.tuning_loss(t, *data)[0])
     assert gaussian_process.tuning_loss(tuning, *data)[1] == pytest.approx(numeric, abs=1e-4)
 
@@ -152,6 +173,24 @@ def test_the_emulator_knows_where_runs_vary_most():
     assert (abs(found.mean - np.sin(6 * places)) < Z * np.sqrt(found.error)).all()
     # About a quarter of the runs bear on each place.
     assert abs(np.log(np.sqrt(found.noise) / (0.02 * 20**places))).max() < Z / math.sqrt(2 * 100)
+
+
+@pytest.mark.slow
+def test_the_emulator_foresees_new_runs_after_one_wave():
+    """Noise that grows steeply towards one end is easily taken for signal."""
+
+    def run(positions, rng):
+        prior, selection = positions.T
+        mean = 1 / (1 + 0.1 * selection / (1.1 - selection) / (1 + 25**prior / 5))
+        return rng.normal(mean, 0.012 + 0.05 * selection**3)[:, None]
+
+    held = []
+    for rng in map(np.random.default_rng, range(60)):
+        known, new = stats.qmc.Sobol(2, rng=rng).random(64), rng.random((500, 2))
+        emulator = Emulator(known, run(known, rng))
+        misses = standardized(run(new, rng), emulator.predict(new))
+        held.append(np.mean(abs(misses) < 1.96 * np.sqrt(emulator.covariance)))
+    assert_mean(held, 0.95)
 
 
 def test_a_covariance_from_few_runs_does_not_overrate_new_ones():
@@ -177,11 +216,12 @@ def test_verdicts_on_posteriors_of_known_shape():
     rng = np.random.default_rng(1)
     a, b, c = rng.uniform(0.2, 0.8, (3, 4000))
     near = rng.normal(0.5, 0.02, 4000)
-    draws = np.column_stack([a, b, (a + b - 0.4) / 1.2, near, near + c / 100, c / 10 - 0.02])
-    draws[:, 5] = rng.exponential(0.02, 4000)
-    table, ridges = identify([Range(key, 0, 1) for key in "abcdef"], draws)
+    small, wide = rng.exponential(0.02, 4000), rng.uniform(0.2, 0.8, 4000)
+    draws = np.column_stack([a, b, (a + b - 0.4) / 1.2, near, near + c / 100, small, wide])
+    table, ridges = identify([Range(key, 0, 1) for key in "abcdefg"], draws)
     assert [ridge.settings for ridge in ridges] == [("a", "b", "c"), ("d", "e")]
-    assert table["verdict"].tolist()[3:] == ["identified", "identified", "at an end of its range"]
+    verdicts = ["identified", "identified", "at an end of its range", "weakly identified"]
+    assert table["verdict"].tolist()[3:] == verdicts
 
 
 @pytest.mark.slow

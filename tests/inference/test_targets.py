@@ -53,3 +53,25 @@ def test_targets_are_held_out_by_pattern_or_at_random():
 def test_targets_that_make_no_sense_are_refused(arguments, message):
     with pytest.raises(lexevo.InputError, match=message):
         found(*arguments)
+
+
+def test_attested_targets_come_with_their_correlated_errors():
+    language = lexevo.load_language("english-phonotactics")
+    known, rng = language.attested_measures(), np.random.default_rng(1)
+    measures = ["leak", "observed_expected_unattested", *known.values.index[::-1]]
+    aims = read_aims({"observed_expected_*": "Attested", "observed_expected_geminate": 0.5})
+    targets = find_targets(aims, measures, language, (), None, rng)
+    attested = targets.only(targets.attested)
+    assert len(attested.names) == len(targets.names) - 1 == len(language.restrictions) - 1
+    assert attested.values == pytest.approx(known.values[attested.names].to_numpy())
+    expected = known.covariance.loc[attested.names, attested.names].to_numpy()
+    assert attested.covariance == pytest.approx(expected)
+    assert targets.only(~targets.attested).values == [0.5]
+    assert not targets.covariance[~targets.attested].any()
+
+
+def test_only_real_word_lists_have_attested_values():
+    with pytest.raises(lexevo.InputError, match="simplified-english is not made from real"):
+        found({"violation_rate": "attested"})
+    with pytest.raises(lexevo.InputError, match="Unknown attested measure 'r_b'"):
+        found({"r_b": "attested"}, language="english")

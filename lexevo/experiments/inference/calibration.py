@@ -67,6 +67,12 @@ class Calibration(Finding):
         }
 
     def on_fit(self) -> str:
+        if self.fits and isinstance(self.allowances.discrepancy, Range):
+            size = self.posterior["median"][DISCREPANCY]
+            return (
+                f"Beyond all known errors, the model misses the fitted targets by about {size:.2g}. "
+                "That discrepancy was estimated, so the fit itself is not tested."
+            )
         if self.fits:
             return f"The model can account for the fitted targets ({p_text(self.p_fit)})."
         rows = self.targets[~self.targets["held_out"]]

@@ -1,6 +1,7 @@
 """What the results of the three analyses have in common."""
 
 import json
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 import pandas as pd
 
 from lexevo.experiments.results import Results
+
+_WIDTH = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -29,8 +32,9 @@ class Finding:
         return sum(len(results.info["runs"]) for results in self.sweeps)
 
     @property
-    def scenario(self) -> str:
-        return self.sweeps[0].info["scenario"] or "the default scenario"
+    def what_was_run(self) -> str:
+        scenario = self.sweeps[0].info["scenario"]
+        return f"{self.run_count:,} runs" + f" of {scenario}" * bool(scenario)
 
     @property
     def when(self) -> str:
@@ -53,9 +57,11 @@ class Finding:
         }
 
     def _text(self, *parts: str | pd.DataFrame) -> str:
-        headline = f"{self.run_count:,} runs of {self.scenario}, seed {self.seed}"
+        headline = f"{self.what_was_run}, seed {self.seed}"
         texts = [
-            part
+            "\n".join(
+                textwrap.fill(line, _WIDTH, break_on_hyphens=False) for line in part.split("\n")
+            )
             if isinstance(part, str)
             else part.to_string(index=False, float_format="{:.4g}".format, na_rep="-")
             for part in (headline, *parts, "\n".join(self.notes))

@@ -11,13 +11,13 @@ from scipy.sparse.csgraph import connected_components
 
 from lexevo.experiments.inference.ranges import Range
 
-IDENTIFIED, UNIDENTIFIED = "identified", "not identified"
+IDENTIFIED, WEAK, UNIDENTIFIED = "identified", "weakly identified", "not identified"
 ON_A_RIDGE, AT_AN_END = "not identified alone", "at an end of its range"
 # Widths are those of 95% intervals, as shares of the prior's.
-_HARDLY_NARROWED, _LONG_RIDGE = 0.8, 0.3
+_HARDLY_NARROWED, _LITTLE_NARROWED, _LONG_RIDGE = 0.8, 0.5, 0.3
 # An end is reached if this share of the draws lies near it. A ridge thins out where it bends.
 _NEAR_AN_END, _REACHED, _REACHED_BY_A_RIDGE = 0.03, 0.025, 0.004
-_TIED, _CONTRIBUTES = 0.5, 0.1
+_TIED, _CONTRIBUTES = 0.2, 0.1
 
 
 class Ridge(NamedTuple):
@@ -63,7 +63,8 @@ def identify(ranges: Sequence[Range], draws: np.ndarray) -> tuple[pd.DataFrame, 
     ends = np.quantile(draws, [0.025, 0.5, 0.975], axis=0)
     widths = (ends[2] - ends[0]) / 0.95
     near = np.maximum((draws < _NEAR_AN_END).mean(axis=0), (draws > 1 - _NEAR_AN_END).mean(axis=0))
-    verdicts = np.where(near > _REACHED, AT_AN_END, IDENTIFIED).astype(object)
+    verdicts = np.where(widths > _LITTLE_NARROWED, WEAK, IDENTIFIED).astype(object)
+    verdicts[near > _REACHED] = AT_AN_END
     verdicts[widths > _HARDLY_NARROWED] = UNIDENTIFIED
     ties, ridges = _ties(draws), []
     count, groups = connected_components(ties, directed=False)
@@ -81,7 +82,7 @@ def identify(ranges: Sequence[Range], draws: np.ndarray) -> tuple[pd.DataFrame, 
         "low": values[:, 0],
         "high": values[:, 2],
         "width": widths,
-        "identified": verdicts == IDENTIFIED,
+        "identified": np.isin(verdicts, [IDENTIFIED, WEAK]),
         "verdict": verdicts,
     }
     return pd.DataFrame(table, pd.Index([span.key for span in ranges], name="setting")), ridges

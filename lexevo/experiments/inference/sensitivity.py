@@ -63,7 +63,11 @@ class Sensitivity(Finding):
         return list(self.indices["measure"].unique())
 
     def of(self, measure: str | None = None) -> pd.DataFrame:
-        """The indices of one measure, by default the first, with the settings as the index."""
+        """The indices of one measure, with the settings as the index.
+
+        Args:
+            measure: One of the measures. By default it is the first.
+        """
         if (measure := measure or self.measures[0]) not in self.measures:
             raise unknown("measure", measure, self.measures)
         rows = self.indices[self.indices["measure"] == measure]
@@ -120,8 +124,12 @@ class Sensitivity(Finding):
     def __str__(self) -> str:
         parts: list[Any] = []
         for measure in self.measures:
-            table = self.of(measure).drop(columns="moves_runs").reset_index()
-            parts += [self.summary(measure), table.round(3) if self.method == "sobol" else table]
+            table = self.of(measure).drop(columns="moves_runs")
+            form = "{:.3f}" if self.method == "sobol" else "{:.3g}"
+            for name in table.columns.intersection(["first_order", "total", "mu_star"]):
+                figures = table[name], table.pop(f"{name}_low"), table.pop(f"{name}_high")
+                table[name] = list(map(f"{form} ({form} to {form})".format, *figures))
+            parts += [self.summary(measure), table.reset_index()]
         return self._text(*parts)
 
 

@@ -80,7 +80,7 @@ def _ranges(ranges: list[Range]) -> str:
 
 
 def _about(finding: Finding) -> str:
-    return f"{finding.run_count:,} runs of {finding.scenario}, each measured {finding.when}."
+    return f"{finding.what_was_run}, each measured {finding.when}."
 
 
 def _sensitivity(result: Sensitivity, show: _Pictures) -> Page:
@@ -94,7 +94,7 @@ def _sensitivity(result: Sensitivity, show: _Pictures) -> Page:
     ]
     return Page(
         kind="sensitivity",
-        title=f"Which settings matter in {result.scenario}",
+        title=f"Which settings matter to {first}",
         introduction=[
             f"This report asks how much each setting matters to {listed(result.measures)}. The "
             f"conditions are a sample of {_ranges(result.ranges)}."
@@ -203,7 +203,7 @@ def _calibration(result: Calibration, show: _Pictures) -> Page:
         tiles.append(Tile(f"{held['inside']} of {held['targets']}", "held-out targets predicted"))
     return Page(
         kind="calibration",
-        title=f"Fitting {listed(keys) if len(keys) < 4 else 'settings'} in {result.scenario}",
+        title=f"Fitting {listed(s.key for s in free) if len(free) < 4 else 'settings'} to targets",
         introduction=[
             f"Those conditions are a sample of {_ranges(free)}. "
             + "Later waves added runs near the settings that fitted best. "
@@ -274,6 +274,10 @@ def _calibration_method(result: Calibration) -> list[str]:
         ", with a discrepancy of the model whose standard deviation was "
         + ("estimated" if isinstance(discrepancy, Range) else f"{discrepancy:g}")
     ) * bool(discrepancy)
+    test = (
+        " Fit was tested by the smallest Mahalanobis distance from the targets that any settings "
+        f"gave ({p_text(result.p_fit)})."
+    ) * (not isinstance(discrepancy, Range))
     held = (
         " Held-out targets played no part in the fit, or in the choice of runs."
         if result.held_out
@@ -289,8 +293,7 @@ def _calibration_method(result: Calibration) -> list[str]:
         "covariance added up the targets' sampling error, the variation between runs and the "
         f"emulator's own uncertainty{missed}. Correlations between measures were estimated from "
         "leave-one-out errors. The posterior was drawn by adaptive importance sampling, and "
-        "intervals are its central 95%. Fit was tested by the smallest Mahalanobis distance from "
-        f"the targets that any settings gave ({p_text(result.p_fit)}).{held}",
+        f"intervals are its central 95%.{test}{held}",
     ]
 
 
@@ -317,7 +320,7 @@ def _power(result: Power, show: _Pictures) -> Page:
     )
     return Page(
         kind="power",
-        title=f"How many replicates {result.scenario} needs",
+        title="How many replicates are needed",
         introduction=["These runs are a pilot, which shows how much runs differ by chance."],
         lead=result.summary(),
         about=_about(result),
