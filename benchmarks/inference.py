@@ -60,9 +60,7 @@ def abc_errors():
     reporters = {f"y_{key}": partial(noisy, key) for key in keys}
     options = {"free": dict.fromkeys(keys, (0, 1)), "targets": {"y_*": 0.5}, **QUICK}
     fits = [lexevo.calibrate(model_reporters=reporters, seed=n, **options) for n in range(TRIALS)]
-    print(
-        f"lexevo, 256 runs: interval ends off by {rms([interval_error(f.draws) for f in fits]):.2f} SD"
-    )
+    print(f"lexevo, 256 runs: {rms([interval_error(fit.draws) for fit in fits]):.2f} SD")
     if not find_spec("pyabc"):
         return
     import pyabc

@@ -212,6 +212,12 @@ def test_the_sampler_finds_a_narrow_peak(dimensions):
     assert abs(found.weights @ z**2 - 1).max() < Z * math.sqrt(2 / 1000)
 
 
+def test_a_few_draws_from_a_flat_likelihood_are_spread_out():
+    rng = np.random.default_rng(1)
+    flat = importance.sample(lambda positions: np.zeros(len(positions)), 2, 100, rng)
+    assert_share((flat.resampled(64, rng) < 0.5).mean(axis=0), 0.5, 64)
+
+
 def test_verdicts_on_posteriors_of_known_shape():
     rng = np.random.default_rng(1)
     a, b, c = rng.uniform(0.2, 0.8, (3, 4000))

@@ -70,7 +70,7 @@ class Calibration(Finding):
         if self.fits and isinstance(self.allowances.discrepancy, Range):
             size = self.posterior["median"][DISCREPANCY]
             return (
-                f"Beyond all known errors, the model misses the fitted targets by about {size:.2g}. "
+                f"Beyond all known errors, the model misses the targets by about {size:.2g}. "
                 "That discrepancy was estimated, so the fit itself is not tested."
             )
         if self.fits:

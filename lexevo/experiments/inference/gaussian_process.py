@@ -59,7 +59,8 @@ def tuning_loss(
     """The negative log posterior of a tuning, and its gradient.
 
     A tuning has the logs of the signal's variance, of a factor on `noise` and of each length, and
-    then each bend, and the slope of the log of the noise along each setting. Weak normal priors steady it where runs are few.
+    then each bend, and the slope of the log of the noise along each setting.
+    Weak normal priors steady it where runs are few.
     """
     count = positions.shape[1]
     signal, noise = np.exp(tuning[0]), _tuned_noise(tuning, positions, noise)

@@ -21,8 +21,10 @@ class Weighted(NamedTuple):
 
     def resampled(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Draws of equal weight, by systematic resampling."""
+        # Every n-th point of a Sobol sequence lies in one corner, so the order is shuffled.
+        order = rng.permutation(len(self.weights))
         marks = (np.arange(count) + rng.random()) / count
-        chosen = self.weights.cumsum().searchsorted(marks).clip(max=len(self.weights) - 1)
+        chosen = order[self.weights[order].cumsum().searchsorted(marks).clip(max=len(order) - 1)]
         return self.positions[rng.permutation(chosen)]
 
 
