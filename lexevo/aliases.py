@@ -56,5 +56,6 @@ def pick(aliases: np.ndarray, start: int, count: int, bits: Key) -> np.uint32:
     if len(aliases) == 0:
         return choice
     unused_bits = np.uint32((bits * np.uint64(count)) >> np.uint64(32))
-    alias = aliases[choice, 1]
-    return choice if unused_bits < aliases[choice, 0] else alias
+    # Arithmetic, because a branch on a coin toss is mispredicted half the time.
+    keeps = (np.uint64(unused_bits) - np.uint64(aliases[choice, 0])) >> np.uint64(32)
+    return np.uint32(aliases[choice, 1] ^ ((aliases[choice, 1] ^ choice) & keeps))

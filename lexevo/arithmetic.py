@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lexevo.compiling import compiled_inner, compiled_sums, signed
+from lexevo.compiling import compiled_inner, compiled_sums
 
 _LN_2 = math.log(2)
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
@@ -52,20 +52,24 @@ def exponentiate(logits: np.ndarray) -> tuple[float, float]:
 
 
 @compiled_inner
-def eight_summed(weights: np.ndarray, marks: np.ndarray, at: int) -> Any:
-    first = (weights[marks[at]] + weights[marks[at + 1]]) + (
-        weights[marks[at + 2]] + weights[marks[at + 3]]
-    )
-    return first + (
-        (weights[marks[at + 4]] + weights[marks[at + 5]])
-        + (weights[marks[at + 6]] + weights[marks[at + 7]])
-    )
+def _two_summed(weights: np.ndarray, marks: np.uint64) -> Any:
+    return weights[np.uint8(marks)] + weights[np.uint8(marks >> np.uint64(8))]
+
+
+@compiled_inner
+def eight_summed(weights: np.ndarray, marks: np.uint64) -> Any:
+    """The sum of the weights at the positions that are the eight bytes of `marks`."""
+    low = _two_summed(weights, marks) + _two_summed(weights, marks >> np.uint64(16))
+    high = marks >> np.uint64(32)
+    return low + (_two_summed(weights, high) + _two_summed(weights, high >> np.uint64(16)))
 
 
 @compiled_inner
 def summed(weights: np.ndarray, marks: np.ndarray) -> Any:
-    """The sum of the weights at these marks, which come in eights and end in zeros."""
-    total, at = eight_summed(weights, marks, signed(0)), signed(8)
-    while at < len(marks) and marks[at]:
-        total, at = total + eight_summed(weights, marks, at), at + 8
+    """`eight_summed` over a row of marks, which ends in zeros."""
+    total = eight_summed(weights, marks[0])
+    for at in range(1, len(marks)):
+        if not marks[at]:
+            break
+        total += eight_summed(weights, marks[at])
     return total

@@ -3,7 +3,7 @@
 import sys
 from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -68,4 +68,7 @@ def discover(
     folders = (Path("results", "discover" if n == 1 else f"discover-{n}") for n in count(1))
     out = out or next(folder for folder in folders if not folder.exists())
     report = save_discovery(result, out, overwrite=overwrite)
-    show(result.to_dict() | {"report": str(report)}, [result, f"Report: {report}"], as_json)
+    lines: list[Any] = [result, f"Report: {report}"]
+    if result.language_keys:
+        lines[1] += f"\nThe language, for simulations: {report.with_name('language.toml')}"
+    show(result.to_dict() | {"report": str(report)}, lines, as_json)

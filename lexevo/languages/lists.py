@@ -1,8 +1,9 @@
 """The keys of a language file that names word lists, and the reading of those lists."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from os.path import relpath
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -118,6 +119,7 @@ class PatternsFile(ListsFile):
 class PhonologyFile(ListsFile):
     BUILT_IN = ListsFile.BUILT_IN | {"phonotactics": (INDUCED,), "tiers": ("auto", "none")}
 
+    name: str | None = Field(None, min_length=1, max_length=200)
     phonotactics: str | dict[str, str]
     tiers: str | tuple[str, ...] | None = None
     max_constraints: StrictInt | None = Field(None, ge=1, le=MAX_RESTRICTIONS)
@@ -145,6 +147,20 @@ class PhonologyFile(ListsFile):
     @property
     def induced(self) -> bool:
         return isinstance(self.phonotactics, str) and self.phonotactics.lower() == INDUCED
+
+
+def language_file(keys: Mapping[str, Any], grammar: str, folder: Path) -> bytes:
+    """A language file for this folder. Its paths are relative, so that a project can be moved."""
+    import tomli_w
+
+    def written(value: Any) -> Any:
+        if not isinstance(value, Path):
+            return value
+        same_drive = value.anchor == folder.anchor
+        return Path(relpath(value.resolve(), folder.resolve()) if same_drive else value).as_posix()
+
+    content = {key: written(value) for key, value in keys.items()}
+    return tomli_w.dumps({"name": folder.name, **content, "phonotactics": grammar}).encode()
 
 
 def is_name(name: str) -> bool:

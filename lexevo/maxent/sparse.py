@@ -38,6 +38,11 @@ def marks_of(violations: np.ndarray) -> Marks:
     return marks
 
 
+def in_eights(marks: Marks) -> NDArray[np.uint64]:
+    """Each eight marks as one number, the first in its lowest byte."""
+    return marks.view("<u8").astype(np.uint64, copy=False)
+
+
 @dataclass(frozen=True, eq=False)
 class SparseTable(Table):
     """Each of the `restrictions` becomes up to three constraints, whose columns are in `places`.

@@ -8,7 +8,7 @@ from lexevo.community.measures.sums import FIXED_COLUMNS, LEAK, PENALTY
 from lexevo.community.population import Population
 from lexevo.compiling import compiled, signed
 from lexevo.languages.phonologies.language import WholePhonology
-from lexevo.maxent.sparse import ACROSS, BLIND
+from lexevo.maxent.sparse import ACROSS, BLIND, in_eights
 from lexevo.threads import in_shares
 
 
@@ -25,7 +25,7 @@ def speaker_sums(population: Population) -> np.ndarray:
 
     def work(start: int, stop: int) -> None:
         _tally(block, start, *known, sums[start:stop, FIXED_COLUMNS:])
-        _judge(block, start, contrast, sums[start:stop])
+        _judge(block, start, in_eights(language.table.marks), contrast, sums[start:stop])
 
     in_shares(work, size, threads=population.threads, nanoseconds=size * (10 * across + 2e4))
     return sums
@@ -65,7 +65,9 @@ def _tally(
 
 
 @compiled
-def _judge(block: Block, start: int, contrast: np.ndarray, sums: np.ndarray) -> None:
+def _judge(
+    block: Block, start: int, marks: np.ndarray, contrast: np.ndarray, sums: np.ndarray
+) -> None:
     """The penalty on the first pattern, and less the rate of it that each grammar predicts."""
     size, scores = block.weights.shape[1] // 3, np.empty(len(contrast))
     weights = np.zeros(size + 1)
@@ -81,7 +83,7 @@ def _judge(block: Block, start: int, contrast: np.ndarray, sums: np.ndarray) -> 
             if block.traits[speaker].own_score:
                 score = block.scores[speaker, number]
             else:
-                score = summed(weights, block.marks[number])
+                score = summed(weights, marks[number])
             scores[number], penalty = -score, penalty + score * contrast[number]
         exponentiate(scores)
         odds = violating = 0.0

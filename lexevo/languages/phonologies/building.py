@@ -36,7 +36,7 @@ def language_of_phonology(path: Path, file: PhonologyFile) -> WholePhonology:
     if never := [each.name for each, e in zip(restrictions, words.expected, strict=True) if not e]:
         tell(path, f"No compound could violate these, so they have no O/E: {', '.join(never)}.")
     return WholePhonology(
-        name=path.stem,
+        name=file.name or path.stem,
         table=table,
         counts=words.counts,
         compound=np.arange(len(table.masses)) < table.across,

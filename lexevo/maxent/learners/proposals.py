@@ -15,7 +15,7 @@ from lexevo.aliases import fill_aliases, pick
 from lexevo.arithmetic import eight_summed, exponential_variate, exponentiate, summed
 from lexevo.compiling import compiled, compiled_inner, signed
 from lexevo.maxent.grammar import Floats
-from lexevo.maxent.sparse import MARKS_A_WORD, SparseTable
+from lexevo.maxent.sparse import SparseTable, in_eights
 from lexevo.randomness import Key, draw, uniform
 
 LANES = 16
@@ -25,17 +25,20 @@ _AT_ONCE = 256
 # A restriction whose weight has fallen this far is proposed too seldom.
 _LARGEST_FALL = 3.0
 # For each tableau: the `next` proposal in its batch, how many were `used` under its alias table and
-# how many may be, the `looks` that were added to the sums of weights, and the `last` class drawn.
+# how many may be, the `looks` that were added to the sums of weights, the `last` class drawn, and
+# the `draws` from this batch.
 _SOURCE = np.dtype(
-    [(name, np.int64) for name in ("next", "used", "allowed", "looks", "last", "position")]
-    + [("ceiling", np.float64), ("key", np.uint64)]
+    [(name, np.int64) for name in ("next", "used", "allowed", "looks", "last", "draws")]
+    + [("position", np.int64), ("key", np.uint64), ("ceiling", np.float32)],
+    align=True,
 )
 
 
 class Layout(NamedTuple):
     """A table's arrays. Restrictions stand at the numbers of their marks, in chunks of `LANES`.
 
-    `counts` has each class's violations. `owners` gives a restriction's tableau on each *side*,
+    `marks` come in eights, and `counts` has each class's violations.
+    `owners` gives a restriction's tableau on each *side*,
     which is 0 within morphemes and 1 across the boundary.
     """
 
@@ -57,7 +60,13 @@ def layout_of(table: SparseTable) -> Layout:
     owners[1, 1 : size + 1] = 0 if table.across else -1
     chunks = counts.reshape(len(counts), -1, LANES)
     return Layout(
-        table.marks, chunks, table.log_masses, table.bounds, table.across, table.places, owners
+        in_eights(table.marks),
+        chunks,
+        table.log_masses,
+        table.bounds,
+        table.across,
+        table.places,
+        owners,
     )
 
 
@@ -78,16 +87,24 @@ class Proposals(NamedTuple):
 
 
 @compiled
+def aligned_zeros(size: int) -> np.ndarray:
+    """Float32 whose chunks each lie in one line of the cache, from which a load is quick."""
+    room = np.zeros(size + LANES, np.float32)
+    start = -signed(room.ctypes.data // 4) % LANES
+    return room[start : start + size]
+
+
+@compiled
 def new_proposals(layout: Layout) -> Proposals:
     tableaux, classes, shape = len(layout.bounds) - 1, len(layout.marks), layout.owners.shape
     return Proposals(
         np.zeros(tableaux, _SOURCE),
-        np.zeros(shape, np.float32),
-        np.zeros(shape, np.float32),
+        aligned_zeros(shape[0] * shape[1]).reshape(shape),
+        aligned_zeros(shape[0] * shape[1]).reshape(shape),
         np.zeros(shape),
-        np.zeros((tableaux, _AT_ONCE), np.uint32),
-        np.zeros((tableaux, _AT_ONCE, MARKS_A_WORD), np.uint8),
-        np.zeros((tableaux, _AT_ONCE), np.float32),
+        np.zeros(tableaux * _AT_ONCE, np.uint32),
+        np.zeros(tableaux * _AT_ONCE, np.uint64),
+        np.zeros(tableaux * _AT_ONCE, np.float32),
         np.zeros((classes, 2), np.uint32),
         np.zeros(classes),
         np.zeros(classes, np.int64),
@@ -99,9 +116,10 @@ def begin(layout: Layout, proposals: Proposals, key: Key, ceiling: float, anew: 
     """Start a pass under this ceiling. `anew`, forget the learner who came before."""
     for tableau in range(len(proposals.sources)):
         source = proposals.sources[tableau]
-        source.key, source.position, source.ceiling = draw(key, tableau), 0, ceiling
+        source.key, source.position = draw(key, tableau), 0
+        source.ceiling, source.draws = ceiling, 0
         if anew:
-            source.last, source.looks, source.allowed = -1, 0, 0
+            source.last, source.looks, source.allowed = layout.bounds[tableau], 0, 0
         _tabulate(layout, proposals, tableau)
 
 
@@ -128,7 +146,7 @@ def _tabulate(layout: Layout, proposals: Proposals, tableau: int) -> None:
     size = stop - start + _AT_ONCE
     source.allowed = min(max(2 * size, 4 * source.allowed), 32 * size)
     source.ceiling = source.ceiling if source.looks else min(source.ceiling, HIGHEST_FLOOR)
-    source.next, source.used, source.looks = _AT_ONCE, 0, 0
+    source.next, source.used, source.looks = (tableau + 1) * _AT_ONCE, 0, 0
 
 
 @compiled_inner
@@ -150,54 +168,50 @@ def look(layout: Layout, proposals: Proposals) -> None:
 
 
 @compiled
-def _refill(layout: Layout, proposals: Proposals, tableau: int) -> None:
-    source = proposals.sources[tableau]
+def _refill(layout: Layout, proposals: Proposals, tableau: int, floor: float) -> None:
+    source, batch = proposals.sources[tableau], slice(tableau * _AT_ONCE, (tableau + 1) * _AT_ONCE)
     if source.used >= source.allowed:
         _tabulate(layout, proposals, tableau)
     start, size = layout.bounds[tableau], layout.bounds[tableau + 1] - layout.bounds[tableau]
-    classes, allowances = proposals.classes[tableau], proposals.allowances[tableau]
-    key, position = source.key, source.position
+    classes, marks = proposals.classes[batch], proposals.marks[batch]
+    allowances, key, position = proposals.allowances[batch], source.key, source.position
+    # In loops of their own, these are computed several at a time, and without branches.
     for i in range(_AT_ONCE):
         allowances[i] = exponential_variate(np.uint32(draw(key, position + i)))
     for i in range(_AT_ONCE):
-        classes[i] = pick(proposals.aliases, start, size, draw(key, position + _AT_ONCE + i))
-    marks = proposals.marks[tableau]
+        marks[i] = draw(key, position + _AT_ONCE + i)
     for i in range(_AT_ONCE):
-        own = layout.marks[classes[i]]
-        for place in range(MARKS_A_WORD):
-            marks[i, place] = own[place]
-    source.next, source.used, source.position = 0, source.used + _AT_ONCE, position + 2 * _AT_ONCE
+        classes[i] = pick(proposals.aliases, start, size, marks[i])
+    for i in range(_AT_ONCE):
+        marks[i] = layout.marks[classes[i], 0]
+    source.ceiling = max(floor, source.ceiling - _ADJUSTMENT * _REPEATS * source.draws)
+    source.next, source.draws = batch.start, 0
+    source.used, source.position = source.used + _AT_ONCE, position + 2 * _AT_ONCE
 
 
 @compiled_inner
 def draw_class(layout: Layout, proposals: Proposals, tableau: int, side: int, floor: float) -> int:
     """A class from the present grammar. The ceiling, a log ratio, never sinks below `floor`."""
     source, rises = proposals.sources[np.uint64(tableau)], proposals.rises[np.uint64(side)]
-    marks, allowances = (
-        proposals.marks[np.uint64(tableau)],
-        proposals.allowances[np.uint64(tableau)],
-    )
-    i, ceiling = np.uint64(source.next), np.float32(source.ceiling)
+    i, ceiling, end = np.uint64(source.next), source.ceiling, np.uint64((tableau + 1) * _AT_ONCE)
     while True:
-        if i == _AT_ONCE:
-            _refill(layout, proposals, tableau)
-            i, ceiling = np.uint64(0), np.float32(source.ceiling)
-        rise = eight_summed(rises, marks[i], signed(0))
-        if marks[i, MARKS_A_WORD - 1]:
-            rise = summed(rises, layout.marks[proposals.classes[tableau, i]])
-        accepted = rise < allowances[i] - ceiling
-        i += np.uint64(1)
-        if accepted:
+        if i == end:
+            _refill(layout, proposals, tableau, floor)
+            i, ceiling = np.uint64(source.next), source.ceiling
+        rise = eight_summed(rises, proposals.marks[i])
+        if proposals.marks[i] >> np.uint64(56):
+            rise = summed(rises, layout.marks[proposals.classes[i]])
+        if rise < proposals.allowances[i] - ceiling:
             break
-    source.next, last = i, source.last
-    drawn = signed(proposals.classes[np.uint64(tableau), i - np.uint64(1)])
-    over, adjustment = -rise - ceiling, -_ADJUSTMENT * _REPEATS
+        i += np.uint64(1)
+    drawn, over = signed(proposals.classes[i]), -rise - ceiling
+    source.next, source.draws = i + np.uint64(1), source.draws + 1
     if over > 0:
-        adjustment += _ADJUSTMENT * min(over, 1.0)
-    last_over = -summed(rises, layout.marks[np.uint64(max(last, 0))]) - ceiling
-    if last_over > 0 and last >= 0:
+        source.ceiling += _ADJUSTMENT * min(over, 1.0)
+    last_over = -summed(rises, layout.marks[np.uint64(source.last)]) - ceiling
+    if last_over > 0:
         source.position += 1
         if uniform(draw(source.key, source.position - 1)) > math.exp(max(over, 0) - last_over):
-            drawn = last
-    source.last, source.ceiling = drawn, max(floor, source.ceiling + adjustment)
+            drawn = source.last
+    source.last = drawn
     return drawn

@@ -18,6 +18,7 @@ from lexevo.maxent.learners.proposals import (
     LANES,
     Layout,
     Proposals,
+    aligned_zeros,
     begin,
     draw_class,
     look,
@@ -47,8 +48,9 @@ def _move_weights(typing, chunk, state, heard, said, switches, under, rises):  #
         [x], [y], rows = heard.at(chunk).load(1), said.at(chunk).load(1), state.load(_ROWS)
         difference, weights = (y - x).as_floats(), []
         for kind, own in enumerate([difference, *(difference * side for side in sides)]):
-            change = own.times_plus(rows[_PLASTICITY + kind], rows[_PULL + kind])
-            moved = rows[kind].times_plus(rows[_KEEP + kind], change).at_least(lower)
+            # The decay comes first, since it need not wait for the word that was drawn.
+            decayed = rows[kind].times_plus(rows[_KEEP + kind], rows[_PULL + kind])
+            moved = own.times_plus(rows[_PLASTICITY + kind], decayed).at_least(lower)
             weights.append(own.differs(at_rest).choose(moved, rows[kind]))
         state.store(weights)
         for side in range(2):
@@ -76,8 +78,8 @@ def train(
     replaces, σ (∞ to use α) and a factor on the decay.
     """
     proposals, places = new_proposals(layout), layout.places
-    state = np.zeros((layout.counts.shape[1], _ROWS, LANES), np.float32)
-    switches = np.zeros((2, 4, LANES), np.float32)
+    state = aligned_zeros(layout.counts.shape[1] * _ROWS * LANES).reshape((-1, _ROWS, LANES))
+    switches = aligned_zeros(2 * 4 * LANES).reshape((2, 4, LANES))
     for side in range(2):
         for lane in range(LANES):
             switches[side, side, lane], switches[side, 3, lane] = 1, lower

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
 from typing import Any, Unpack
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lexevo.errors import InputError
+from lexevo.files.paths import file_of
 from lexevo.files.reading import FilePath
+from lexevo.files.writing import full_path
 from lexevo.maxent.fitting.fit import Fit
+from lexevo.phonology.alphabets import Alphabet
 from lexevo.phonology.cuts import CutCounts, Indices, count_at_cuts, find_cuts
 from lexevo.phonology.notation import Constraint, Inventory
-from lexevo.phonology.wordlists import CompoundList, ReadingOptions, Table, WordList
+from lexevo.phonology.wordlists import ENGLISH, CompoundList, ReadingOptions, Table, WordList
 from lexevo.phonotactics.describing import segments_of
 from lexevo.phonotactics.grammar import WordGrammar, read_grammar
 from lexevo.phonotactics.induction.inducing import induce
@@ -164,7 +168,41 @@ def discover(
         left_out=input_origin(pairs).left_out
         | {f"{why} (monomorphemes)": count for why, count in stems.origin.left_out.items()},
         notes=notes,
+        language_keys=_language_keys(
+            compounds, monomorphemes, members, keep_long, reading, pairs.alphabet
+        )
+        if unit == "compounds"
+        else None,
     )
+
+
+def _language_keys(
+    compounds: Any,
+    monomorphemes: Any,
+    members: Any,
+    keep_long: bool,
+    reading: Mapping[str, Any],
+    alphabet: Alphabet,
+) -> dict[str, Any] | None:
+    """Files come as full paths. A list or an alphabet that is a Python object has no such key."""
+    given = {
+        "compounds": compounds,
+        "monomorphemes": ENGLISH if monomorphemes is None else monomorphemes,
+    }
+    keys: dict[str, Any] = {}
+    for key, value in (given | dict(reading)).items():
+        if key == "define" and value:
+            keys[key] = dict(alphabet.meanings)
+        elif isinstance(value, str | PathLike):
+            keys[key] = (
+                full_path(value) if file_of(value).is_file() and value != ENGLISH else str(value)
+            )
+        elif isinstance(value, bool):
+            keys |= {key: True} if value else {}
+        elif key != "define" and value is not None:
+            return None
+    keys |= {"members": members if isinstance(members, str) else list(members)} if members else {}
+    return keys | ({"keep_long": True} if keep_long else {})
 
 
 def _checked(pairs: CompoundList, stems: WordList | None, unit: str, *, inducing: bool) -> WordList:

@@ -73,6 +73,7 @@ class Discovery:
     `fit` has the slope with its errors. `p` is the share of shuffles with as little total penalty
     as the list has. `untested` maps each other constraint to the reason, `left_out` counts the
     rows that could not be read, and `notes` says all else that a reader should check.
+    `language_keys` names the lists and their reading as a language file would, if one could.
     """
 
     source: str
@@ -91,6 +92,7 @@ class Discovery:
     untested: dict[str, str]
     left_out: dict[str, int]
     notes: list[str]
+    language_keys: dict[str, Any] | None = None
 
     @property
     def slope(self) -> float:

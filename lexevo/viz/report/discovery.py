@@ -8,6 +8,7 @@ from typing import Any
 from lexevo.files.ledger import FolderTaken, Ledger, locked
 from lexevo.files.reading import FilePath
 from lexevo.files.writing import full_path
+from lexevo.languages.lists import language_file
 from lexevo.maxent.fitting.weight_files import write_table
 from lexevo.phonology.notation import EVERYTHING
 from lexevo.phonotactics.leaks.discovery import EXCESS, ConstraintTest, Discovery
@@ -19,7 +20,14 @@ from lexevo.viz.plots.leaks import leak_intervals, leak_scatter
 from lexevo.viz.report.page import Page, Section, Table, Tile, picture
 from lexevo.viz.report.paths import without_folders
 
-FILES = ("report.html", "constraints.csv", "grammar.tsv", "result.json", "leaks.pdf")
+FILES = (
+    "report.html",
+    "constraints.csv",
+    "grammar.tsv",
+    "result.json",
+    "leaks.pdf",
+    "language.toml",
+)
 _DASH = "\N{WORD JOINER}–\N{WORD JOINER}"  # No line breaks within an interval.
 _LEDGER = "discovery"
 _INTRODUCTION = (
@@ -60,6 +68,7 @@ def check_folder(folder: FilePath, *, overwrite: bool) -> None:
 def save_discovery(result: Discovery, folder: FilePath, *, overwrite: bool = False) -> Path:
     """Write the report, its table, its figure and the grammar, and return the report's path.
 
+    Where the lists were files, `language.toml` makes a language of them and the grammar.
     `overwrite` replaces an earlier report, but never a file that anything else wrote or changed.
     """
     path = full_path(folder)
@@ -71,6 +80,9 @@ def save_discovery(result: Discovery, folder: FilePath, *, overwrite: bool = Fal
         for name, table in tables.items():
             write_table(table, path / name)
             ledger.adopt([name])
+        if result.language_keys:
+            with ledger.writing("language.toml") as file:
+                file.write(language_file(result.language_keys, "grammar.tsv", path))
         with ledger.writing("result.json") as file:
             file.write(json.dumps(result.to_dict(), ensure_ascii=False, indent=1).encode())
         with ledger.writing("leaks.pdf") as file:
