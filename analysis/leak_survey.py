@@ -38,10 +38,10 @@ import lexevo
 from analysis.build_survey_lists import build
 from analysis.presenting import markdown, save
 from lexevo.phonotactics.leaks.comparisons import LEVEL, adjusted_by_holm
-from lexevo.phonotactics.leaks.discovering import boundary_counts, with_long_consonants_doubled
 from lexevo.phonotactics.leaks.results import p_text, ratio_texts
 from lexevo.phonotactics.leaks.samples import Sample
 from lexevo.phonotactics.leaks.slope import fit_slope, penalties
+from lexevo.phonotactics.leaks.straddling import boundary_counts, with_long_consonants_doubled
 from lexevo.viz import look
 from lexevo.viz.figures import require_new
 

@@ -22,7 +22,8 @@ class AttestedMeasures:
     """`values` and their `covariance` are indexed by the names of the measures.
 
     The covariance allows for compounds that share a member. It is singular where one measure is a
-    multiple of another, as `violation_rate` is of `observed_expected`.
+    multiple of another, as `violation_rate` is of `observed_expected`, but for a margin of safety:
+    no variance is put below what it would be among unrelated compounds.
     """
 
     values: pd.Series

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lexevo.errors import InputError
 from lexevo.phonology.segments import spaced
-from lexevo.phonology.wordlists import CompoundList, WordList, read_compounds, read_words
+from lexevo.phonology.wordlists import CompoundList, WordList, read_compounds, read_monomorphemes
 
 
 class Stems:
@@ -39,20 +39,26 @@ class Stems:
                 )
         if not given:
             raise InputError("Give at least one pair of stems.")
-        alphabet, stems = self._compounds.alphabet, {stem for pair in given for stem in pair}
-        found = {stem: self._listed.get(stem.strip(), stem) for stem in stems}
-        new = sorted(s for s in stems if s.strip() not in self._listed and " " not in s.strip())
-        if self._spelling and new:
-            words = read_words(pd.DataFrame({"word": new}), features=alphabet, **self._spelling)
-            found |= dict(zip(words.words, words.transcriptions, strict=True))
-            if lost := set(new) - set(words.words):
-                raise InputError(f"{min(lost)!r} cannot be transcribed. Give its segments.")
-        rows = [[found[stem] for stem in pair] for pair in given]
+        stems = {stem.strip() for pair in given for stem in pair}
+        found = {stem: self._listed[stem] for stem in stems & self._listed.keys()}
+        new = sorted(stems - found.keys())
+        found |= self._transcribed([stem for stem in new if " " in stem], {})
+        found |= self._transcribed([stem for stem in new if " " not in stem], self._spelling)
+        rows = [[found[stem.strip()] for stem in pair] for pair in given]
         table = pd.DataFrame(rows, columns=["first_segments", "second_segments"])
+        return read_compounds(table, features=self._compounds.alphabet)
+
+    def _transcribed(self, stems: list[str], spelling: Mapping[str, Any]) -> dict[str, str]:
+        if not stems:
+            return {}
+        table = pd.DataFrame({"word" if spelling else "segments": stems})
         try:
-            return read_compounds(table, features=alphabet)
+            words = read_monomorphemes(table, features=self._compounds.alphabet, **spelling)
         except InputError as error:
             raise InputError(
-                f"{str(error).replace('DataFrame', 'The pairs')} A stem that is not in the "
-                "language's lists needs its segments, with spaces between them."
+                "A stem that is not in the language's lists needs its segments, with spaces "
+                f"between them. {str(error).splitlines()[0].partition(': ')[2] or error}"
             ) from None
+        if lost := set(stems) - set(words.words):
+            raise InputError(f"{min(lost)!r} cannot be transcribed. Give its segments.")
+        return dict(zip(words.words, words.transcriptions, strict=True))

@@ -81,6 +81,8 @@ class Objects(PythonValues):
             code = self.existing(owner, owner.kind)
             role = "concept" if (owner.role, name) == ("heard", "concept") else None
             return Value(kind, template.format(code), role=role)
+        if (owner.kind, name) == (Kind.CLASS, "violations"):
+            return self._violations(self.existing(owner, Kind.CLASS))
         if (owner.kind, name) == (Kind.GRAMMAR, "weights"):
             return owner._replace(kind=Kind.WEIGHTS)
         if (owner.kind, name) == (Kind.LEXICON, "violation_rate"):
@@ -88,6 +90,16 @@ class Objects(PythonValues):
         if owner.kind in (Kind.RANDOM, Kind.WORD_LIST):
             return Value(Kind.METHOD, detail=(owner, name))
         raise Refusal(f"compiled rules cannot use the {name} of {described(owner)}")
+
+    def _violations(self, number: str) -> Value:
+        program, classes = self.program, self.population.language.classes
+        names = np.array([program.text_number(name) for c in classes for name in c.violations], int)
+        starts = np.cumsum([0, *(len(each.violations) for each in classes)])
+        names_code = program.argument("violations", lambda: names)
+        starts_code = program.argument("violation starts", lambda: starts)
+        body = [(f"return slice({starts_code}[number], {starts_code}[number + 1])", "")]
+        own = f"{program.define('violations', ['number'], body)}, {number})"
+        return Value(Kind.ARRAY, f"{names_code}[{own}]", (1, Kind.TEXT))
 
     def _of_speaker(self, speaker: Value, name: str) -> Value:
         program, code = self.program, self.existing(speaker, Kind.SPEAKER)
