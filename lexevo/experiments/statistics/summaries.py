@@ -30,6 +30,10 @@ _ROUNDING = 1e-9
 _BOUNDS = dict.fromkeys(("observed_expected", "members", *CENSORED_BY), (0.0, np.inf))
 _BOUNDS |= dict.fromkeys((RATE, "agreement", "fst", *SHARES), (0.0, 1.0))
 _ONE_CLUSTER = {"bimodal": False, "lower_mean": np.nan, "upper_mean": np.nan, "upper_share": np.nan}
+SUMMARY_COLUMNS = (
+    *("runs", "mean", "low", "high", "sd", "lowest", "highest", "median_time", *_ONE_CLUSTER),
+    *(f"{fate}_{end}" for fate in FATES for end in ("low", "high")),
+)
 
 
 def outcomes(
@@ -191,6 +195,8 @@ def summarize(
     >>> summarize(results, since=25)
     """
     by, seed = conditions(data, by), resolve_seed(seed)
+    for name in sorted({*by} & {*SUMMARY_COLUMNS}):
+        raise InputError(f"{name!r} is a column of the summary. Rename it in the table first.")
     time, rows = measure if measure in CENSORED_BY else "time", []
     for condition, runs in each_condition(outcomes(data, measure=measure, by=by, since=since), by):
         valued = with_outcome(runs, measure)

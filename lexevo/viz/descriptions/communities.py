@@ -32,14 +32,16 @@ _NETWORKS = {
     "spatial": "scattered over a map and linked to their nearest neighbours{links}",
 }
 _CONSTRAINTS = {
-    "all": "Learners have both structure-blind and structure-sensitive constraints.",
-    "sensitive": "Learners have only structure-sensitive constraints.",
-    "blind": "Learners have only structure-blind constraints.",
+    "all": "Learners have constraints that see morpheme boundaries (structure-sensitive), and "
+    "others that do not (structure-blind).",
+    "sensitive": "Learners have only constraints that see boundaries (structure-sensitive).",
+    "blind": "Learners have only constraints that ignore boundaries (structure-blind).",
 }
 _LEARNERS = {
-    "optimum": "They find the best-fitting weights exactly.",
-    "staged": "They learn the structure-blind constraints first, and then all of them.",
-    "selective": "Each keeps only those that explain enough of its words.",
+    "sga-printed": "Learners follow the update rule as the paper's text describes it.",
+    "optimum": "Learners find the best-fitting weights exactly.",
+    "staged": "Learners take the structure-blind constraints first, and then all of them.",
+    "selective": "Each learner takes up only the constraints that explain enough of its words.",
 }
 
 
@@ -68,7 +70,7 @@ def describe_network(settings: Any, speakers: int) -> str:
         text = "on a network given in Python" + f" ({name})" * (name != "graph")
     elif network in _NETWORKS:
         degree = min(DEFAULT_DEGREE, speakers - 1) if record["degree"] is None else record["degree"]
-        links = f", with an average of {degree:g} links each"
+        links = f" ({degree:g} links each, on average)"
         text = _NETWORKS[network].format(links=links, **record)
     else:
         text = f"on the network in {PurePath(network).name}"
@@ -97,7 +99,7 @@ def describe_speakers(settings: Any, unknown: Collection[str] = ()) -> str:
         "constraints": _CONSTRAINTS[constraints] if isinstance(constraints, str) else chosen,
         "learner": _LEARNERS.get(learner, "")
         if isinstance(learner, str)
-        else f"They learn by the function {value_text(learner)}.",
+        else f"Speakers learn by the function {value_text(learner)}.",
     }
     if record["weights"] is not None if record["frozen"] is None else record["frozen"]:
         sentences = {"frozen": "Speakers keep their first grammar for ever, and do not learn."}

@@ -107,7 +107,7 @@ def describe_constraint(language: Language, name: str) -> str:
     if parts and (pattern := patterns.get(parts["pattern"])):
         what = "a geminate" if pattern.name == GEMINATE else describe_pattern(pattern)
         what = f"any sequence other than {what}" if parts["non"] else what
-        return f"{what}{',' * (',' in what)} {_SCOPES[parts['mark']]}"
+        return f"{what}{',' * (pattern.name != GEMINATE)} {_SCOPES[parts['mark']]}"
     counts = language.table.violations[:, language.table.constraints.index(name)]
     classes = [each.name for each, count in zip(language.classes, counts, strict=True) if count]
     return f"a word of the class {listed(classes, last='or')}" if classes else "no word"

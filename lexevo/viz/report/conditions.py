@@ -10,6 +10,7 @@ import pandas as pd
 from lexevo.community.events import ACTIONS
 from lexevo.community.settings import Settings
 from lexevo.experiments.design.points import CLASSES
+from lexevo.experiments.statistics.summaries import SHARES, SUMMARY_COLUMNS
 from lexevo.experiments.statistics.tables import is_ordered, number_rows
 from lexevo.experiments.storage.manifest import Info
 from lexevo.viz import look
@@ -17,6 +18,7 @@ from lexevo.viz.descriptions.phrases import assignments, value_text
 from lexevo.viz.report.paths import FileNames
 
 _LONGEST = 120
+_TAKEN = {*SUMMARY_COLUMNS, *SHARES, "time", "censored", "chance_rate", "seed"}
 
 
 def is_label(key: str) -> bool:
@@ -31,14 +33,16 @@ class Conditions:
             key: _texts(key, [point["values"][key] for point in info["points"]], files)
             for key in info["varied"]
         }
+        # A free label may have the name of a column of outcomes or of summaries.
+        self._renamed = {key: f"{key} (label)" for key in info["varied"] if key in _TAKEN}
+        self.keys = [self._renamed.get(key, key) for key in info["varied"]]
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table of runs, with readable text in place of paths and JSON."""
         points = self._point_of[table["run"]]
         texts = {key: own for key, own in self._texts.items() if key in table}
-        return table.assign(
-            **{key: own[points] for key, own in texts.items() if not is_ordered(table[key])}
-        )
+        texts = {key: own[points] for key, own in texts.items() if not is_ordered(table[key])}
+        return table.assign(**texts).rename(columns=self._renamed)
 
 
 def _texts(key: str, cells: list[Any], files: FileNames) -> np.ndarray:
@@ -57,7 +61,7 @@ def _worded(key: str, cell: str) -> str:
         return cell
     if key == "events" and isinstance(value, list):
         return "; ".join(map(_event, value)) or "none"
-    return assignments(value) if value and isinstance(value, dict) else value_text(value)
+    return value_text(value)
 
 
 def _event(event: Mapping[str, Any]) -> str:

@@ -121,9 +121,10 @@ def sweep_headline(study: Study, summary: pd.DataFrame) -> str:
     chance = f" Chance gives {study.form(study.chance)}.{attested.sentence(study)}"
     if not (apart := groups.apart_sentence(study)):
         return _across_conditions(study, summary, what) + chance + _fates(study)
-    ends = study.group_ends
+    gaps, ends = groups.gaps(study), study.group_ends
+    ends = ends[ends["group"].isin(ends["group"][ends["run"].map(gaps) > study.wide])]
     if ends["group"].nunique() > groups.MOST_NAMED:
-        widest = study.ends.set_index("run").astype(object).loc[run := groups.gaps(study).idxmax()]
+        widest = study.ends.set_index("run").astype(object).loc[run := gaps.idxmax()]
         low, high = map(study.form, ends[study.measure][ends["run"] == run].agg(["min", "max"]))
         where = named(widest, study.naming)
         return f"{apart}In one run with {where}, their {what} ranged from {low} to {high}.{chance}"
@@ -163,12 +164,13 @@ def _across_conditions(
         return " ".join(texts)
 
     lowest, highest = (pick(whole, key=lambda row: row.mean) for pick in (min, max))
-    place = "In the rest" if texts else f"Across {counted(len(whole), 'condition')}"
+    opening = "The" if len(whole) == 1 else f"Across {len(whole):,} conditions, the"
+    opening = "In the rest, the" if texts else opening
     low, high = (f"{form(row.mean)} ({where(row)})" for row in (lowest, highest))
     alike = form(lowest.mean) == form(highest.mean)
     found = f"was {form(lowest.mean) if len(whole) > 1 else low}"
     texts.append(
-        f"{place}, the mean final {what} {found if alike else f'ranged from {low} to {high}'}."
+        f"{opening} mean final {what} {found if alike else f'ranged from {low} to {high}'}."
     )
     if min(lowest.runs, highest.runs) < 2:
         texts.append("Single runs cannot tell a difference from noise.")

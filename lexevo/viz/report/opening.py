@@ -5,6 +5,7 @@ from lexevo.community.networks import NetworkSettings
 from lexevo.community.networks.network import counted
 from lexevo.community.serialization import as_json
 from lexevo.community.settings import Settings
+from lexevo.experiments.design.points import CLASSES
 from lexevo.experiments.design.scenarios import SCENARIOS
 from lexevo.experiments.storage.manifest import point_settings
 from lexevo.viz.descriptions import communities
@@ -19,7 +20,7 @@ _MOST_LANGUAGES, _MOST_EVENTS, _MOST_CONDITIONS, _LONGEST_LIST = 3, 40, 3, 400
 # These have sentences of their own, or decide only what is recorded.
 _TOLD = {
     *NetworkSettings.model_fields,
-    *("language", "concepts", "constraints", "aptness", "groups", "group_by", "events"),
+    *("language", "concepts", "constraints", "learner", "aptness", "groups", "group_by", "events"),
     *("generations", "collect_every", "collect_speakers_every", "word_histories", "measures"),
 }
 
@@ -53,7 +54,7 @@ def introduction(study: Study) -> list[str]:
         "Groups, which may have settings of their own, differ between conditions."
         if {"groups", "group_by"} & study.differing
         else communities.describe_groups(study.settings),
-        *study.own_code(study.first_run),
+        *(() if study.differing & CLASSES.keys() else study.own_code(study.first_run)),
         _other_settings(study),
         _length(study),
     ]

@@ -62,6 +62,8 @@ def _settings(info: Info, files: FileNames) -> Table:
     ]
     for root in points[0]:
         for key, values in _parts(root, [point[root] for point in points]):
+            if len(values) == 1 and key in info["varied"]:  # Objects may share a name.
+                values = list(dict.fromkeys(point["values"][key] for point in info["points"]))
             if len(values) > 1:
                 texts = [files.shortened(value_text(value)) for value in values]
                 rows.append([key, f"varied: {listed(look.labels(texts, _LONGEST_CELL // 2))}"])

@@ -44,14 +44,15 @@ class Study:
     def __init__(self, results: Results) -> None:
         self.results, self.info = results, results.info
         self.files = FileNames(self.info["inputs"])
-        self.labelled = Conditions(self.info, self.files).labelled
+        conditions = Conditions(self.info, self.files)
+        self.labelled, self._keys = conditions.labelled, conditions.keys
         # Results of format 1 have no such column, as their populations could not change.
         self._size = ["members"] if "members" in results.final else []
         pieces = results.model_in_pieces([*_RATES, *self._size])
-        ends = pd.concat([outcomes(rows, by=results.varied) for rows in pieces])
-        self.ends = self.labelled(ends.sort_values("run", ignore_index=True))
+        ends = pd.concat([outcomes(self.labelled(rows), by=self._keys) for rows in pieces])
+        self.ends = ends.sort_values("run", ignore_index=True)
         self.ends["observed_expected"] = self.final("observed_expected")
-        self.varied = [name for name in results.varied if self.ends[name].nunique(dropna=False) > 1]
+        self.varied = [name for name in self._keys if self.ends[name].nunique(dropna=False) > 1]
         # With their seeds, runs that are not independent count once wherever points are pooled.
         self.ends["seed"] = [self.info["runs"][run]["seed"] for run in self.ends["run"]]
         self.first_run = int(self.ends["run"].min())
@@ -65,7 +66,7 @@ class Study:
             key
             for key in {key for point in self.points.values() for key in point["settings"]}
             if any(point_settings(self.info, n)[key] != self.settings[key] for n in self.points)
-        }
+        } | {key.split(".")[0] for key in self.varied}
         # The generation in which each such run lost its last speaker.
         ended = results.final[nobody_left(results.final)]
         self.died_out: dict[int, int] = dict(zip(ended["run"], ended["generation"], strict=True))
@@ -101,9 +102,9 @@ class Study:
         found, keys = [], ["run", "group"]
         for rows in filter(len, self.results.groups_in_pieces([*_RATES, "members"])):
             sizes = rows.groupby(keys)["members"].agg(members="last", mean_members="mean")
-            ends = outcomes(rows, measure=self.measure, by=[*self.results.varied, "group"])
+            ends = outcomes(self.labelled(rows), measure=self.measure, by=[*self._keys, "group"])
             found.append(ends.join(sizes, on=keys))
-        return self.labelled(pd.concat(found, ignore_index=True)) if found else pd.DataFrame()
+        return pd.concat(found, ignore_index=True) if found else pd.DataFrame()
 
     def language(self, run: int) -> Language | None:
         """A run's language, unless its files are gone or changed."""
