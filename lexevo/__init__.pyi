@@ -22,6 +22,7 @@ from .experiments.inference.power import Power as Power
 from .experiments.inference.sensitivity import Sensitivity as Sensitivity
 from .experiments.results import Results as Results
 from .experiments.results import load as load
+from .experiments.statistics.attested import beside_attested as beside_attested
 from .experiments.statistics.families import FamilyTree as FamilyTree
 from .experiments.statistics.families import family_tree as family_tree
 from .experiments.statistics.lifetimes import word_lifetimes as word_lifetimes

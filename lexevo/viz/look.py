@@ -36,6 +36,8 @@ _HEAD = 12  # Characters that a label keeps from its start, when its middle is l
 _AXIS_LABELS = {
     "violation_rate": "Violation rate",
     "observed_expected": "Observed / expected",
+    "leak_slope": "Leak slope",
+    "constraints_held": "Constraints held",
     "fst": "Differentiation (Fst)",
     "extinct": "Share of runs extinct",
     "fixed": "Share of runs fixed",
@@ -148,7 +150,7 @@ def name_ticks(axis: Any, values: Iterable[object], most: int = 40) -> None:
         angle = 30 if width > _NARROW or max(map(len, names)) < 12 else 90
         slant = {"rotation": angle, "ha": "right", "va": "center", "rotation_mode": "anchor"}
     else:
-        names = [textwrap.fill(name, each, break_on_hyphens=False) for name in names]
+        names = [textwrap.fill(name, each) for name in names]
     axis.set_ticks(places, names, **literal(), **slant)
 
 
@@ -178,7 +180,7 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], title: str | None = 
     )
     key.get_title().set(**literal() | {"color": MUTED})
     for label, (_, text) in zip(key.get_texts(), entries, strict=True):
-        label.set(text=textwrap.fill(text, width - 6, break_on_hyphens=False), **literal())
+        label.set(text=textwrap.fill(text, width - 6), **literal())
 
 
 def colors(count: int, *, ordered: bool = False) -> list[str]:

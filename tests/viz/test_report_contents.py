@@ -208,6 +208,14 @@ def test_a_varied_dotted_key_is_shown_as_varied(tmp_path):
     ]
 
 
+def test_a_label_may_have_the_name_of_a_statistic(tmp_path):
+    points = [{"time": "early", "mean": "a", "mu": 0}, {"time": "late", "mean": "b", "mu": 1}]
+    results, path = report(tmp_path, points=points, labels=["time", "mean"])
+    assert ["late", "b", "1", "1"] in [row[:4] for row in rows(path)]
+    with pytest.raises(lexevo.InputError, match="'mean' is a column of the summary"):
+        lexevo.summarize(results)
+
+
 def test_events_that_differ_late_get_labels_that_differ(tmp_path):
     loans = [[{"generation": 1, "action": "borrow", "count": count}] for count in (10, 300)]
     _, path = report(tmp_path, vary={"events": loans})

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from xml.etree import ElementTree
 
+import networkx as nx
 import pytest
 
 import lexevo
@@ -13,7 +14,7 @@ from lexevo.experiments.replication import evolution, learning
 from lexevo.viz.report.discovery import save_discovery
 from lexevo.viz.report.induction import write_induction_report
 from tests.viz.firefox import firefox
-from tests.viz.test_report import pictures, report, text_of
+from tests.viz.test_report import SMALL, pictures, report, text_of
 
 PHONE, A4 = 390, 688  # CSS pixels across, within the margins for A4.
 KINDS = [
@@ -21,7 +22,7 @@ KINDS = [
     "sweep",
     *(
         pytest.param(kind, marks=pytest.mark.slow)
-        for kind in ("replication", "discovery", "induction")
+        for kind in ("replication", "discovery", "induction", "phonology", "sensitivity")
     ),
 ]
 # What sticks out of the page or of its cell, and the least size at which a plot's text is drawn.
@@ -55,6 +56,19 @@ def sweep(folder):
     keys = ["coinage_selection", "encounter_selection", "talkativeness", "inventiveness", "sigma"]
     points = [dict.fromkeys(keys, n + 0.125) | {"network": "karate"} for n in (1, 2, 188)]
     return report(folder, points=points, replicates=2)[1]
+
+
+def phonology(folder):
+    settings = {"language": "english-phonotactics", "concepts": 2000, "monomorphemes": None}
+    return report(folder, replicates=2, **settings)[1]
+
+
+def sensitivity(folder):
+    nx.write_graphml(nx.path_graph(3), network := folder / "village.graphml")
+    free = {"sigma": (0.5, 2), "coinage_selection": (0, 2)}
+    settings = SMALL | {"network": network, "generations": 3, "learner": "optimum"}
+    lexevo.sensitivity(free=free, samples=8, seed=1, out=folder / "out", **settings)
+    return folder / "out" / "report.html"
 
 
 def replication(folder):

@@ -253,7 +253,10 @@ def large_difference(measure: str, values: np.ndarray, chance: float | None = No
         return min(chance, 1 - chance)
     if measure in (RATE, "agreement", "diversity", "consensus", "fst"):
         return 0.5
-    return 1.0 if measure.startswith("observed_expected") else abs(values).max()
+    if measure.startswith("observed_expected"):
+        return 1.0
+    # Slopes lie about 0, where their own size would make any noise look large.
+    return abs(values).max(initial=0.1 if measure == "leak_slope" else 0)
 
 
 def incidence(data: Any, *, by: Columns = None) -> pd.DataFrame:

@@ -63,6 +63,15 @@ def nobody_left(table: pd.DataFrame) -> np.ndarray:
     return (numbers(table, "members") == 0) & empty
 
 
+def is_last(table: pd.DataFrame) -> np.ndarray:
+    """The rows of each run's last generation."""
+    if "generation" not in table:
+        return np.ones(len(table), bool)
+    times = table["generation"]
+    last = times.groupby(table["run"]).transform("max") if "run" in table else times.max()
+    return (times == last).to_numpy()
+
+
 def require_columns(table: pd.DataFrame, *names: str) -> None:
     for name in names:
         if name not in table.columns:

@@ -6,6 +6,10 @@ _MEANINGS = {
     "violation_rate": "The violation rate is the share of a speaker's compounds that {predicate}.",
     "observed_expected": "Observed / expected is the violation rate divided by the rate that "
     "chance would give. At 1 there is no bias, and below 1 {plural} are avoided.",
+    "leak_slope": "The leak slope is how much of the penalty that a sequence has within morphemes "
+    "also acts at the boundary of compounds, over all the patterns. At 0 nothing leaks, and at 1 "
+    "the boundary makes no difference.",
+    "constraints_held": "This is the mean number of constraints that a speaker has taken up.",
     "penalty": "The penalty is how much worse a grammar scores compounds that {predicate} than "
     "other compounds.",
     "leak": "The leak is how much rarer a grammar expects {plural} to be in compounds than they "
@@ -31,5 +35,12 @@ _MEANINGS = {
 
 def describe_measure(name: str, terms: Terms) -> str:
     """A sentence or two on a built-in measure, or nothing for one of the user's own."""
+    if (pattern := name.removeprefix("observed_expected_")) != name:
+        return (
+            f"This is the number of violations of “{pattern}” at the boundaries of compounds, "
+            "divided by the number that chance would give."
+        )
+    if (constraint := name.removeprefix("has_")).startswith("*"):
+        return f"This is the share of speakers who have taken up the constraint {constraint}."
     key = "weight" if name.startswith("weight_") else name
     return _MEANINGS.get(key, "").format(**terms._asdict())

@@ -6,6 +6,8 @@ from typing import Any
 
 from lexevo.community.serialization import PYTHON
 
+UNBROKEN_DASH = "\N{WORD JOINER}–\N{WORD JOINER}"  # No line breaks within an interval.
+
 
 def listed(items: Iterable[str], most: int = 8, last: str = "and") -> str:
     """The items as "a, b and c", with a count in place of those after the first `most`."""

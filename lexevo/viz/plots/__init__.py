@@ -5,6 +5,7 @@
 """
 
 from lexevo.viz.plots.ages import apparent_time, word_ages, word_lifetimes
+from lexevo.viz.plots.attested import attested_intervals, attested_scatter
 from lexevo.viz.plots.families import family_tree
 from lexevo.viz.plots.grammars import weight_trajectories, weights
 from lexevo.viz.plots.histories import trajectories
@@ -26,6 +27,8 @@ from lexevo.viz.plots.sweeps import fates, outcome, phase_diagram
 __all__ = [
     "Layout",
     "apparent_time",
+    "attested_intervals",
+    "attested_scatter",
     "chance_intervals",
     "elementary_effects",
     "emulator_check",

@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 
 from lexevo.errors import InputError
 from lexevo.experiments.statistics.clusters import mean_misleads
-from lexevo.experiments.statistics.tables import measurements, nobody_left, require_columns
+from lexevo.experiments.statistics.tables import is_last, measurements, nobody_left, require_columns
 from lexevo.viz import look
 from lexevo.viz.plots.events import happenings, mark_events
 from lexevo.viz.plots.references import Entries
@@ -38,7 +38,7 @@ def weights(data: Any, *, most: int = 24, ax: Axes | None = None) -> Axes:
         ends = pd.DataFrame([dict(data.items())], dtype=float)
     else:
         table = measurements(data)
-        if nobody_left(table := table[_is_last(table)]).all():
+        if nobody_left(table := table[is_last(table)]).all():
             raise InputError("The population died out, so there are no weights at the end.")
         ends = _weight_columns(table)
     kept = ends.loc[:, _largest(ends.abs().mean(), most)].dropna(how="all")
@@ -92,7 +92,7 @@ def weight_trajectories(
     kept = every.loc[:, _largest(every.abs().groupby(times).mean().max(), most)]
     means = kept.groupby(times).mean()
     means = means.iloc[look.spaced(len(means), _MOST_POINTS)]
-    split = _split(kept[_is_last(table)]) & ("run" in table)
+    split = _split(kept[is_last(table)]) & ("run" in table)
 
     ax, entries = look.styled(ax), Entries()
     ax.axhline(0, color=look.MUTED, linewidth=0.8)
@@ -111,15 +111,6 @@ def weight_trajectories(
     ax.margins(x=0.005, y=0.08)
     ax.autoscale_view()
     return ax
-
-
-def _is_last(table: pd.DataFrame) -> np.ndarray:
-    """The rows of each run's last generation."""
-    if "generation" not in table:
-        return np.ones(len(table), bool)
-    times = table["generation"]
-    last = times.groupby(table["run"]).transform("max") if "run" in table else times.max()
-    return (times == last).to_numpy()
 
 
 def _split(ends: pd.DataFrame) -> pd.Series:

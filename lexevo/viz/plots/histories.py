@@ -91,7 +91,9 @@ def trajectories(
             _mark_ends(ax, times, runs[ended], color)
         entries.append((series.symbol(marker="x", linewidth=0), "died out"))
     entries += mark_events(ax, happenings(data, events, table["generation"].max()))
-    entries += mark_chance(ax, chance) + mark_attested(ax, attested) + mark_theory(ax, theory)
+    entries += (
+        mark_chance(ax, chance) + mark_attested(ax, attested) + mark_theory(ax, theory, measure)
+    )
     series.legend(ax, entries)
     look.label_axes(ax, "Generation", look.axis_label(measure))
     look.whole_ticks(ax.xaxis)

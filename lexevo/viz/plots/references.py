@@ -7,6 +7,8 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from lexevo.errors import InputError
+from lexevo.experiments.statistics.summaries import RATE
 from lexevo.viz.look import INK, MUTED
 
 Entries = list[tuple[Artist, str]]
@@ -26,25 +28,28 @@ def mark_attested(ax: Axes, attested: float | None) -> Entries:
     return [(ax.axhline(attested, **style), "attested")]
 
 
-def mark_theory(ax: Axes, theory: Any) -> Entries:
-    """A line at a rate, or at the rate that a `Prediction` expects."""
+def mark_theory(ax: Axes, theory: Any, measure: str) -> Entries:
+    """A line at a value, or at the value of the measure that a `Prediction` expects."""
     if theory is None:
         return []
-    rate, label, alpha = _read(theory)
+    rate, label, alpha = _read(theory, measure)
     return [(ax.axhline(rate, color=INK, linewidth=1.4, dashes=(1, 1.6), alpha=alpha), label)]
 
 
-def mark_predictions(ax: Axes, predictions: Iterable[tuple[float, Any]]) -> Entries:
+def mark_predictions(ax: Axes, predictions: Iterable[tuple[float, Any]], measure: str) -> Entries:
     """A dash for each place along the x axis that has a rate or a `Prediction`."""
     marks: dict[str, Artist] = {}
     for place, theory in predictions:
         if theory is not None:
-            rate, label, alpha = _read(theory)
+            rate, label, alpha = _read(theory, measure)
             (marks[label],) = ax.plot(place, rate, "_", color=INK, ms=20, mew=1.6, alpha=alpha)
     return [(mark, label) for label, mark in marks.items()]
 
 
-def _read(theory: Any) -> tuple[float, str, float]:
+def _read(theory: Any, measure: str) -> tuple[float, str, float]:
     if isinstance(theory, Real):
         return float(theory), "theory", 1
-    return (theory.expected_rate, OUTSIDE, 0.35) if theory.outside else _read(theory.expected_rate)
+    if measure != RATE and measure not in theory.measures:
+        raise InputError(f"The theory does not predict {measure}. Give a number as theory.")
+    value = theory.expected_rate if measure == RATE else theory.measures[measure]
+    return (value, OUTSIDE, 0.35) if theory.outside else (value, "theory", 1)

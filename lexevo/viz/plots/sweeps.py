@@ -110,7 +110,7 @@ def outcome(
         entries.append((series.symbol(lw=0), f"{left_out:,} died out, not shown"))
     predicted = [(at, (theory or {}).get(value)) for at, value in zip(places, values, strict=True)]
     entries += mark_chance(ax, chance) + mark_attested(ax, attested)
-    series.legend(ax, entries + mark_predictions(ax, predicted))
+    series.legend(ax, entries + mark_predictions(ax, predicted, measure))
     look.label_axes(ax, look.shown(x or "", 200), _outcome_label(measure, since))
     return ax
 

@@ -44,8 +44,9 @@ def _ratios(study: Study) -> Table:
     firsts = (runs["run"].iloc[0] for _, runs in each_condition(study.ends, study.varied))
     figures, rows = summary.drop(columns=study.varied).itertuples(), []
     for values, row, run in zip(cells(summary, study.varied), figures, firsts, strict=False):
-        if (language := study.language(run)) and language.attested:
-            rows.append([*values, *mean_cells(row), f"{language.attested.ratio:.3f}"])
+        if (language := study.language(run)) and language.restrictions:
+            ratio = language.attested_measures().values[RATIO]
+            rows.append([*values, *mean_cells(row), f"{ratio:.3f}"])
     headings = ["Simulated observed / expected, at the end", "95% interval", "Attested"]
     return Table(
         [*map(cell, study.varied), *headings], rows, _START, text_columns=len(study.varied)

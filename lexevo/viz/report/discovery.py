@@ -15,6 +15,7 @@ from lexevo.phonotactics.leaks.discovery import EXCESS, ConstraintTest, Discover
 from lexevo.phonotactics.leaks.results import count_text, deficit_text, p_text, ratio_texts
 from lexevo.viz import figures
 from lexevo.viz.descriptions.notation import NOTATION, breakable
+from lexevo.viz.descriptions.phrases import UNBROKEN_DASH
 from lexevo.viz.masking import masked
 from lexevo.viz.plots.leaks import leak_intervals, leak_scatter
 from lexevo.viz.report.page import Page, Section, Table, Tile, picture
@@ -28,7 +29,6 @@ FILES = (
     "leaks.pdf",
     "language.toml",
 )
-_DASH = "\N{WORD JOINER}–\N{WORD JOINER}"  # No line breaks within an interval.
 _LEDGER = "discovery"
 _INTRODUCTION = (
     "Martin (2011), “Grammars leak”, found that sequences which are banned within morphemes are "
@@ -137,7 +137,7 @@ def _page(result: Discovery) -> Page:
 
 def _tables(tests: list[tuple[int, ConstraintTest]], folded: str) -> list[Table]:
     def with_interval(texts: list[str]) -> str:
-        return "{} ({})".format(*texts).replace(" to ", _DASH) if texts[0] != "-" else "-"
+        return "{} ({})".format(*texts).replace(" to ", UNBROKEN_DASH) if texts[0] != "-" else "-"
 
     figure_rows, word_rows = [], []
     for number, each in tests:

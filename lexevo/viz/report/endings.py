@@ -14,7 +14,7 @@ _WIDE = 0.3
 Form = Callable[[float], str]
 
 
-def percent(share: float) -> str:
+def percent(share: float | None) -> str:
     return "–" if pd.isna(share) else f"{share:.1%}"
 
 
@@ -22,9 +22,9 @@ def span(low: float, high: float, form: str = "z.3f") -> str:
     return "–" if pd.isna(low) else f"{low:{form}} to {high:{form}}"
 
 
-def wide_range(measure: str, chance: float) -> float:
-    """The range beyond which a mean alone says too little of rates, or of their ratios."""
-    return _WIDE * large_difference(measure, np.empty(0), chance)
+def wide_range(measure: str, chance: float, values: np.ndarray) -> float:
+    """The range beyond which a mean alone says too little of these values."""
+    return _WIDE * large_difference(measure, values, chance)
 
 
 def two_clusters(row: Any, form: Form) -> str:

@@ -33,7 +33,7 @@ def ended_apart(study: Study) -> bool:
 
 def range_tile(study: Study) -> Tile:
     low, high = study.group_ends[study.measure].agg(["min", "max"])
-    value = span(low, high, ".0%" if study.measure == RATE else ".2f")
+    value = span(low, high, ".0%" if study.measure == RATE else "z.2f")
     label = f"{study.final_heading.lower()}, among the groups"
     return Tile(value, label, study.meaning(study.measure))
 

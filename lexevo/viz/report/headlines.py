@@ -11,7 +11,7 @@ from lexevo.viz import look
 from lexevo.viz.descriptions.phrases import capital
 from lexevo.viz.report import attested, groups
 from lexevo.viz.report.conditions import named
-from lexevo.viz.report.endings import percent, span, two_clusters
+from lexevo.viz.report.endings import percent, two_clusters
 from lexevo.viz.report.study import Study
 
 _FEWEST_AVERAGED = 10
@@ -21,33 +21,33 @@ _MOST_SPLIT, _MOST_SPREAD = 4, 2  # Conditions that are named.
 def run_headline(study: Study, summary: Any, prediction: Any) -> str:
     if not summary.runs:
         return _without_survivors(study)
-    model, runs = study.results.model, summary.runs
+    model, runs, form = study.results.model, summary.runs, study.form
     model = model[~model["run"].isin(study.died_out)]
     first, last = model["generation"].min(), model["generation"].max()
-    start = model[RATE][model["generation"] == first].mean()
+    start = model[study.measure][model["generation"] == first].mean()
     length = counted(int(last - first), "generation")
     opening = f"Over {length}" if runs == 1 else f"In {runs:,} runs of {length}"
     if study.died_out:
         opening = f"In the {counted(runs, 'run')} that lasted all {length}"
     low, high = (summary.mean,) * 2 if runs == 1 else (summary.low, summary.high)
     verb = "fell" if high < start - 0.001 else "rose" if low > start + 0.001 else "went"
-    end = percent(summary.mean)
+    end = form(summary.mean)
     if summary.bimodal:
-        verb, end = "split, going", two_clusters(summary, percent)
+        verb, end = "split, going", two_clusters(summary, form)
     elif summary.highest - summary.lowest > study.wide:
         verb = "spread, going"
-        end = f"between {percent(summary.lowest)} and {percent(summary.highest)} (mean {end})"
+        end = f"between {form(summary.lowest)} and {form(summary.highest)} (mean {end})"
     elif runs > 1:
-        interval = f" (95% interval {span(low, high, '.1%')})"
-        end = f"a mean of {end}{interval if percent(low) != percent(high) else ''}"
+        interval = f" (95% interval {form(low)} to {form(high)})"
+        end = f"a mean of {end}{interval if form(low) != form(high) else ''}"
     apart = groups.apart_sentence(study)
     whole = (
-        f"{opening}, the share of {'all their ' * bool(apart)}compounds that "
-        f"{study.terms.predicate} {verb} from {percent(start)} to {end}, where chance gives "
-        f"{percent(study.chance)}.{attested.sentence(study)}{_fates(study)}"
+        f"{opening}, the {study.subject}{' in the whole community' * bool(apart)} {verb} from "
+        f"{form(start)} to {end}, where chance gives {form(study.chance)}."
+        f"{attested.sentence(study)}{_fates(study)}"
     )
     if apart:
-        return apart + groups.endings_sentence(study) + whole
+        return apart + groups.endings_sentence(study) + whole.strip()
     whole += _level(study, summary, prediction)
     return f"{whole} {groups.endings_sentence(study) or _speakers(study)}".strip()
 
@@ -63,14 +63,14 @@ def _without_survivors(study: Study) -> str:
         text += (
             f" When it was last measured, at generation {row.generation:,}, the share of compounds "
             f"that {study.terms.predicate} was {percent(row.violation_rate)}, where chance gives "
-            f"{percent(study.chance)}."
+            f"{percent(study.chance_rate)}."
         )
     return text
 
 
 def _speakers(study: Study) -> str:
     """Speakers may part ways without being in groups."""
-    if not study.company or (speakers := study.results.speakers).empty:
+    if study.measure != RATE or not study.company or (speakers := study.results.speakers).empty:
         return ""
     rates = speakers[speakers["generation"] == speakers["generation"].max()].groupby("run")[RATE]
     gaps = rates.max() - rates.min()
@@ -86,13 +86,13 @@ def _level(study: Study, summary: Any, prediction: Any) -> str:
     """With meaning a rate wanders about a level, of which its last value says little."""
     if not study.keeps_a_bias or summary.bimodal or study.died_out:
         return ""
-    rates = study.results.model.groupby("generation")[RATE].mean()
+    rates = study.results.model.groupby("generation")[study.measure].mean()
     late = rates[rates.index >= (rates.index[0] + rates.index[-1]) / 2]
     text, which = "", "the mean of the runs" if len(study.ends) > 1 else "it"
     if len(late) >= _FEWEST_AVERAGED:
         text = (
-            f" From generation {late.index[0]:,} on, {which} averaged {percent(late.mean())}, and "
-            f"moved between {percent(late.min())} and {percent(late.max())}."
+            f" From generation {late.index[0]:,} on, {which} averaged {study.form(late.mean())}, "
+            f"and moved between {study.form(late.min())} and {study.form(late.max())}."
         )
     if prediction and not prediction.outside and all(0 < x < 1 for x in prediction.likely_range):
         text += f" The theory expects a stable level near {prediction.expected_rate:.0%}."
@@ -116,8 +116,7 @@ def _fates(study: Study) -> str:
 
 
 def sweep_headline(study: Study, summary: pd.DataFrame) -> str:
-    what = f"share of compounds that {study.terms.predicate}"
-    what = what if study.measure == RATE else "observed / expected"
+    what = study.subject
     chance = f" Chance gives {study.form(study.chance)}.{attested.sentence(study)}"
     if not (apart := groups.apart_sentence(study)):
         return _across_conditions(study, summary, what) + chance + _fates(study)

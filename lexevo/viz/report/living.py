@@ -34,8 +34,8 @@ def _by_ending(study: Study, rows: pd.DataFrame, summary: Any) -> tuple[pd.DataF
     """The rows, and the column by which to colour them if their runs split."""
     if not summary.bimodal:
         return rows, []
-    upper = in_upper_cluster(study.ends.set_index("run")[RATE], summary)
-    names = upper.map({False: percent(summary.lower_mean), True: percent(summary.upper_mean)})
+    upper = in_upper_cluster(study.ends.set_index("run")[study.measure], summary)
+    names = upper.map({False: study.form(summary.lower_mean), True: study.form(summary.upper_mean)})
     return rows.assign(**{_ENDING: rows["run"].map(names)}), [_ENDING]
 
 
@@ -67,8 +67,7 @@ def word_ages_picture(study: Study, ages: pd.DataFrame, **options: Any) -> Pictu
     )
     if ages["run"].nunique() == 1:
         caption += " One run is noisy: replicates give intervals."
-    chance = study.chance if study.measure == RATE else None
-    return picture(caption, plots.word_ages, ages, chance=chance, **options)
+    return picture(caption, plots.word_ages, ages, chance=study.chance_rate, **options)
 
 
 def words(study: Study, summary: Any) -> Section | None:

@@ -14,7 +14,7 @@ from lexevo.viz.descriptions.languages import describe_language, language_name
 from lexevo.viz.descriptions.phrases import assignments, capital, listed
 from lexevo.viz.report.conditions import cell, is_label, named
 from lexevo.viz.report.page import Table
-from lexevo.viz.report.study import Study
+from lexevo.viz.report.study import SLOPE, Study
 
 _MOST_LANGUAGES, _MOST_EVENTS, _MOST_CONDITIONS, _LONGEST_LIST = 3, 40, 3, 400
 # These have sentences of their own, or decide only what is recorded.
@@ -34,8 +34,11 @@ def kind(study: Study) -> str:
 
 def title(study: Study) -> str:
     names = [language_name(each) for each in study.languages if each]
-    place = f" in {listed(names, 2)}" if len(names) == len(study.languages) else ""
-    subject = capital(study.terms.plural) + place
+    place = listed(names, 2) if len(names) == len(study.languages) else "a language"
+    subject = (
+        "The phonotactics of" if study.measure == SLOPE else f"{capital(study.terms.plural)} in"
+    )
+    subject += f" {place}"
     if settings := [cell(key) for key in study.varied if not is_label(key)] or study.varied:
         return f"{subject}, varying {listed(settings, 4)}"
     speakers = study.point(study.first_run)["resolved"]["speakers"]

@@ -1,6 +1,7 @@
 """What a report is made of, and how it becomes one HTML file."""
 
 import io
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ WIDE, HALF = (9.2, 3.9), (4.3, 3.1)
 _BYTES_AN_INCH = 20_000  # Of width. The marks of a larger drawing are embedded as an image.
 _WRAPPED_TEXT = 16  # The fewest characters across in which a column of text still reads well.
 _LONGEST_WORD = 24
+_BREAKS = re.compile(" |(?<=[a-z]-)(?=[a-z])")
 
 
 class Picture(NamedTuple):
@@ -40,8 +42,8 @@ class Table(NamedTuple):
         """The characters across that each column needs, with no number or usual word broken."""
         widths = []
         for number, cells in enumerate(zip(self.headings, *self.rows, strict=True)):
-            texts = list(map(str, cells))
-            width = max(len(word) for text in texts for word in text.split(" "))
+            texts = [str(cell).replace("\N{WORD JOINER}", "") for cell in cells]
+            width = max(len(word) for text in texts for word in _BREAKS.split(text))
             if number < self.text_columns:
                 wrapped = min(max(map(len, texts[1:]), default=0), _WRAPPED_TEXT)
                 width = max(min(width, _LONGEST_WORD), wrapped)

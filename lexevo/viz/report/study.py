@@ -34,9 +34,11 @@ if TYPE_CHECKING:
 
 # The theory learns thousands of grammars, which beyond these sizes would hold a report up.
 _MOST_LEARNING = 250_000  # Words times cells of the class table.
+_MOST_CLASSES = 5_000  # Of a whole phonology.
 _MOST_SPEAKERS = 5_000
 _MOST_NAMED = 10
 _PLAIN = as_json(SpeechCommunity)
+SLOPE = "leak_slope"
 _RATES = [RATE, "observed_expected"]
 
 
@@ -70,14 +72,37 @@ class Study:
         # The generation in which each such run lost its last speaker.
         ended = results.final[nobody_left(results.final)]
         self.died_out: dict[int, int] = dict(zip(ended["run"], ended["generation"], strict=True))
-        chances = {point["resolved"]["chance_rate"] for point in self.info["points"]}
-        # Languages with different chance rates compare only by observed over expected.
-        self.measure = RATE if len(chances) == 1 else "observed_expected"
-        self.chance: float = chances.pop() if self.measure == RATE else 1.0
-        self.form: Form = percent if self.measure == RATE else "{:.2f}".format
-        self.wide = wide_range(self.measure, self.chance)
-        self.final_heading = f"Final {look.axis_label(self.measure).lower()}"
         self._languages: dict[str, Language | None] = {}
+        self._predictions: dict[int, Prediction | None] = {}
+        chances = {point["resolved"]["chance_rate"] for point in self.info["points"]}
+        self.chance_rate: float | None = chances.pop() if len(chances) == 1 else None
+        # The measure that headlines give, its value without any bias, and how it is written.
+        self.measure, self.chance, self.form = self._main_measure()
+        self.ends[self.measure] = self.final(self.measure)
+        self.wide = wide_range(
+            self.measure, self.chance, self.ends[self.measure].dropna().to_numpy()
+        )
+        self.final_heading = f"Final {look.axis_label(self.measure).lower()}"
+
+    def _main_measure(self) -> tuple[str, float, Form]:
+        final, own = self.results.final, self.info["reporters"]["model"]
+        if (
+            SLOPE in final
+            and SLOPE not in own
+            and (final[SLOPE].notna() | nobody_left(final)).all()
+        ):
+            return SLOPE, 0.0, "{:z.3f}".format
+        if self.chance_rate is None:
+            # Languages with different chance rates compare only by observed over expected.
+            return "observed_expected", 1.0, "{:.2f}".format
+        return RATE, self.chance_rate, percent
+
+    @property
+    def subject(self) -> str:
+        """The main measure, as a noun phrase."""
+        if self.measure == RATE:
+            return f"share of compounds that {self.terms.predicate}"
+        return look.axis_label(self.measure).lower()
 
     def point(self, run: int) -> dict[str, Any]:
         return self.info["points"][self.info["runs"][run]["point"]]
@@ -100,7 +125,7 @@ class Study:
     def group_ends(self) -> pd.DataFrame:
         """As `ends`, for each group of each run, with its last and its mean number of members."""
         found, keys = [], ["run", "group"]
-        for rows in filter(len, self.results.groups_in_pieces([*_RATES, "members"])):
+        for rows in filter(len, self.results.groups_in_pieces([self.measure, *_RATES, "members"])):
             sizes = rows.groupby(keys)["members"].agg(members="last", mean_members="mean")
             ends = outcomes(self.labelled(rows), measure=self.measure, by=[*self._keys, "group"])
             found.append(ends.join(sizes, on=keys))
@@ -130,8 +155,9 @@ class Study:
     def references(self) -> dict[str, Any]:
         """The options of a plot of `measure`, with the lines for chance and the real language."""
         language, *others = self.languages
-        real = language and not others and self.measure == RATE and language.attested
-        attested = language.attested_rate if language and real else None
+        attested = None
+        if language and not others:
+            attested = language.attested_measures().values.get(self.measure)
         return {"measure": self.measure, "chance": self.chance, "attested": attested}
 
     @cached_property
@@ -199,14 +225,23 @@ class Study:
 
     def prediction(self, run: int) -> "Prediction | None":
         """The theory's long-run rate, where it is quick to find."""
+        if run not in self._predictions:
+            self._predictions[run] = self._predict(run)
+        return self._predictions[run]
+
+    def _predict(self, run: int) -> "Prediction | None":
         point = self.point(run)
         if point["resolved"]["speakers"] > _MOST_SPEAKERS or not (found := self.sources(run)):
             return None
         settings, language = found
-        words = point["resolved"]["concepts"]
-        words += language.monomorpheme_counts(settings.monomorphemes).sum()
-        cost = words * language.table.violations.size * len(settings.schedule) / 3
-        if cost > _MOST_LEARNING or not isinstance(settings.learner, str):
+        if language.phonotactics is not None:
+            quick = settings.learner == "optimum" and len(language.counts) <= _MOST_CLASSES
+        else:
+            words = point["resolved"]["concepts"]
+            words += language.monomorpheme_counts(settings.monomorphemes).sum()
+            cost = words * language.table.violations.size * len(settings.schedule) / 3
+            quick = cost <= _MOST_LEARNING and isinstance(settings.learner, str)
+        if not quick:
             return None
         from lexevo.experiments.theory import predict  # SciPy's splines are slow to import.
 

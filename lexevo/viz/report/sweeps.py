@@ -9,14 +9,15 @@ from lexevo.experiments.statistics.summaries import FATES, RATE, summarize
 from lexevo.experiments.statistics.tables import each_condition, is_ordered, number_rows
 from lexevo.viz import look, plots
 from lexevo.viz.plots.histories import MAX_LINES
-from lexevo.viz.report import attested, groups, living, opening
+from lexevo.viz.report import attested, groups, living, opening, patterns
 from lexevo.viz.report.conditions import along_one_axis, cell, cells, named
 from lexevo.viz.report.endings import mean_cells, span
 from lexevo.viz.report.headlines import sweep_headline
 from lexevo.viz.report.page import Page, Picture, Section, Table, Tile, picture
-from lexevo.viz.report.study import Study
+from lexevo.viz.report.study import SLOPE, Study
 
-_MOST_ROWS, _MOST_PANELS, _MOST_PREDICTIONS = 300, 6, 12
+_MOST_ROWS, _MOST_PANELS = 300, 6
+_MOST_PREDICTIONS = {RATE: 12, SLOPE: 6}
 _MOST_COLORS = len(look.PALETTE)
 _THEORY = (
     "The theory calculates where selection and learning come into balance in the long run, which "
@@ -36,6 +37,7 @@ def sweep_page(study: Study) -> Page:
     by = naming if apart and not panels else axes[:1]
     outcomes = _grid_outcomes(study, axes, levels) if grid else _listed(study)
     whole = " These plots average over the groups of each run." * (not study.group_ends.empty)
+    fits = patterns.fits(study)
     rates = [
         Section(
             "Outcomes", [study.meaning(study.measure) + whole, *outcomes, *opening.varied(study)]
@@ -46,14 +48,15 @@ def sweep_page(study: Study) -> Page:
         *(reversed(rates) if groups.ended_apart(study) else rates),
         Section("Trajectories", _through_time(study, by, panels, summary)),
         attested.section(study),
+        patterns.section(study, fits),
         _words(study, by, summary),
         Section("Conditions", [_conditions(study, summary)]),
     ]
     return Page(
         opening.kind(study),
         opening.title(study),
-        sweep_headline(study, summary),
-        _tiles(study, len(summary)),
+        sweep_headline(study, summary) + patterns.sentence(study, fits),
+        _tiles(study, len(summary)) + patterns.tiles(fits),
         [section for section in sections if section],
         study.info["description"],
         introduction=opening.introduction(study),
@@ -67,7 +70,7 @@ def _tiles(study: Study, conditions: int) -> list[Tile]:
     if groups.ended_apart(study):
         return [*tiles, groups.range_tile(study)]
     which = "of the other runs" if study.died_out else "of runs"
-    for fate in FATES if len(lasting) else ():
+    for fate in FATES if len(lasting) and study.measure != SLOPE else ():
         tiles.append(Tile(f"{lasting[fate].mean():.0%}", f"{which} {fate}", study.meaning(fate)))
     return tiles
 
@@ -81,7 +84,7 @@ def _grid_outcomes(study: Study, axes: list[str], levels: dict[str, int]) -> lis
     ends, x = study.ends, axes[0]
     if len(axes) == 1:
         firsts = ends.drop_duplicates(x)
-        few = len(firsts) <= _MOST_PREDICTIONS and study.measure == RATE
+        few = len(firsts) <= _MOST_PREDICTIONS.get(study.measure, 0)
         pairs = zip(firsts[x], firsts["run"], strict=True) if few else ()
         theory = {value: study.prediction(run) for value, run in pairs}
         known = [prediction for prediction in theory.values() if prediction]

@@ -1,0 +1,128 @@
+"""Reports of a whole phonology set simulated against attested values, pattern by pattern."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from scipy import stats
+
+import lexevo
+from lexevo import plots
+from tests.viz.test_report import pictures, text_of
+from tests.viz.test_report_contents import part, rows, texts
+
+SETTINGS = {"learner": "optimum", "generations": 4, "coinages": 200, "seed": 1, "threads": 1}
+NAMES = ["geminate", "nasal-stop", "sibilants"]
+
+
+@pytest.fixture(scope="module")
+def language(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("language"), np.random.default_rng(1)
+
+    def stems(count):
+        return [f"{one} a {other}" for one, other in rng.choice([*"ptnsʃ"], (count, 2))]
+
+    compounds = [
+        f"{first} + {second}" for first, second in zip(stems(400), stems(400), strict=True)
+    ]
+    words = [f"a {one} {other} a" for one, other in ["pn", "ts", "sp", "ʃt", "nʃ", "tp", "nt"] * 40]
+    for name, items in {"compounds": compounds, "words": words}.items():
+        (folder / f"{name}.csv").write_text("\n".join(["segments", *items]), "utf-8")
+    (path := folder / "toy.toml").write_text(
+        'compounds = "compounds.csv"\nmonomorphemes = "words.csv"\n[phonotactics]\n'
+        'geminate = "geminate"\nnasal-stop = "ban: n / p t"\nsibilants = "*{s ʃ}{s ʃ}"\n'
+        'never = "ban: a / a"\n',
+        "utf-8",
+    )
+    return lexevo.load_language(path)
+
+
+def written(tmp_path, language, **design):
+    results = lexevo.sweep(language=language, **SETTINGS | design)
+    return results, lexevo.write_report(results, tmp_path / "report.html")
+
+
+def test_the_comparison_has_students_interval_and_both_margins(language):
+    attested = language.attested_measures().to_frame()
+    real, errors = attested.loc[[f"observed_expected_{name}" for name in NAMES]].to_numpy().T
+    offsets = np.array([[-0.01], [0], [0.01]])
+    margins = np.hypot(stats.t.ppf(0.975, 2) * 0.01 / np.sqrt(3), stats.norm.ppf(0.975) * errors)
+    runs = pd.DataFrame(real + margins * [0.999, 1.001, -1.001] + offsets, columns=NAMES)
+    table = lexevo.beside_attested(runs.add_prefix("observed_expected_"), language=language)
+    assert table["pattern"].tolist() == NAMES
+    assert table["differs"].tolist() == [False, True, True]
+    expected = stats.ttest_1samp(runs, 0).confidence_interval()
+    assert pytest.approx(np.array(expected)) == table[["low", "high"]].to_numpy().T
+
+
+def test_a_pattern_whose_runs_split_has_no_mean_drawn(language):
+    runs = pd.DataFrame(dict.fromkeys(NAMES, np.linspace(0.9, 1, 12)))
+    runs["geminate"] += np.repeat([-0.8, 0.8], 6)
+    table = lexevo.beside_attested(runs.add_prefix("observed_expected_"), language=language)
+    assert table["split"].tolist() == [True, False, False]
+    simulated = plots.attested_intervals(table, ax=Figure().subplots()).lines[1].get_xdata()
+    assert np.isnan(simulated).sum() == 1
+
+
+def test_a_run_sets_each_pattern_beside_its_attested_value(language, tmp_path):
+    results, path = written(tmp_path, language, replicates=3)
+    attested, final, lead = language.attested_measures().values, results.final, part(path, "lead")
+    assert "The phonotactics of toy" in text_of(path)
+    assert f"{final['leak_slope'].mean():z.3f}" in lead
+    assert f"The attested value is {attested['leak_slope']:z.3f}." in lead
+    assert "a short one is bound to fit" in lead
+    theory = lexevo.predict(results.settings()).measures
+    for name in NAMES:
+        _, _, real, simulated, predicted, _ = next(r for r in rows(path) if r[:1] == [name])
+        measure = f"observed_expected_{name}"
+        assert real.startswith(f"{attested[measure]:.2f} (")
+        assert simulated.startswith(f"{final[measure].mean():.2f} (")
+        assert predicted == f"{theory[measure]:.2f}"
+    assert "One of {n} followed by one of {p t}" in text_of(path)
+    assert "No compound could violate the other 1" in text_of(path)
+    assert {"Leak slope", "attested"} <= set(texts(pictures(path)[0]))
+    line = plots.trajectories(
+        results,
+        measure="leak_slope",
+        theory=lexevo.predict(results.settings()),
+        ax=Figure().subplots(),
+    ).lines[-1]
+    assert line.get_ydata()[0] == theory["leak_slope"]
+
+
+def test_a_pattern_has_three_weights_and_their_sum_at_the_boundary(language, tmp_path):
+    results, path = written(tmp_path, language)
+    blind, within, across = (results.final[f"weight_*geminate{m}"].item() for m in ("(+)", "", "+"))
+    figures = [f"{weight:z.2f}" for weight in (blind, within, across, blind + across)]
+    assert ["geminate", "Two identical consonants in a row", *figures] in rows(path)
+
+
+def test_a_sweep_names_the_closest_fit(language, tmp_path):
+    design = {"vary": {"coinage_selection": [20, 0]}, "weights": {"*geminate+": 1}}
+    results, path = written(tmp_path, language, initial_rate="chance", **design)
+    table = lexevo.beside_attested(results).query("coinage_selection == 0")
+    weights = (table["attested_high"] - table["attested"]) ** -2
+    error = np.sqrt((weights * (table["simulated"] - table["attested"]) ** 2).sum() / weights.sum())
+    lead = part(path, "lead")
+    assert re.search(f"closest fit is with coinage_selection = 0, where .*? is {error:.3f}", lead)
+    assert "bound to fit" not in lead
+    with pytest.raises(lexevo.InputError, match="one condition"):
+        plots.attested_scatter(results, ax=Figure().subplots())
+
+
+def test_a_phonology_may_be_one_language_among_others(language, tmp_path):
+    results = lexevo.sweep(vary={"language": ["simplified-english", language]}, **SETTINGS)
+    path = lexevo.write_report(results, tmp_path / "report.html")
+    assert "the mean final observed / expected" in part(path, "lead")
+    assert lexevo.beside_attested(results)["language"].tolist() == ["toy"] * 3
+    with pytest.raises(lexevo.InputError, match="cannot be pooled"):
+        lexevo.beside_attested(results, by=[])
+
+
+def test_the_report_says_which_constraints_selective_learners_have(tmp_path):
+    results, path = written(tmp_path, "simplified-english", learner="selective")
+    held = {row[0]: row[3] for row in rows(path) if len(row) == 4}
+    assert held == {name: f"{results.final[f'has_{name}'].item():.0%}" for name in held}
+    assert "100%" in held.values()
