@@ -37,6 +37,7 @@ nav:
       - networks.md
       - populations.md
       - languages.md
+      - phonologies.md
       - experiments.md
       - analysis.md
       - dashboard.md

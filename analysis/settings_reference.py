@@ -48,6 +48,12 @@ def measures():
         "| `weight_NAME` | community, group, speaker | The mean weight of a constraint. "
         "A speaker who lacks it counts as zero. |"
     )
+    everyone, whole = "community, group, speaker", "In a [whole phonology](phonologies.md#measures)"
+    yield f"| `observed_expected_NAME` | {everyone} | {whole}, a pattern's O/E. |"
+    yield f"| `leak_slope` | community, group | {whole}, the lexicon's leak slope. |"
+    selective = "Under the learner `selective`"
+    yield f"| `constraints_held` | {everyone} | {selective}, how many a speaker took up. |"
+    yield f"| `has_NAME` | {everyone} | {selective}, the share of speakers who have a constraint. |"
 
 
 def page():

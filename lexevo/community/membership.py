@@ -17,7 +17,7 @@ from lexevo.community.phases.learning import give_first_grammars
 from lexevo.community.phases.own_rules import ask_scores
 from lexevo.community.phases.transmission import spread_ages
 from lexevo.community.population import Population
-from lexevo.community.speaker import Speaker, check_class
+from lexevo.community.speaker import Speaker, check_age, check_class
 from lexevo.community.words import Word
 from lexevo.errors import InputError
 from lexevo.memory import require_memory
@@ -106,6 +106,25 @@ class Membership:
                 f"A lexicon needs one word for each of the {population.vocabulary.size:,} concepts."
             )
         return np.array([population.code_of(word, n) for n, word in enumerate(listed)], np.uint32)
+
+    def add_one(self, one: Newcomer, neighbors: Any, teachers: Any, lexicon: Any) -> Speaker:
+        """Add a newcomer whose neighbours, teachers and words are as a user gave them."""
+        population = self._population
+        if not population.size:
+            raise InputError("The population has died out, so there is no community to join.")
+        if lexicon is not None and teachers is not None:
+            raise InputError("Give a lexicon or teachers, not both.")
+        check_age(one.age)
+        if isinstance(neighbors, str) or isinstance(teachers, str):
+            raise InputError("neighbors and teachers are lists of speakers or of their labels.")
+        rng = np.random.default_rng(int(population.fresh_key()))
+        ties = None if neighbors is None else list(map(self.position, neighbors))
+        sources = ties if teachers is None else list(map(self.position, teachers))
+        host = (ties or sources or [int(rng.integers(population.size))])[0]
+        words = None if lexicon is None else self.codes(lexicon)
+        return self.add(
+            [one._replace(host=host, neighbors=ties, teachers=sources, words=words)], rng
+        )[0]
 
     def add(self, newcomers: Sequence[Newcomer], rng: np.random.Generator) -> list[Speaker]:
         self._check_timing()

@@ -16,6 +16,7 @@ from lexevo.community.live_settings import change_settings
 from lexevo.community.measures.collector import Collector
 from lexevo.community.measures.distances import group_distances
 from lexevo.community.measures.histories import WordHistory, words_by_age
+from lexevo.community.measures.wugs import wug_test
 from lexevo.community.membership import Membership, SpeakerClasses
 from lexevo.community.memory_use import require_room
 from lexevo.community.networks import Network, network_sequence
@@ -27,7 +28,7 @@ from lexevo.community.phases.own_rules import ask_scores
 from lexevo.community.population import Population
 from lexevo.community.rules.overrides import Overrides
 from lexevo.community.settings import Settings
-from lexevo.community.speaker import Fallback, Speaker, check_age
+from lexevo.community.speaker import Fallback, Speaker
 from lexevo.community.timetable import Timetable
 from lexevo.community.words import Word
 from lexevo.errors import InputError
@@ -277,13 +278,7 @@ class SpeechCommunity(mesa.Model):
         >>> model = SpeechCommunity(language="english", rng=1)
         >>> model.wug_test([("bus", "stop"), ("W AH G", "G AE Z")])
         """
-        classes = self.language.classes_of(pairs := list(pairs))
-        rows = [
-            (speaker.node, *pair, *((each.name, speaker.score(each)) if each else ("", np.nan)))
-            for speaker in self.speakers
-            for pair, each in zip(pairs, classes, strict=True)
-        ]
-        return pd.DataFrame(rows, columns=["node", "first", "second", "word_class", "score"])
+        return wug_test(self.population, list(pairs))
 
     def distances(self) -> pd.DataFrame:
         """A row for each pair of groups, with their `shared_words` and `lexical_distance`."""
@@ -316,22 +311,10 @@ class SpeechCommunity(mesa.Model):
 
         >>> zoe = model.add_speaker("zoe", neighbors=[0, 33])
         """
-        if self.died_out:
-            raise InputError("The population has died out, so there is no community to join.")
-        if lexicon is not None and teachers is not None:
-            raise InputError("Give a lexicon or teachers, not both.")
-        check_age(age)
-        if isinstance(neighbors, str) or isinstance(teachers, str):
-            raise InputError("neighbors and teachers are lists of speakers or of their labels.")
-        membership, rng = self.membership, np.random.default_rng(int(self.population.fresh_key()))
-        ties = None if neighbors is None else list(map(membership.position, neighbors))
-        sources = ties if teachers is None else list(map(membership.position, teachers))
-        host = (ties or sources or [int(rng.integers(self.population.size))])[0]
-        words = None if lexicon is None else membership.codes(lexicon)
         newcomer = Newcomer(
-            host, ties, sources, words, None, label, group, speaker_class, age, attributes or {}
+            0, None, None, None, None, label, group, speaker_class, age, attributes or {}
         )
-        return membership.add([newcomer], rng)[0]
+        return self.membership.add_one(newcomer, neighbors, teachers, lexicon)
 
     def configure(
         self,

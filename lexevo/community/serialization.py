@@ -15,7 +15,7 @@ from lexevo.community.groups import Group
 from lexevo.community.networks import Network
 from lexevo.errors import InputError
 from lexevo.languages.language import Language
-from lexevo.maxent.sparse import SparseTable
+from lexevo.languages.phonologies.language import WholePhonology
 
 PYTHON = "$python"
 FORMAT_VERSION = 2
@@ -133,9 +133,11 @@ def language_digest(language: Language) -> str:
     """A hash of all that a run takes from a language, however its file was saved."""
     table = language.table
     frequencies = [] if language.frequencies is None else [language.frequencies]
-    if isinstance(table, SparseTable):
+    if isinstance(language, WholePhonology):
         words = b"".join(each.tobytes() for each in (language.counts, *frequencies))
-        return digest([repr(table.identity), hashlib.sha256(words).hexdigest()])
+        # The leak slope is measured by the stems' weights, where the file gives them.
+        weights = [each.weight and round(each.weight, 6) for each in language.spelling.restrictions]
+        return digest([repr(table.identity), hashlib.sha256(words).hexdigest(), weights])
     names = (table.classes, table.constraints, language.blind)
     arrays = (table.violations, table.masses, language.counts, language.compound, language.violates)
     return digest(as_json([names, arrays, *frequencies]))

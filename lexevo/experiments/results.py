@@ -257,7 +257,9 @@ class Results:
             "violation_rate": rates.mean(),
             "lowest": rates.min(),
             "highest": rates.max(),
-            "agreement": by_point["agreement"].mean(),
+            **{
+                name: by_point[name].mean() for name in ("leak_slope", "agreement") if name in final
+            },
         }
         if len(rates) == len(final):
             del ends["lowest"], ends["highest"]

@@ -120,9 +120,7 @@ def test_a_wug_test_works_with_one_pattern_too():
 
 def test_a_grammar_file_gives_the_constraints_that_can_straddle(tmp_path):
     (tmp_path / "grammar.csv").write_text(GRAMMAR)
-    with pytest.warns(
-        UserWarning, match="know 2 of the grammar's constraints. Left out: 1 because"
-    ):
+    with pytest.warns(UserWarning, match="know 2 of the grammar's constraints. Left out: 1 "):
         language = lexevo.load_language(invented.write(tmp_path, 'phonotactics = "grammar.csv"'))
     assert language.phonotactics["stem_weight"].to_dict() == {"twins": 4, "c3": 1.5}
     found = lexevo.discover(
@@ -133,7 +131,7 @@ def test_a_grammar_file_gives_the_constraints_that_can_straddle(tmp_path):
         found.slope, abs=0.03 * found.fit.standard_error
     )
     for test in found.constraints:
-        name = "observed_expected_" + (test.constraint.name or "c3")
+        name = f"observed_expected_{test.name}"
         assert attested.loc[name, "value"] == pytest.approx(test.boundary.ratio)
 
 

@@ -46,13 +46,16 @@ Consensus = tuple[float, np.ndarray]
 _ONE = np.ones(1, np.bool_)
 
 
+def relative_width(language: Language) -> int:
+    """How many ordinary rows of measures one row of this language counts as."""
+    return row_width(language) // _USUAL_WIDTH + 1 if isinstance(language, WholePhonology) else 1
+
+
 def speaker_interval(settings: Settings, language: Language, size: int) -> int:
     """Generations between measurements of each speaker, or 0 for none."""
     if settings.collect_speakers_every is not None:
         return settings.collect_speakers_every
-    rows = settings.generations / settings.collect_every * size
-    if isinstance(language, WholePhonology):
-        rows *= row_width(language) / _USUAL_WIDTH
+    rows = settings.generations / settings.collect_every * size * relative_width(language)
     return settings.collect_every * max(1, math.ceil(rows / _USUAL_SPEAKER_ROWS))
 
 

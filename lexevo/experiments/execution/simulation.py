@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from lexevo.community.checkpoints.files import Checkpoint
+from lexevo.community.measures.collector import relative_width
 from lexevo.community.model import SpeechCommunity
 from lexevo.community.serialization import functions_in
 from lexevo.errors import InputError
@@ -23,6 +24,7 @@ from lexevo.experiments.execution.run_tables import tables_of
 from lexevo.experiments.execution.stepping import advance
 from lexevo.experiments.storage.networks import DRAWN, packed
 from lexevo.experiments.storage.tables import stacked
+from lexevo.languages.loading import load_language
 
 Tick = Callable[[float], None]
 OUT_OF_MEMORY = (
@@ -75,6 +77,7 @@ class Simulator:
         if self.speaker_rows and settings.collect_speakers_every is None:
             every = settings.collect_every
             rows = settings.generations * point.size // every
+            rows *= relative_width(load_language(settings.language))
             given["collect_speakers_every"] = every * max(1, -(-rows // self.speaker_rows))
         if self.start:
             return self.start.restore(rng=run.seed, **given)

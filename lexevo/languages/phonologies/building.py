@@ -28,7 +28,10 @@ def language_of_phonology(path: Path, file: PhonologyFile) -> WholePhonology:
         if not file.keep_long:
             (compounds, stems), long = with_long_consonants_doubled(compounds, stems)
             if long:
-                tell(path, f"Read as two consonants each: {' '.join(long)}. See keep_long.")
+                tell(
+                    path,
+                    f"Read as two consonants each, without keep_long: {' '.join(long)}.",
+                )
         restrictions = restrictions_of(path, file, compounds, stems)
         words = PhonologyWords(compounds, stems, restrictions, known, file.keep_long)
         frequencies = file.frequencies(compounds, words.rows)

@@ -22,7 +22,12 @@ from lexevo.phonology.wordlists import ENGLISH, CompoundList, WordList
 from lexevo.phonotactics.describing import segments_of
 from lexevo.phonotactics.grammar_files import read_constraints, read_tiers
 from lexevo.phonotactics.leaks.samples import Sample
-from lexevo.phonotactics.leaks.straddling import boundary_counts, inventory_of, why_untestable
+from lexevo.phonotactics.leaks.straddling import (
+    boundary_counts,
+    inventory_of,
+    short_name,
+    why_untestable,
+)
 
 MAX_TIERS = 24
 
@@ -154,7 +159,7 @@ def _straddling(
     compounds: CompoundList,
     inventory: Inventory,
 ) -> list[Restriction]:
-    """Those that `discover` would test. One without a name is called after its row: c1, c2."""
+    """Those that `discover` would test."""
     sample = Sample.of(compounds.first, compounds.second)
     kept, reasons = list[Restriction](), Counter[str]()
     shown = replace(inventory, symbols=tuple(s for s in inventory.symbols if s != "+"))
@@ -164,14 +169,14 @@ def _straddling(
         if why := why_untestable(constraint, counts[row], inventory, sample):
             reasons[why] += 1
             continue
-        name = "-".join(constraint.name.removeprefix("*").split()) or f"c{row + 1}"
+        name = short_name(constraint, row)
         if not is_name(name) or name in (each.name for each in kept):
             raise InputError(
                 f"{constraint.name!r:.80} cannot name a constraint of a language. Give each a name "
                 "of its own, of at most 40 letters, digits, spaces and hyphens, or leave it blank."
             )
         kept.append(Restriction(name, constraint, weights[row], segments_of(constraint, shown)))
-    left_out = "; ".join(f"{count:,} because {why}" for why, count in reasons.items())
+    left_out = "; ".join(f"{count:,} (in each case {why})" for why, count in reasons.items())
     if not 1 <= len(kept) <= MAX_RESTRICTIONS:
         raise InputError(
             f"A language needs 1 to {MAX_RESTRICTIONS} constraints that can be violated at the "

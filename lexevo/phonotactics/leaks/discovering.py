@@ -36,6 +36,7 @@ from lexevo.phonotactics.leaks.slope import fit_slope, penalties
 from lexevo.phonotactics.leaks.straddling import (
     boundary_counts,
     inventory_of,
+    short_name,
     why_untestable,
     with_long_consonants_doubled,
 )
@@ -139,7 +140,7 @@ def discover(
             "too small or too uniform, or no weighted constraint spans two segments."
         )
     null = draw_together(counts, sample, draws, np.random.default_rng(seed))
-    chosen = [constraints[number] for number in tested]
+    chosen = {number: constraints[number] for number in tested}
     tests = _tests(pairs, stems, sample, inventory, chosen, weights, counts, null)
     notes += _list_notes(pairs, stems, unit)
     if undecided := sum(map(_too_few_within, tests)):
@@ -248,11 +249,12 @@ def _tests(
     stems: WordList,
     sample: Sample,
     inventory: Inventory,
-    constraints: list[Constraint],
+    by_row: Mapping[int, Constraint],
     weights: Floats,
     counts: list[CutCounts],
     null: Floats,
 ) -> list[ConstraintTest]:
+    constraints, rows = list(by_row.values()), list(by_row)
     observed, signs = np.array([each.observed for each in counts]), _signs(weights)
     adjusted, contrary = (adjusted_together(s * observed, s * null) for s in (signs, -signs))
     words = {
@@ -267,6 +269,7 @@ def _tests(
         tests.append(
             ConstraintTest(
                 constraint=constraints[k],
+                name=short_name(constraints[k], rows[k]),
                 weight=float(weights[k]),
                 segments=segments_of(constraints[k], shown),
                 boundary=comparison(counts[k], sample, null[:, k].astype(np.int64)),

@@ -23,10 +23,11 @@ class ConstraintTest:
 
     `p_adjusted` is for a departure from chance in the direction that the weight predicts, which is
     a deficit unless the weight is negative. `p_contrary` is for the other direction. Both are
-    corrected for the number of constraints.
+    corrected for the number of constraints. `name` is what a simulation of the language calls it.
     """
 
     constraint: Constraint
+    name: str
     weight: float
     segments: str
     boundary: Comparison
@@ -49,6 +50,7 @@ class ConstraintTest:
     def to_dict(self) -> dict[str, Any]:
         return {
             "constraint": str(self.constraint),
+            "name": self.name,
             "notation": self.constraint.notation,
             "tier": self.constraint.tier,
             "weight": self.weight,

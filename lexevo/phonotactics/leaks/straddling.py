@@ -31,6 +31,11 @@ def with_long_consonants_doubled(*lists: Any) -> tuple[list[Any], list[str]]:
     return changed, sorted(long)
 
 
+def short_name(constraint: Constraint, row: int) -> str:
+    """What a language calls the constraint in this row of a grammar: its name, or c1, c2 and on."""
+    return "-".join(constraint.name.removeprefix("*").split()) or f"c{row + 1}"
+
+
 def inventory_of(pairs: CompoundList, stems: WordList) -> Inventory:
     """The segments of both lists, and the boundary."""
     return Inventory.load(pairs.alphabet).covering(
