@@ -1,7 +1,7 @@
 """Simulated values beside those of the real language."""
 
 from lexevo.experiments.statistics.summaries import summarize
-from lexevo.experiments.statistics.tables import each_condition
+from lexevo.experiments.statistics.tables import each_condition, number_rows
 from lexevo.viz.descriptions.languages import language_name
 from lexevo.viz.report.conditions import cell, cells
 from lexevo.viz.report.endings import mean_cells, span
@@ -40,10 +40,11 @@ def section(study: Study) -> Section | None:
 
 
 def _ratios(study: Study) -> Table:
-    summary = summarize(study.ends, by=study.varied, measure=RATIO)[:_MOST_ROWS]
-    firsts = (runs["run"].iloc[0] for _, runs in each_condition(study.ends, study.varied))
+    ends = study.ends[number_rows(study.ends, study.varied) < _MOST_ROWS]
+    summary = summarize(ends, by=study.varied, measure=RATIO)
+    firsts = (runs["run"].iloc[0] for _, runs in each_condition(ends, study.varied))
     figures, rows = summary.drop(columns=study.varied).itertuples(), []
-    for values, row, run in zip(cells(summary, study.varied), figures, firsts, strict=False):
+    for values, row, run in zip(cells(summary, study.varied), figures, firsts, strict=True):
         if (language := study.language(run)) and language.restrictions:
             ratio = language.attested_measures().values[RATIO]
             rows.append([*values, *mean_cells(row), f"{ratio:.3f}"])

@@ -6,7 +6,7 @@ import pandas as pd
 
 from lexevo.community.networks.network import counted
 from lexevo.experiments.statistics.summaries import RATE, summarize
-from lexevo.experiments.statistics.tables import each_condition
+from lexevo.experiments.statistics.tables import each_condition, number_rows
 from lexevo.viz import look, plots
 from lexevo.viz.descriptions.phrases import listed
 from lexevo.viz.plots.histories import MAX_LINES
@@ -90,7 +90,8 @@ def _outcomes(study: Study, ends: pd.DataFrame, axes: list[str]) -> Any:
 def _table(study: Study, ends: pd.DataFrame, note: str) -> Table:
     keys = [*study.varied, "group"]
     names = dict(zip(ends["group"].unique(), look.labels(ends["group"].unique()), strict=True))
-    ends = ends.assign(group=ends["group"].map(names))
+    numbers = number_rows(ends, keys)
+    ends = ends.assign(group=ends["group"].map(names))[numbers < _MOST_ROWS]
     sizes = [runs["members"].mean() for _, runs in each_condition(ends, keys)]
     summary = summarize(ends, by=keys, measure=study.measure)
     figures = summary.drop(columns=keys).itertuples()
@@ -98,8 +99,8 @@ def _table(study: Study, ends: pd.DataFrame, note: str) -> Table:
         [*values, f"{size:,.1f}".removesuffix(".0"), *mean_cells(row)]
         for values, size, row in zip(cells(summary, keys), sizes, figures, strict=True)
     ]
-    if len(rows) > _MOST_ROWS:
-        note += f"These are the first {_MOST_ROWS} of {len(rows):,} rows. "
+    if numbers.max() >= _MOST_ROWS:
+        note += f"These are the first {_MOST_ROWS} of {numbers.max() + 1:,} rows. "
     headings = [*map(cell, study.varied), "Group", "Speakers at the end", study.final_heading]
     caption = note + "Figures are means over runs." * (study.info["replicates"] > 1)
-    return Table([*headings, "95% interval"], rows[:_MOST_ROWS], caption, text_columns=len(keys))
+    return Table([*headings, "95% interval"], rows, caption, text_columns=len(keys))

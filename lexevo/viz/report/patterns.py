@@ -52,6 +52,8 @@ class Fit:
 
 def fits(study: Study) -> list[Fit]:
     """One for each condition whose language has a whole phonology, and in which anyone is left."""
+    if all(each is None or each.phonotactics is None for each in study.languages):
+        return []
     final, found = study.labelled(study.results.final), []
     for values, runs in each_condition(final[~final["run"].isin(study.died_out)], study.varied):
         language = study.language(run := int(runs["run"].iloc[0]))
