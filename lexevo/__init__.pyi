@@ -23,12 +23,12 @@ from .experiments.inference.sensitivity import Sensitivity as Sensitivity
 from .experiments.results import Results as Results
 from .experiments.results import load as load
 from .experiments.statistics.attested import beside_attested as beside_attested
+from .experiments.statistics.contrasts import contrast as contrast
 from .experiments.statistics.families import FamilyTree as FamilyTree
 from .experiments.statistics.families import family_tree as family_tree
 from .experiments.statistics.lifetimes import word_lifetimes as word_lifetimes
-from .experiments.statistics.summaries import contrast as contrast
+from .experiments.statistics.outcomes import outcomes as outcomes
 from .experiments.statistics.summaries import incidence as incidence
-from .experiments.statistics.summaries import outcomes as outcomes
 from .experiments.statistics.summaries import summarize as summarize
 from .experiments.theory import predict as predict
 from .inference import calibrate as calibrate

@@ -18,7 +18,7 @@ from lexevo.experiments.inference import measuring
 from lexevo.experiments.inference.findings import Finding, plain
 from lexevo.experiments.inference.runner import Job, Runner, Writer, analyze, options_as_words
 from lexevo.experiments.results import Results
-from lexevo.experiments.statistics.summaries import contrasted, values_compared
+from lexevo.experiments.statistics.contrasts import contrasted, values_compared
 
 USUAL_PILOT, FEWEST_IN_A_PILOT = 20, 5
 MOST_REPLICATES = 1_000_000

@@ -22,12 +22,14 @@ def mean_interval(values: np.ndarray, rng: np.random.Generator) -> Interval:
         return (mean - sample.mean(axis)) / np.maximum(sample.std(axis, ddof=1), 1e-9 * spread)
 
     spread = values.std(ddof=1)
+    margin = scipy.special.stdtrit(runs - 1, 0.975) * spread / math.sqrt(runs)
+    if abs(values - mean).max() <= margin:  # The stretch would stop at the most extreme run.
+        return mean - margin, mean + margin
     options = {"n_resamples": RESAMPLES, "batch": 1 + _CELLS_AT_ONCE // runs, "rng": rng}
     found = scipy.stats.bootstrap((values,), studentized, method="percentile", **options)
     # A resample of equal values has no spread, and would stretch the interval without end.
     limits = mean + spread * np.array(found.confidence_interval)
     low, high = limits.clip(values.min(), values.max())
-    margin = scipy.special.stdtrit(runs - 1, 0.975) * spread / math.sqrt(runs)
     return min(low, mean - margin), max(high, mean + margin)
 
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from lexevo.errors import InputError
 from lexevo.experiments.statistics import lifetimes
-from lexevo.experiments.statistics.summaries import RATE
+from lexevo.experiments.statistics.outcomes import RATE
 from lexevo.experiments.statistics.tables import (
     Columns,
     conditions,

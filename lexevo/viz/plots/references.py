@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from lexevo.errors import InputError
-from lexevo.experiments.statistics.summaries import RATE
+from lexevo.experiments.statistics.outcomes import RATE
 from lexevo.viz.look import INK, MUTED
 
 Entries = list[tuple[Artist, str]]

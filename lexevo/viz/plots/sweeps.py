@@ -12,8 +12,16 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import NullLocator
 
 from lexevo.errors import InputError
-from lexevo.experiments.statistics import summaries
-from lexevo.experiments.statistics.summaries import FATES, RATE, SHARES
+from lexevo.experiments.statistics.outcomes import (
+    CENSORED_BY,
+    FATES,
+    RATE,
+    SHARES,
+    censored_in,
+    outcomes,
+    with_outcome,
+)
+from lexevo.experiments.statistics.summaries import incidence, summarize
 from lexevo.experiments.statistics.tables import (
     Columns,
     conditions,
@@ -62,7 +70,7 @@ def outcome(
         raise InputError(f"theory takes a dictionary from values of {x} to predictions.")
     by = [name for name in conditions(data, by) if name != x]
     keys = [*by, x] if x else by
-    runs = summaries.outcomes(data, measure=measure, by=keys, since=since).reset_index(drop=True)
+    runs = outcomes(data, measure=measure, by=keys, since=since).reset_index(drop=True)
     level = number_rows(runs, [x] if x else [])
     values = _levels(runs[x], level) if x else pd.Series(["all runs"])
     ax = look.styled(ax)
@@ -83,7 +91,7 @@ def outcome(
             dots, middles = np.exp(dots), np.exp(middles)
         if measure not in SHARES:
             alpha = np.clip(2.5 / np.sqrt(len(part) / len(middles)), 0.08, 0.45)
-            waiting = summaries.censored_in(part, measure)
+            waiting = censored_in(part, measure)
             ends = part[measure].to_numpy(float)
             style: dict[str, Any] = {
                 "color": color,
@@ -93,20 +101,20 @@ def outcome(
             ax.plot(dots[~waiting], ends[~waiting], "o", mew=0, alpha=alpha, **style)
             if waiting.any():
                 ax.plot(dots[waiting], ends[waiting], "^", mfc="none", mew=0.8, **style)
-        summary = summaries.summarize(part.assign(_x=level[rows]), measure=measure, by="_x")
+        summary = summarize(part.assign(_x=level[rows]), measure=measure, by="_x")
         _draw_means(ax, middles, summary, color, joined=joined)
         any_split |= summary["bimodal"].any()
 
     entries: Entries = [(series.symbol(marker="o", mec="white", ms=7), "mean, 95%")]
     if measure not in SHARES:
         entries.insert(0, (series.symbol(marker="o", ms=4, mew=0, alpha=0.45, lw=0), "one run"))
-    if summaries.censored_in(runs, measure).any():
+    if censored_in(runs, measure).any():
         entries.append((series.symbol(marker="^", mfc="none", ms=5, lw=0), "censored"))
     if any_split:
         entries.append(
             (series.symbol(marker="D", mfc="white", mew=1.5, lw=0), "cluster, area by share")
         )
-    if left_out := len(runs) - len(summaries.with_outcome(runs, measure)):
+    if left_out := len(runs) - len(with_outcome(runs, measure)):
         entries.append((series.symbol(lw=0), f"{left_out:,} died out, not shown"))
     predicted = [(at, (theory or {}).get(value)) for at, value in zip(places, values, strict=True)]
     entries += mark_chance(ax, chance) + mark_attested(ax, attested)
@@ -153,7 +161,7 @@ def _draw_means(
 
 def _outcome_label(measure: str, since: int | None) -> str:
     when = " at the end" if since is None else f", mean from generation {since:,}"
-    return look.axis_label(measure) + ("" if measure in (*SHARES, *summaries.CENSORED_BY) else when)
+    return look.axis_label(measure) + ("" if measure in (*SHARES, *CENSORED_BY) else when)
 
 
 def phase_diagram(
@@ -175,9 +183,9 @@ def phase_diagram(
     """
     if x == y:
         raise InputError("A phase diagram needs two different settings.")
-    runs = summaries.outcomes(data, measure=measure, by=[x, y], since=since)
+    runs = outcomes(data, measure=measure, by=[x, y], since=since)
     column, row = number_rows(runs, [x]), number_rows(runs, [y])
-    cells = summaries.summarize(runs.assign(_x=column, _y=row), measure=measure, by=["_x", "_y"])
+    cells = summarize(runs.assign(_x=column, _y=row), measure=measure, by=["_x", "_y"])
     split = cells["bimodal"]
     lower = cells["mean"].mask(split, cells["lower_mean"])
     upper = cells["mean"].mask(split, cells["upper_mean"])
@@ -239,7 +247,7 @@ def fates(
     >>> fates(results, by="network")
     """
     by = conditions(data, by)
-    series = Series(curves := summaries.incidence(data, by=by), by)
+    series = Series(curves := incidence(data, by=by), by)
     styles = dict(zip(FATES, ("-", "--"), strict=True))
     ax = look.styled(ax)
     for curve, color in series:

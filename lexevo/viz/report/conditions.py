@@ -10,7 +10,8 @@ import pandas as pd
 from lexevo.community.events import ACTIONS
 from lexevo.community.settings import Settings
 from lexevo.experiments.design.points import CLASSES
-from lexevo.experiments.statistics.summaries import SHARES, SUMMARY_COLUMNS
+from lexevo.experiments.statistics.outcomes import SHARES
+from lexevo.experiments.statistics.summaries import SUMMARY_COLUMNS
 from lexevo.experiments.statistics.tables import is_ordered, number_rows
 from lexevo.experiments.storage.manifest import Info
 from lexevo.viz import look

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from lexevo.community.networks.network import counted
-from lexevo.experiments.statistics.summaries import RATE, summarize
+from lexevo.experiments.statistics.outcomes import RATE
+from lexevo.experiments.statistics.summaries import summarize
 from lexevo.experiments.statistics.tables import is_last
 from lexevo.languages.language import Language
 from lexevo.viz import look, plots

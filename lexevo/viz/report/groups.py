@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 
 from lexevo.community.networks.network import counted
-from lexevo.experiments.statistics.summaries import RATE, summarize
+from lexevo.experiments.statistics.outcomes import RATE
+from lexevo.experiments.statistics.summaries import summarize
 from lexevo.experiments.statistics.tables import each_condition, number_rows
 from lexevo.viz import look, plots
 from lexevo.viz.descriptions.phrases import listed

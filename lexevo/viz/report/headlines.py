@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 
 from lexevo.community.networks.network import counted
-from lexevo.experiments.statistics.summaries import RATE, summarize
+from lexevo.experiments.statistics.outcomes import RATE
+from lexevo.experiments.statistics.summaries import summarize
 from lexevo.experiments.statistics.tables import each_condition
 from lexevo.viz import look
 from lexevo.viz.descriptions.phrases import capital

@@ -8,7 +8,7 @@ import pandas as pd
 from lexevo.community.networks.network import counted
 from lexevo.errors import InputError
 from lexevo.experiments.statistics.families import family_tree
-from lexevo.experiments.statistics.summaries import RATE
+from lexevo.experiments.statistics.outcomes import RATE
 from lexevo.viz import look, plots
 from lexevo.viz.report.endings import in_upper_cluster, percent
 from lexevo.viz.report.page import Command, Picture, Section, picture

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from lexevo.experiments.statistics.summaries import FATES, RATE, summarize
+from lexevo.experiments.statistics.outcomes import FATES, RATE
+from lexevo.experiments.statistics.summaries import summarize
 from lexevo.experiments.statistics.tables import is_ordered
 from lexevo.viz import look, plots
 from lexevo.viz.report import attested, grammars, groups, living, opening, patterns

@@ -15,7 +15,7 @@ from lexevo.community.settings import Settings
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
 from lexevo.experiments.results import Results
-from lexevo.experiments.statistics.summaries import RATE, outcomes
+from lexevo.experiments.statistics.outcomes import RATE, outcomes
 from lexevo.experiments.statistics.tables import nobody_left
 from lexevo.experiments.storage.manifest import point_settings
 from lexevo.languages.language import Language

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from lexevo.experiments.statistics.summaries import FATES, RATE, summarize
+from lexevo.experiments.statistics.outcomes import FATES, RATE
+from lexevo.experiments.statistics.summaries import summarize
 from lexevo.experiments.statistics.tables import each_condition, is_ordered, number_rows
 from lexevo.viz import look, plots
 from lexevo.viz.plots.histories import MAX_LINES
