@@ -24,7 +24,7 @@ from typer.testing import CliRunner
 import lexevo
 from lexevo.cli.main import app
 from lexevo.community.networks import FAMILIES
-from lexevo.viz.dashboard import launch, live, server
+from lexevo.viz.dashboard import charts, launch, live, phonology, server
 from lexevo.viz.dashboard.live import LiveRun
 from lexevo.viz.dashboard.synonyms import OTHER_COLOR, Synonyms
 from tests.viz.driving import SMALL, Client, recipe, serving
@@ -276,6 +276,15 @@ def test_a_whole_phonology_is_shown_pattern_by_pattern():
         page.act("look", "tab", "Patterns")
         page.act("set", "language", "simplified-english")
         assert (page["view"]["tab"], page.problems) == ("Community", [])
+
+
+@pytest.mark.slow
+def test_a_far_prediction_does_not_flatten_a_patterns_chart():
+    run = LiveRun(launch.recipe_for("martin2011", {"language": "english-phonotactics"}, 1))
+    theory = SimpleNamespace(outside=(), measures={(measure := "observed_expected_geminate"): 900})
+    rule = phonology.through_time(run, measure, theory, charts.group_table(run))["rules"][-1]
+    assert (rule["name"], rule["y"]) == ("theory, off the scale at 900.0", None)
+    assert phonology.all_patterns(run, theory)["highest"] == 3
 
 
 def test_a_learners_own_setting_comes_and_goes_with_it():

@@ -88,7 +88,8 @@ class Panels:
         meaning = (
             "Each bar is the number of violations at the boundaries of the speakers' compounds, "
             "divided by the number that chance would give. Below 1, the pattern's violations are "
-            "avoided. The attested value is that of the real compounds. Click a bar to follow it."
+            "avoided. The attested value is that of the real compounds. An arrow stands "
+            "for a value beyond the axis. Click a bar to follow its pattern."
         )
         bars = phonology.all_patterns(run, self.prediction)
         cards = [
@@ -116,7 +117,8 @@ class Panels:
                 note = "The pattern has no site at this boundary, so the compound has no score."
                 if word_class:
                     broken = listed(dict.fromkeys(word_class.violations)) or "no pattern"
-                    note = f"{speaker.node} gives it a score of {speaker.score(word_class):z.2f}, "
+                    note = f"Speaker {speaker.node} gives it a score of "
+                    note += f"{speaker.score(word_class):z.2f}, "
                     note += f"where lower is better. At its boundary it violates {broken}."
         return _card("Wug test", f"Wug test: {masked(self.focus.stems)}", masked(note))
 

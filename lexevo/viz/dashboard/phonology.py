@@ -11,6 +11,9 @@ from lexevo.viz.browser.networks import numbers
 from lexevo.viz.dashboard import charts
 from lexevo.viz.dashboard.live import LiveRun
 
+# Without meaning, the theory can send a rare pattern to hundreds of times chance.
+_HIGHEST_THEORY = 3
+
 
 def _references(run: LiveRun, theory: Prediction | None) -> dict[str, Any]:
     """The measures of the language's own compounds, and those that the theory expects."""
@@ -30,7 +33,9 @@ def through_time(
     references = _references(run, theory).items()
     for (name, values), dashes in zip(references, ("none", "2 3"), strict=False):
         if np.isfinite(value := values.get(measure, np.nan)):
-            rules.append({"name": name, "y": float(value), "dashes": dashes})
+            if name != "attested" and value > _HIGHEST_THEORY:
+                name, value = f"theory, off the scale at {value:,.1f}", None
+            rules.append({"name": name, "y": value, "dashes": dashes})
     return charts.through_time(run, measure, groups, label=label) | {"rules": rules}
 
 
@@ -38,19 +43,23 @@ def all_patterns(run: LiveRun, theory: Prediction | None) -> charts.Chart:
     language, columns = run.model.language, run.model.datacollector.community_columns()
     measures = [f"observed_expected_{name}" for name in language.restrictions]
     references = zip(_references(run, theory).items(), (look.INK, look.VERMILION), strict=False)
+    values = [columns[measure][-1] for measure in measures]
     return {
         "label": "Observed / expected",
+        "highest": float(
+            np.nanmax([_HIGHEST_THEORY, *values, *language.phonotactics["observed_expected"]])
+        ),
         "base": 1,
         "names": list(language.restrictions),
         "meanings": language.phonotactics["definition"].tolist(),
-        "values": numbers([columns[measure][-1] for measure in measures]),
+        "values": numbers(values),
         "marks": [
             {
                 "name": name,
                 "color": color,
-                "values": numbers([values.get(measure, np.nan) for measure in measures]),
+                "values": numbers([known.get(measure, np.nan) for measure in measures]),
             }
-            for (name, values), color in references
+            for (name, known), color in references
         ],
         "picks": "pattern",
     }

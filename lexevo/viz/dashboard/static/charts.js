@@ -132,12 +132,14 @@ function drawChart(picture, { x, y, series, rules, events }, width) {
       { class: "series" },
       series.map((one) => seriesMark(one, pointsOf(one), bottom)),
     ),
-    ...rules.map((rule) =>
-      dashed(rule, [
-        [left, py(rule.y)],
-        [right, py(rule.y)],
-      ]),
-    ),
+    ...rules
+      .filter((rule) => rule.y !== null)
+      .map((rule) =>
+        dashed(rule, [
+          [left, py(rule.y)],
+          [right, py(rule.y)],
+        ]),
+      ),
     ...marks,
     ...[...numbered].map(([at, numbers]) =>
       textAt(at, top - 12, numbers.join(), "middle", { "font-weight": 600 }),
@@ -148,7 +150,11 @@ function drawChart(picture, { x, y, series, rules, events }, width) {
   resize(picture, width, bottom + 40);
 }
 
-function drawBars(picture, { label, base, names, meanings, values, marks }, width) {
+function drawBars(
+  picture,
+  { label, base, highest = Infinity, names, meanings, values, marks },
+  width,
+) {
   const dot = (cx, cy, fill) => svg("circle", { cx, cy, r: 4, fill, stroke: "white" });
   const key = legend(
     marks.map(({ name, color }) => ({ name, mark: dot(0, 0, color) })),
@@ -156,13 +162,22 @@ function drawBars(picture, { label, base, names, meanings, values, marks }, widt
     0,
     width,
   );
-  const shown = names.map((name) => shortened(name, 0.42 * width));
+  const shown = names.map((name) => {
+    // Constraints may differ only in the mark at their end.
+    const mark = name.match(/(\(\+\)|\+)?$/)[0];
+    return shortened(name.slice(0, name.length - mark.length), 0.42 * width) + mark;
+  });
   const all = [base, ...values, ...marks.flatMap((mark) => mark.values)].filter((v) => v !== null);
-  const [low, high] = [Math.min(...all), Math.max(...all)];
+  const [low, high] = [Math.min(...all), Math.max(...all.filter((value) => value <= highest))];
   const [left, right] = [Math.max(...shown.map((name) => textWidth(name))) + 16, width - 56];
   const px = linear(low, high, left, right);
   const pitch = names.length > 8 ? 17 : 21;
   const [top, bottom] = [key.bottom + 4, key.bottom + 4 + pitch * names.length];
+  // A value beyond the axis is an arrow at its end.
+  const markAt = (value, y, fill) =>
+    value > high
+      ? svg("path", { d: `M${right + 3},${y - 4}l8,4l-8,4Z`, fill })
+      : dot(px(value), y, fill);
   const rows = names.map((name, row) => {
     const [y, value] = [top + pitch * (row + 0.5), values[row] ?? base];
     const [from, to] = [px(Math.min(base, value)), px(Math.max(base, value))];
@@ -180,7 +195,7 @@ function drawBars(picture, { label, base, names, meanings, values, marks }, widt
       }),
       textAt(left - 12, y, shown[row], "end"),
       svg("rect", { x: from, y: y - 0.33 * pitch, width: to - from, height: 0.66 * pitch, fill }),
-      marks.map((mark) => mark.values[row] !== null && dot(px(mark.values[row]), y, mark.color)),
+      marks.map((mark) => mark.values[row] !== null && markAt(mark.values[row], y, mark.color)),
       textAt(width - 2, y, values[row] === null ? "–" : signed(value.toFixed(2)), "end"),
     );
   });
