@@ -127,7 +127,7 @@ def test_an_attested_value_is_found_within_its_sampling_error():
     )
     fit = calibrate(
         None, {"violation_rate": "attested"}, {"initial_rate": (0, 0.1)},
-        language="english", concepts=None, waves=1,
+        language="english", concepts=None, waves=1, samples=16,
     )  # fmt: skip
     assert_normal(fit.posterior.loc["initial_rate"], value, error)
     assert not fit.notes
@@ -136,7 +136,12 @@ def test_an_attested_value_is_found_within_its_sampling_error():
 def test_a_fit_to_runs_that_have_not_left_their_attested_start_behind_says_so():
     settings = {"language": "english", "concepts": 5000, "coinages": 1000, "generations": 6}
     fit = calibrate(
-        None, {"observed_expected": "attested"}, {"coinage_selection": (0, 1)}, waves=1, **settings
+        None,
+        {"observed_expected": "attested"},
+        {"coinage_selection": (0, 1)},
+        waves=1,
+        samples=16,
+        **settings,
     )
     assert "were still changing" in fit.notes[-1]
 

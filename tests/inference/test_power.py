@@ -30,8 +30,7 @@ def test_studies_that_are_planned_from_small_pilots_have_the_stated_power():
     for ours, theirs in rng.normal(0, 0.5**0.5, (300, 2, 8)):
         count = replicates_needed(0.4, spreads(ours, theirs, paired=True)[0], 0.8, 0.05)
         powers.append(stats.nct.sf(stats.t.isf(0.025, count - 1), count - 1, 0.4 * count**0.5))
-    # Heavy tails that a pilot shows by chance add a little.
-    assert_mean(powers, 0.8, rounding=0.01)
+    assert_mean(powers, 0.8)
 
 
 def test_the_pilot_is_the_contrasts_own_sweep():

@@ -80,6 +80,13 @@ def test_settings_of_whole_numbers_are_recognised(key, settings, integer):
     assert [span.integer for span in ranges] == [False, integer]
 
 
+@pytest.mark.parametrize(("network", "step"), [("small-world", 2), ("random", 0)])
+def test_a_degree_is_even_where_the_network_needs_that(network, step):
+    scenario = lexevo.load_scenario(None, {"network": network})
+    ranges = read_ranges({"speakers": "20..31", "degree": "2..8"}, scenario)
+    assert [span.step for span in ranges] == [1, step]
+
+
 @pytest.mark.parametrize(
     ("free", "message"),
     [

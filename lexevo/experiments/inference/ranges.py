@@ -116,8 +116,11 @@ def read_ranges(free: Any, scenario: Scenario) -> list[Range]:
 
     for number, span in enumerate(ranges):
         error = problem({span.key: span.low + (span.high - span.low) / math.pi})
-        if error and f"{span.key.split('.')[-1]} = " in str(error) and "integer" in str(error):
+        if f"{span.key.split('.')[-1]} = " in str(error) and "integer" in str(error):
             ranges[number] = _whole(span, span.step or 1)
+        elif span.key == "degree" and not span.step and "even" in str(error):
+            ranges[number] = _whole(span, 2)
+    usual = {span.key: span.value_at(0.5).item() for span in ranges}
     for span in ranges:
         for end in span.value_at([_JUST_INSIDE, 1 - _JUST_INSIDE]).tolist():
             if error := problem({span.key: end}):
