@@ -31,6 +31,7 @@ nav:
       - tutorial.md
       - tutorial-language.md
       - tutorial-induce.md
+      - tutorial-fit.md
   - "Topics: simulating":
       - model.md
       - theory.md
@@ -40,6 +41,7 @@ nav:
       - phonologies.md
       - experiments.md
       - analysis.md
+      - calibrating.md
       - dashboard.md
       - extending.md
   - "Topics: real data":
