@@ -156,6 +156,8 @@ def test_runs_that_split_have_a_grammar_for_each_cluster(tmp_path, ax):
     results, path = report(tmp_path, coinage_source="lexicon", **SPLITTING)
     bars = [texts(svg) for svg in pictures(path) if "Weight" in texts(svg)]
     clusters = results.final.groupby(results.final["violation_rate"] > 0.5)["weight_*p+p"].mean()
+    upper = (results.final["violation_rate"] > 0.5).sum()
+    assert f"for the {upper} runs that ended near 100.0%" in text_of(path)
     for drawn, weight in zip(bars, clusters, strict=True):
         assert f"{weight:.2f}".replace("-", "−") in drawn
     assert [text.get_text() for text in plots.weights(results, ax=ax).texts][2:] == ["split"] * 2

@@ -17,14 +17,16 @@ from tests.viz.firefox import firefox
 from tests.viz.test_report import SMALL, pictures, report, text_of
 
 PHONE, A4 = 390, 688  # CSS pixels across, within the margins for A4.
-KINDS = [
-    "run",
-    "sweep",
-    *(
-        pytest.param(kind, marks=pytest.mark.slow)
-        for kind in ("replication", "discovery", "induction", "phonology", "sensitivity")
-    ),
+OTHERS = [
+    "replication",
+    "discovery",
+    "induction",
+    "phonology",
+    "sensitivity",
+    "calibration",
+    "power",
 ]
+KINDS = ["run", "sweep", *(pytest.param(kind, marks=pytest.mark.slow) for kind in OTHERS)]
 # What sticks out of the page or of its cell, and the least size at which a plot's text is drawn.
 MEASURE = """
 const width = document.documentElement.clientWidth;
@@ -69,6 +71,19 @@ def sensitivity(folder):
     settings = SMALL | {"network": network, "generations": 3, "learner": "optimum"}
     lexevo.sensitivity(free=free, samples=8, seed=1, out=folder / "out", **settings)
     return folder / "out" / "report.html"
+
+
+def calibration(folder):
+    free = {"coinage_selection": (0, 1), "sigma": (0.01, 1, "log")}
+    design = {"targets": {"weight_*": (0.5, 1)}, "hold_out": 0.5, "samples": 24, "waves": 1}
+    lexevo.calibrate(free=free, learner="optimum", generations=5, seed=1, out=folder, **design)
+    return folder / "report.html"
+
+
+def power(folder):
+    design = {"vary": {"sigma": [0.1, 1]}, "replicates": 6, "difference": 0.01}
+    lexevo.power(generations=5, seed=1, out=folder, **design)
+    return folder / "report.html"
 
 
 def replication(folder):

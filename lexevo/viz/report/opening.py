@@ -17,6 +17,7 @@ from lexevo.viz.report.page import Table
 from lexevo.viz.report.study import SLOPE, Study
 
 _MOST_LANGUAGES, _MOST_EVENTS, _MOST_CONDITIONS, _LONGEST_LIST = 3, 40, 3, 400
+_MOST_UNFOLDED = 10
 # These have sentences of their own, or decide only what is recorded.
 _TOLD = {
     *NetworkSettings.model_fields,
@@ -143,7 +144,8 @@ def events(study: Study) -> list[Table | str]:
         caption += " Ticks above the axis of generations show where one recurs."
     if len(shown) < len(study.timeline):
         caption += f" These are the first {len(shown)} of {len(study.timeline):,}."
-    return [Table(headings, rows, caption, text_columns=len(headings)), *note]
+    folded = f"The {len(study.timeline):,} events" * (len(rows) > _MOST_UNFOLDED)
+    return [Table(headings, rows, caption, folded, len(headings)), *note]
 
 
 def _where(study: Study, event: Happening) -> str:
