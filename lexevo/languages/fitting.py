@@ -40,18 +40,32 @@ def learn(
 ) -> "Fit":
     """Learn constraint weights from a language, a tableau file or, with `features`, a word list.
 
-    A language is learned `runs` times by `learner`, and its weights may be negative. Tableaux and
-    word lists get the exact optimum, with non-negative weights unless `nonnegative=False`.
+    A language is learned by one of the simulation's learners. Tableaux and word lists get the exact
+    optimum. The prior charges a weight w the penalty (w − μ)²/2σ².
 
-    `constraints` names the ones to use, or for a word list is their file or a list of them.
-    `without` leaves some out. The prior's penalty is (w − μ)²/2σ², with `mu` and `sigma` given once
-    or by name, or in a `prior` file. Tableaux have no prior by default, and word lists have σ = 1.
-    `pairs` is the PairDistribution of a Praat OTGrammar. A word list also takes `orthography`,
-    `dictionary` and the other options of `read_words`.
+    Args:
+        source: A built-in language or its file, a file of tableaux, or a list of words.
+        constraints: The names of those to use. A language also takes `"sensitive"` and `"blind"`.
+            For a word list, give the constraints themselves, as a file or a list.
+        without: The names of constraints to leave out.
+        mu: The prior's mean, for all constraints or by name. It is 0 unless given.
+        sigma: The prior's standard deviation, for all constraints or by name. By default tableaux
+            have no prior, word lists have σ = 1, and a language has its learner's.
+        nonnegative: Keep weights at 0 or above. By default only a language's may be negative.
+        learner: For a language, the learner's name, as in the setting `learner`.
+        runs: For a language, how many times to learn it. The weights are their mean.
+        seed: Decides those runs. One is drawn if none is given.
+        prior: A file with a row of name, μ and σ for each constraint.
+        prior_format: `"grammar-tool"` if that file has the MaxEnt Grammar Tool's σ².
+        features: For a word list, a feature table, `"ipa"` or `"arpabet"`.
+        tiers: For a word list, a projections file or a mapping from names to classes.
+        max_length: The length of the longest possible word, if not that of the longest given.
+        pairs: The PairDistribution that holds the frequencies for a Praat OTGrammar.
+        **reading: `orthography`, `dictionary` and the other options of `read_words`.
 
     >>> learn("simplified-english", runs=100, seed=1).weights
-    >>> learn("tableau.txt", sigma=10).predictions
-    >>> learn("words.txt", features="features.txt", constraints="constraints.txt").grammar.sample(5)
+    >>> learn("clusters.csv", sigma=10).predictions
+    >>> learn("invented.txt", features="ipa", constraints=["*[-wb]", "*[-syl][-syl]"]).weights
     """
     if unexpected := reading.keys() - _READING_OPTIONS:
         raise TypeError(f"learn() got an unexpected keyword argument {min(unexpected)!r}")

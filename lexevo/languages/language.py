@@ -189,8 +189,7 @@ class Language:
         """The values that the language's own compounds give the measures, with their sampling
         error. It is empty for a language without word lists.
 
-        >>> lexevo.load_language("english").attested_measures().values["observed_expected"] < 1
-        True
+        >>> lexevo.load_language("english").attested_measures().to_frame()
         """
         return self._attested_measures
 

@@ -21,7 +21,10 @@ _REMEMBERED = 32
 
 
 def load_language(source: FilePath | Language) -> Language:
-    """A built-in language by name, or the language in a TOML file.
+    """Read a language, for its word classes, constraints and attested figures.
+
+    Args:
+        source: A built-in name, such as `"english"`, or a TOML file.
 
     >>> load_language("english").attested.ratio < 1
     True

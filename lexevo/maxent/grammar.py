@@ -180,6 +180,7 @@ class Grammar:
     A float64 array of weights is shared, not copied. `columns` picks the table's from a longer one.
     `prior` is the one that the weights were learned under, where that is known.
 
+    >>> grammar = model.speaker_at(0).grammar
     >>> grammar.weights["*pp"] = 4.0
     >>> grammar.probabilities["pp"]
     """
@@ -237,7 +238,11 @@ class Grammar:
         return self._by_class(np.exp(self.table.log_probabilities(self._weights)))
 
     def log_likelihood(self, counts: ArrayLike) -> float:
-        """The log probability of words with these class counts, without any prior's penalty."""
+        """The log probability of words with these class counts, without any prior's penalty.
+
+        Args:
+            counts: The number of words in each class, in the order of the table's classes.
+        """
         words = np.asarray(counts, np.float64)
         heard = words > 0
         return float(words[heard] @ self.table.log_probabilities(self._weights)[heard])

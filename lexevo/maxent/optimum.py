@@ -55,6 +55,8 @@ def optimal_weights(
     `mu` and `sigma` hold one finite value for each constraint. A row's result depends on that row
     alone. A class of no mass is impossible under any weights, so its count is left out.
 
+    >>> language = lexevo.load_language("simplified-english")
+    >>> table, counts = language.table, np.array([language.counts])
     >>> optimal_weights(table, counts, mu=np.zeros(6), sigma=np.ones(6), nonnegative=False)
     """
     rows = np.ascontiguousarray(counts, np.float64)

@@ -93,6 +93,10 @@ def predict(scenario: Settings | FilePath | None = None, /, **changes: Any) -> P
     It covers frequent coinage, `aptness` and `obsolescence`. Print the result to see how far it
     can be trusted for this scenario.
 
+    Args:
+        scenario: A built-in name, a TOML file or `Settings`. By default it is the paper's speaker.
+        **changes: Settings that replace the scenario's.
+
     >>> predict(network="complete", speakers=3, coinages=20).expected_rate
     """
     if isinstance(scenario, Settings):

@@ -36,10 +36,19 @@ def apparent_time(
     chance: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A measure against speakers' ages at one `generation`, by default the last one measured.
+    """A measure against speakers' ages, in which a change in progress shows as a slope.
 
-    A change in progress shows as a slope. Each speaker is a dot, and the line joins the means of
-    up to `bins` bands of age. Where there are several runs, the means have 95% intervals.
+    Each speaker is a dot, and the line joins the means of bands of age. Where there are several
+    runs, the means have 95% intervals.
+
+    Args:
+        data: Results, a model, or a table such as `results.speakers`.
+        measure: The column to draw.
+        generation: The generation to show. By default it is the last one measured.
+        by: The columns that make a condition, by default those that a sweep varied.
+        bins: The most bands of age.
+        chance: The height of a line for chance.
+        ax: The axes to draw on, or else new ones.
 
     >>> apparent_time(results, measure="penalty", generation=40)
     """
@@ -73,8 +82,14 @@ def word_ages(
 ) -> Axes:
     """The violation rate of the words in use at the end, against the time since they were coined.
 
-    The words fall in up to `bins` bands of age, of about equal size. A word counts once for each
-    holder. Where there are several runs, the means have 95% intervals.
+    A word counts once for each holder. Where there are several runs, the means have 95% intervals.
+
+    Args:
+        data: Results, a model, or a table such as `results.word_ages`.
+        by: The columns that make a condition, by default those that a sweep varied.
+        bins: The most bands of age. They hold about equal numbers of words.
+        chance: The height of a line for chance.
+        ax: The axes to draw on, or else new ones.
 
     >>> word_ages(results, chance=0.5)
     """
@@ -128,6 +143,12 @@ def word_lifetimes(
 
     The scale is logarithmic, so a constant risk of replacement gives a straight line. Words that
     violate the pattern have a dashed line. Words still in use at the end count as censored.
+
+    Args:
+        data: Results or a model that were run with `word_histories`, or their table of words.
+        by: The columns that make a condition, by default those that a sweep varied.
+        start: When a word's clock starts, as in `lexevo.word_lifetimes`.
+        ax: The axes to draw on, or else new ones.
 
     >>> word_lifetimes(results, start="fixed")
     """

@@ -12,7 +12,10 @@ from lexevo.viz import look
 def family_tree(data: Any, *, run: int | None = None, ax: Axes | None = None) -> Axes:
     """Groups joined at the distance between their lexicons, with the deepest split on the left.
 
-    `data` is a `FamilyTree`, or anything that `lexevo.family_tree` takes.
+    Args:
+        data: A `FamilyTree`, or anything that `lexevo.family_tree` takes.
+        run: The run whose distances are used. By default they are the means over the replicates.
+        ax: The axes to draw on, or else new ones.
 
     >>> family_tree(results, run=0)
     """

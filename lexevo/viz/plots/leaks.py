@@ -30,7 +30,12 @@ def leak_scatter(result: Discovery, *, ax: Axes | None = None) -> Axes:
 
     The strongest results carry their numbers in `result.constraints`, counted from 1.
 
-    >>> leak_scatter(lexevo.discover("english"))
+    Args:
+        result: What `discover` gave.
+        ax: The axes to draw on, or else new ones.
+
+    >>> result = lexevo.discover("english", grammar={"*[-syl][=1]": 5.0}, draws=1000, seed=1)
+    >>> leak_scatter(result)
     """
     ax, entries = look.styled(ax, grid=None), []
     x = _figures([each.within for each in result.constraints])
@@ -71,7 +76,13 @@ def leak_scatter(result: Discovery, *, ax: Axes | None = None) -> Axes:
 def leak_intervals(result: Discovery, *, most: int = 15, ax: Axes | None = None) -> Axes:
     """O/E within morphemes and at the boundary, for the constraints with the strongest evidence.
 
-    >>> leak_intervals(lexevo.discover("english"), most=10)
+    Args:
+        result: What `discover` gave.
+        most: The most constraints to show.
+        ax: The axes to draw on, or else new ones.
+
+    >>> result = lexevo.discover("english", grammar={"*[-syl][=1]": 5.0}, draws=1000, seed=1)
+    >>> leak_intervals(result, most=10)
     """
     tests, ax, entries = result.constraints[:most], look.styled(ax, grid="x"), []
     for shift, color, label, ratios in (

@@ -14,7 +14,12 @@ _TITLES = {"spearman": "Spearman's ρ", "auc": "Area under the curve"}
 
 
 def ratings(scores: Scores, *, ax: Axes | None = None) -> Axes:
-    """Ratings against scores or, for labels, the distribution of scores under each."""
+    """Ratings against scores or, for labels, the distribution of scores under each.
+
+    Args:
+        scores: What `score` gave with `ratings`.
+        ax: The axes to draw on, or else new ones.
+    """
     if scores.agreement is None or scores.ratings is None:
         raise InputError("The plot needs ratings. Name their column.")
     ax, rated = look.styled(ax), scores.ratings
@@ -52,7 +57,12 @@ def ratings(scores: Scores, *, ax: Axes | None = None) -> Axes:
 
 
 def gains(result: Induction, *, ax: Axes | None = None) -> Axes:
-    """What each induced constraint gained, in the order of their finding and coloured by tier."""
+    """What each induced constraint gained, in the order of their finding and coloured by tier.
+
+    Args:
+        result: What `induce` gave.
+        ax: The axes to draw on, or else new ones.
+    """
     ax, entries = look.styled(ax), []
     tiers = np.array([constraint.tier for constraint in result.data.constraints], object)
     names = [EVERYTHING, *result.tiers]

@@ -22,6 +22,10 @@ _MAX_BINS = 70
 def null_histogram(result: Comparison, *, ax: Axes | None = None) -> Axes:
     """The number of violations in each shuffle, with the number observed.
 
+    Args:
+        result: What `montecarlo` gave, or one of its groups.
+        ax: The axes to draw on, or else new ones.
+
     >>> null_histogram(lexevo.montecarlo("english", "geminate"))
     """
     # Counts can move in steps: with two classes in harmony, every swap changes them by two.
@@ -55,7 +59,9 @@ def chance_intervals(
 ) -> Axes:
     """For each test, a bar for the central 95% of chance and a marker for what was observed.
 
-    `results` is one result, drawn with its groups, or a mapping from labels to results.
+    Args:
+        results: One result of `montecarlo`, with its groups, or a mapping from labels to results.
+        ax: The axes to draw on, or else new ones.
 
     >>> chance_intervals(lexevo.montecarlo("english", "geminate", by="spelling"))
     """

@@ -64,7 +64,7 @@ def outcome(
         attested: The height of a line for the real language.
         ax: The axes to draw on, or else new ones.
 
-    >>> outcome(results, "speakers", since=500, chance=0.5)
+    >>> outcome(results, "speakers", since=25, chance=0.5)
     """
     if not isinstance(theory, Mapping | None):
         raise InputError(f"theory takes a dictionary from values of {x} to predictions.")
@@ -178,6 +178,15 @@ def phase_diagram(
 
     A cell whose runs are bimodal is cut in two, with a colour for each cluster and a width for its
     share of the runs.
+
+    Args:
+        data: Results, or a table such as `results.model`.
+        x: The setting along the horizontal axis.
+        y: The setting along the vertical axis.
+        measure: The column that gives each cell its colour.
+        since: Take each run's mean from this generation on, in place of its last value.
+        chance: The violation rate that gets the neutral colour.
+        ax: The axes to draw on, or else new ones.
 
     >>> phase_diagram(results, "speakers", "encounter_selection", chance=0.5)
     """

@@ -69,7 +69,11 @@ def save_discovery(result: Discovery, folder: FilePath, *, overwrite: bool = Fal
     """Write the report, its table, its figure and the grammar, and return the report's path.
 
     Where the lists were files, `language.toml` makes a language of them and the grammar.
-    `overwrite` replaces an earlier report, but never a file that anything else wrote or changed.
+
+    Args:
+        result: What `discover` gave.
+        folder: The folder to write in.
+        overwrite: Replace an earlier report, but never a file that anything else wrote or changed.
     """
     path = full_path(folder)
     with figures.drawing(), locked(path):

@@ -41,7 +41,14 @@ def write_induction_report(
     held_out: CrossValidation | None = None,
     overwrite: bool = False,
 ) -> Path:
-    """Write one HTML page with the constraints of each tier, their exceptions and their gains."""
+    """Write one HTML page with the constraints of each tier, their exceptions and their gains.
+
+    Args:
+        result: What `induce` gave.
+        path: The file to write.
+        held_out: What `cross_validate` gave for it, to be shown too.
+        overwrite: Replace that file if it exists.
+    """
     check_free(path, overwrite=overwrite)
     (table,), sections = result.shown_tables(), []
     table["constraint"] = table["constraint"].map(breakable)

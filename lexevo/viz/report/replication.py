@@ -109,8 +109,12 @@ def reproduce(
 ) -> Replication:
     """Compute the results of Martin (2011), and judge each against the printed one.
 
-    The folder `out` gets report.html, claims.csv, and each figure as PNG and PDF. `navajo` and
-    `turkish` are lists of compounds, as `montecarlo` takes them.
+    Args:
+        out: A folder for report.html, claims.csv, and each figure as PNG and PDF.
+        navajo: A list of Navajo compounds, as `montecarlo` takes it, for Figures 1 and 2.
+        turkish: A list of Turkish compounds, for the claim of Martin's poster.
+        seed: The seed of all runs and shuffles.
+        overwrite: Replace an earlier replication in that folder.
 
     >>> reproduce("results/replication").to_frame()
     """

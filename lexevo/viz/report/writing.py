@@ -17,9 +17,14 @@ from lexevo.viz.report.sweeps import sweep_page
 def write_report(
     results: Results, path: FilePath | None = None, *, overwrite: bool = False
 ) -> Path:
-    """Write the report of a run or a sweep, by default as its folder's own report.html.
+    """Write the report of a run or a sweep, and return its path.
 
-    >>> write_report(lexevo.load("results/village"))
+    Args:
+        results: What `run`, `sweep` or `load` gave.
+        path: The file to write. By default it is the report.html of the results' own folder.
+        overwrite: Replace that file if it exists.
+
+    >>> write_report(lexevo.run(generations=10, seed=1), "one-speaker.html")
     """
     if not isinstance(results, Results):
         raise InputError(f"Give the results of run, sweep or load, not {type(results).__name__}.")
