@@ -22,7 +22,7 @@ ENTRIES = {
 }
 # Users get the other classes from a function, and never call them.
 CONSTRUCTED = ("SpeechCommunity", "State", "Constraint")
-SLOW = (".reproduce",)
+SLOW = (".reproduce", ".sensitivity", ".beside_attested")
 
 
 def shown_members(owner, options):

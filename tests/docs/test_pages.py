@@ -13,9 +13,15 @@ from analysis import settings_reference
 from lexevo import InputError
 from tests.docs.pages import BLOCK, PAGES, ROOT, follow, own_figures, steps
 
+SLOW = ("calibrating.md",)
+FOLLOWED = [
+    pytest.param(page, id=page.name, marks=[pytest.mark.slow] if page.name in SLOW else [])
+    for page in filter(steps, PAGES)
+]
+
 
 @pytest.mark.filterwarnings("ignore::lexevo.files.paths.ReadingNote")
-@pytest.mark.parametrize("page", list(filter(steps, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", FOLLOWED)
 def test_the_steps_work_in_order_and_print_what_is_shown(page, tmp_path):
     for step in follow(page, tmp_path):
         assert step.is_as_shown(), (
