@@ -27,7 +27,9 @@ def speaker_sums(population: Population) -> np.ndarray:
         _tally(block, start, *known, sums[start:stop, FIXED_COLUMNS:])
         _judge(block, start, in_eights(language.table.marks), contrast, sums[start:stop])
 
-    in_shares(work, size, threads=population.threads, nanoseconds=size * (10 * across + 2e4))
+    # `_tally` starts from a first speaker, and nothing checks its indices.
+    if size:
+        in_shares(work, size, threads=population.threads, nanoseconds=size * (10 * across + 2e4))
     return sums
 
 
