@@ -1,6 +1,7 @@
 """Communities that know a whole phonology."""
 
 from collections import Counter
+from itertools import count
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import lexevo
+from lexevo.community.measures import tallies
 from lexevo.community.together import Together
 from tests.phonologies import invented
 from tests.sampling import assert_mean, finished, measured, replicates
@@ -114,6 +116,16 @@ def test_threads_batches_and_checkpoints_change_nothing(file, tmp_path):
     assert_same(resumed, whole)
 
 
+def test_a_community_that_has_died_out_is_measured_within_its_arrays(language, monkeypatch):
+    events = [{"generation": 1, "action": "decline", "count": 1}]
+    model = lexevo.SpeechCommunity(language=language, learner="optimum", events=events, rng=1)
+    # Compiled, an index out of bounds would overwrite other memory in silence.
+    monkeypatch.setattr(tallies, "_tally", tallies._tally.py_func)
+    with pytest.warns(UserWarning, match="died out"):
+        model.step()
+    assert measured(model)[RATIOS].iloc[-1].isna().all()
+
+
 def test_loans_reach_the_learners_who_have_them(language):
     settings = {
         "network": "complete",
@@ -200,6 +212,37 @@ def test_simulations_settle_where_the_theory_says(language, settings):
     assert_mean(
         long_run_means(12, 80, columns, generations=160, **settings), predicted, rounding=0.005
     )
+
+
+@pytest.mark.parametrize("sigma", [0.3, 1, 3])
+def test_at_full_strength_the_boundary_keeps_half_of_what_the_stems_teach(language, sigma):
+    """At A = 1 the compounds are just what the grammar expects, so the boundary's own weights are
+    0, and the other two of each pattern share what the cuts within morphemes teach."""
+    table, counts = language.table, language.counts * ~language.compound
+    within = invented.plain_optimum(table, counts, sigma=sigma)[: len(RATIOS)]
+    violations = table.violations[: table.across, : len(RATIOS)]
+    chance = language.chance[: table.across]
+    odds = chance * np.exp(-violations @ within)
+    prediction = lexevo.predict(language=language, learner="optimum", sigma=sigma)
+    exact = (odds @ violations / odds.sum()) / (chance @ violations)
+    assert_allclose(prediction.measures[RATIOS], exact, rtol=1e-3)
+    assert not prediction.outside
+
+
+def test_a_prediction_says_when_selective_speakers_could_also_rest_at_chance(language):
+    settings = {"language": language, "learner": "selective", "initial_rate": 0, "concepts": 4000}
+    for cost, selection, at_chance_too in ((0, 1, True), (1e6, 0.9, False)):
+        doubts = lexevo.predict(**settings, boundary_cost=cost, coinage_selection=selection).outside
+        assert any("at chance" in doubt for doubt in doubts) == at_chance_too
+
+
+def test_a_prediction_says_when_one_rare_pattern_is_still_on_its_way(file):
+    def creeping(table, counts, rng):
+        return {"*hiatus+": next(calls) / 1000}
+
+    calls = count()
+    settings = {"language": file, "learner": creeping, "concepts": 40_000}
+    assert any("too weak" in doubt for doubt in lexevo.predict(**settings).outside)
 
 
 REFERENCE = [

@@ -15,12 +15,13 @@ from lexevo.maxent.sparse import SparseTable
 from lexevo.randomness import stream, substreams
 from lexevo.threads import available_cores
 
-# A noisy learner is followed for so many rounds of so many children, and the later ones averaged.
+# Other learners than `optimum` are followed for so many rounds, and the later ones are averaged.
 _ROUNDS, _CHILDREN, _SETTLING = 400, 4, 150
-_MOST_ROUNDS, _SETTLED = 5_000, 1e-7
+_MOST_ROUNDS, _SETTLED, _BALANCED = 5_000, 1e-7, 1e-5
 # Rounds may overshoot where the grammar is a brake. Where it amplifies, they must follow the
 # lexicon's path, which decides the fixed point that it reaches.
 _LONG_STEP, _SHORT_STEP = 1.5, 0.25
+# In any restriction's observed/expected.
 _LARGEST_WANDER = 0.05
 
 
@@ -39,6 +40,7 @@ class _Cycle:
         names = language.constraint_set(settings.constraints)
         self.learner = make_learner(table, names, settings, language.blind)
         self._language, self._selection = language, selection
+        self._direction = np.sign(selection.amplification)
         self._stock = language.monomorpheme_counts(settings.monomorphemes)
         start = language.compound_counts(settings.concepts, settings.initial_rate)
         self.concepts, across = int(start.sum()), language.table.across
@@ -46,7 +48,7 @@ class _Cycle:
         self.start, self._chance = start[:across] / self.concepts, language.chance[:across]
         self._violations = language.table.restriction_counts[:across]
         kind = settings.stage_learner if settings.learner == "staged" else settings.learner
-        self.exact = kind == "optimum"
+        self.smooth, self.exact = kind == "optimum", kind in ("optimum", "selective")
         self._earlier = np.zeros((1, len(names)))
 
     def at_boundary(self, weights: Floats) -> Floats:
@@ -69,6 +71,27 @@ class _Cycle:
     def selected(self, weights: Floats) -> Floats:
         return self._selection.shares(self._violations @ weights, self._chance)
 
+    def imbalance(self, weights: Floats) -> Floats:
+        """What a round does to the weights, plus the violations that it takes from the lexicon.
+
+        Near A = 1 a round hardly moves the weights, even far from the fixed point. The violations
+        that it takes are the pull of the prior, which is nearly a straight line in the weights.
+        """
+        shares = self.selected(weights)
+        taught = self.taught(shares)
+        taken = self.concepts * (shares - self.selected(taught)) @ self._violations
+        return taught - weights + self._direction * taken
+
+    def select_alike(self, weights: Floats, others: Floats) -> bool:
+        """Whether each restriction's count differs little, or less than a lexicon's by chance."""
+        expected = self.concepts * self._chance @ self._violations
+        change = self.concepts * (self.selected(weights) - self.selected(others)) @ self._violations
+        return bool((abs(change) <= np.maximum(_LARGEST_WANDER * expected, expected**0.5)).all())
+
+    def rests_at_chance(self, shares: Floats) -> bool:
+        """Whether a lexicon at chance teaches no boundary weights, although this one does."""
+        return self.taught(shares).any() and not self.taught(self._chance).any()
+
 
 def equilibrium(language: WholePhonology, settings: Settings, selection: Selection) -> Equilibrium:
     cycle, amplifies = _Cycle(language, settings, selection), selection.amplification > 1
@@ -80,10 +103,12 @@ def equilibrium(language: WholePhonology, settings: Settings, selection: Selecti
     elif settings.keeps_grammar:
         shares = cycle.selected(cycle.taught(cycle.start, children=_CHILDREN * 16))
     else:
-        shares, settled = (_exact if cycle.exact else _noisy)(cycle, amplifies)
+        shares, settled = (_solved if cycle.smooth else _followed)(cycle, amplifies)
         doubts += ("The pull to the fixed point is too weak to find it precisely.",) * (not settled)
         if amplifies:
             doubts += ("Selection amplifies the grammar, so other fixed points may lie near.",)
+        if settings.learner == "selective" and cycle.rests_at_chance(shares):
+            doubts += ("A lexicon at chance is a fixed point too, and drift may carry runs there.",)
     tallies = language.tallies_of(cycle.concepts * shares[None])
     rate = language.violation_rates(tallies)
     measures = {
@@ -95,11 +120,11 @@ def equilibrium(language: WholePhonology, settings: Settings, selection: Selecti
     return Equilibrium(pd.DataFrame(measures).iloc[0].rename("predicted"), doubts)
 
 
-def _exact(cycle: _Cycle, amplifies: bool) -> tuple[Floats, bool]:
+def _solved(cycle: _Cycle, amplifies: bool) -> tuple[Floats, bool]:
     shares = cycle.start
     if not amplifies:
-        found = root(lambda w: cycle.taught(cycle.selected(w)) - w, cycle.taught(shares), tol=1e-6)
-        if abs(found.fun).max() < 10 * _SETTLED:
+        found = root(cycle.imbalance, cycle.taught(shares), tol=1e-8, options={"eps": 1e-8})
+        if abs(found.fun).max() < _BALANCED:
             return cycle.selected(found.x), True
     for _ in range(_MOST_ROUNDS):
         change = cycle.selected(cycle.taught(shares)) - shares
@@ -109,7 +134,7 @@ def _exact(cycle: _Cycle, amplifies: bool) -> tuple[Floats, bool]:
     return shares, False
 
 
-def _noisy(cycle: _Cycle, amplifies: bool) -> tuple[Floats, bool]:
+def _followed(cycle: _Cycle, amplifies: bool) -> tuple[Floats, bool]:
     shares, path = cycle.start, []
     weights = cycle.taught(shares)
     for round_ in range(1, _ROUNDS + 1):
@@ -122,5 +147,4 @@ def _noisy(cycle: _Cycle, amplifies: bool) -> tuple[Floats, bool]:
             )
         path.append(weights)
     halves = [part.mean(axis=0) for part in np.array_split(np.array(path[_SETTLING:]), 2)]
-    wander = abs(cycle.selected(halves[0]) - cycle.selected(halves[1])).sum() / 2
-    return cycle.selected(np.mean(halves, axis=0)), bool(wander < _LARGEST_WANDER)
+    return cycle.selected(np.mean(halves, axis=0)), cycle.select_alike(*halves)
