@@ -137,11 +137,16 @@ class PhonologyFile(ListsFile):
             if len(given) > MAX_RESTRICTIONS:
                 raise InputError(f"Give at most {MAX_RESTRICTIONS} patterns, not {len(given):,}.")
             cls.check_names(given, "phonotactics")
+            for name, pattern in given.items():
+                if not isinstance(pattern, str):
+                    raise InputError(f'Write {name} = "pattern", with the pattern in quotes.')
         return given
 
     @field_validator("tiers", mode="before")
     @classmethod
-    def _one_class_is_a_list(cls, given: Any) -> Any:
+    def _keyword_or_classes(cls, given: Any) -> Any:
+        if isinstance(given, str) and given.lower() in cls.BUILT_IN["tiers"]:
+            return given.lower()
         return [given] if isinstance(given, str) and given.startswith(("[", "{")) else given
 
     @property

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from difflib import get_close_matches
 from functools import cache, lru_cache, partial
 from os import PathLike
 from pathlib import Path
@@ -108,6 +109,10 @@ def _recipe(path: Path, digest: bytes | None) -> tuple[Callable[[], Language], t
         )
     if {"patterns", "phonotactics"} <= content.keys():
         raise InputError(f"{path}: give [patterns] or phonotactics, not both.")
+    if not {"patterns", "phonotactics"} & content.keys():
+        for key in content.keys() - PatternsFile.model_fields.keys():
+            if get_close_matches(key.lower(), ["phonotactics"]):
+                raise InputError(f"{path}: Unknown setting {key!r}. Did you mean 'phonotactics'?")
     build: Callable[[Path, Any], Language]
     if "phonotactics" in content:
         from lexevo.languages.phonologies.building import language_of_phonology as build

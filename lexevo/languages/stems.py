@@ -1,8 +1,10 @@
 """Stems as a user gives them for a wug test: spelled, or transcribed."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -23,9 +25,31 @@ class Stems:
         }
 
     @cached_property
-    def _listed(self) -> dict[str, str]:
-        members = (member for each in self._compounds for member in (each.first, each.second))
-        return {each.spelling: spaced(each.segments) for each in (*members, *self._monomorphemes)}
+    def _attested(self) -> dict[tuple[str, ...], tuple[str, ...]]:
+        """The segments of each compound's members, by their spellings."""
+        pairs = ((each.first, each.second) for each in self._compounds)
+        return {
+            tuple(_composed(m.spelling) for m in pair): tuple(spaced(m.segments) for m in pair)
+            for pair in pairs
+        }
+
+    @cached_property
+    def _listed(self) -> list[dict[str, str]]:
+        """Each word's segments as a first member and as a second. They differ where it takes a
+        linker, and a word that has several forms in one place gets its commonest."""
+        alone = {_composed(each.spelling): spaced(each.segments) for each in self._monomorphemes}
+        first, second = (
+            _commonest((words[side], forms[side]) for words, forms in self._attested.items())
+            for side in range(2)
+        )
+        return [second | alone | first, first | alone | second]
+
+    @cached_property
+    def _letters(self) -> set[str]:
+        """Those of the spellings, unless the words are spelled just as they are transcribed."""
+        words = self._listed[0]
+        spelled = any(word.replace(" ", "") != words[word].replace(" ", "") for word in words)
+        return set("".join(words)) if spelled else set()
 
     def pairs(self, given: Iterable[tuple[str, str]]) -> CompoundList:
         """A stem is a word of the lists, or else segments with spaces between them, or else a
@@ -39,14 +63,30 @@ class Stems:
                 )
         if not given:
             raise InputError("Give at least one pair of stems.")
-        stems = {stem.strip() for pair in given for stem in pair}
-        found = {stem: self._listed[stem] for stem in stems & self._listed.keys()}
-        new = sorted(stems - found.keys())
-        found |= self._transcribed([stem for stem in new if " " in stem], {})
-        found |= self._transcribed([stem for stem in new if " " not in stem], self._spelling)
-        rows = [[found[stem.strip()] for stem in pair] for pair in given]
+        pairs, listed = [tuple(map(self._as_listed, pair)) for pair in given], self._listed
+        new = sorted({stem for pair in pairs for stem in pair if stem not in listed[0]})
+        found = self._transcribed([stem for stem in new if " " in stem], {})
+        unspaced = self._transcribed([stem for stem in new if " " not in stem], self._spelling)
+        for stem, segments in unspaced.items() if not self._spelling else ():
+            if " " in segments and set(stem) <= self._letters:
+                raise InputError(
+                    f"{stem!r} is not in the language's lists, and may be a spelling. Give its "
+                    "segments with spaces between them, or give the language an orthography."
+                )
+        found |= unspaced
+        rows = [
+            self._attested.get(pair)
+            or tuple(own.get(stem) or found[stem] for own, stem in zip(listed, pair, strict=True))
+            for pair in pairs
+        ]
         table = pd.DataFrame(rows, columns=["first_segments", "second_segments"])
         return read_compounds(table, features=self._compounds.alphabet)
+
+    def _as_listed(self, stem: str) -> str:
+        stem, words = _composed(stem), self._listed[0]
+        # A lone capital may be a segment, as S is.
+        capitalised = len(stem) > 1 and stem.istitle() and stem not in words
+        return stem.lower() if capitalised and stem.lower() in words else stem
 
     def _transcribed(self, stems: list[str], spelling: Mapping[str, Any]) -> dict[str, str]:
         if not stems:
@@ -62,3 +102,11 @@ class Stems:
         if lost := set(stems) - set(words.words):
             raise InputError(f"{min(lost)!r} cannot be transcribed. Give its segments.")
         return dict(zip(words.words, words.transcriptions, strict=True))
+
+
+def _composed(spelling: str) -> str:
+    return normalize("NFC", spelling.strip())
+
+
+def _commonest(words_and_forms: Iterable[tuple[str, str]]) -> dict[str, str]:
+    return dict(pair for pair, _ in reversed(Counter(words_and_forms).most_common()))

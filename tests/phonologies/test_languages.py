@@ -111,6 +111,66 @@ def test_a_wug_test_covers_compounds_that_the_lists_could_never_make(tmp_path):
             model.wug_test(pairs)
 
 
+@pytest.fixture
+def spelled(tmp_path):
+    """Its first member *pa* usually takes the linker s, and š is spelled sh."""
+    rows = ["pa,sita,p a s,s i t a", "pa,tam,p a s,t a m", "pa,sup,p a,s u p", "tam,pa,t a m,p a"]
+    path = invented.write(tmp_path, '[phonotactics]\ngeminate = "geminate"\n')
+    header = "first,second,first_segments,second_segments\n"
+    (tmp_path / "compounds.csv").write_text(header + "\n".join(rows))
+    stems = "word,segments\npa,p a\nshám,ʃ a m\nmash,m a ʃ\n"
+    (tmp_path / "stems.csv").write_text(stems, encoding="utf-8")
+    return lexevo.load_language(path)
+
+
+@pytest.mark.parametrize(
+    ("pair", "violates"),
+    [
+        (("pa", "sup"), False),
+        (("pa", "sita"), True),
+        (("pa", "s u"), True),
+        (("p a", "sita"), False),
+        (("Mash", "sha\u0301m"), True),
+        (("taʃ", "ʃ"), True),
+        (("tam", "m"), True),
+    ],
+)
+def test_a_wug_has_the_segments_that_its_stems_have_in_that_place(spelled, pair, violates):
+    assert spelled.classes_of([pair])[0].violates == violates
+
+
+def test_an_unlisted_spelling_is_not_taken_for_a_transcription(spelled):
+    with pytest.raises(lexevo.InputError, match=r"'tash' is not in .* may be a spelling"):
+        spelled.classes_of([("tash", "shám")])
+
+
+def test_a_class_is_found_in_any_order_and_a_missing_one_names_its_neighbours(language):
+    assert language.word_class("labials&geminate+").name == "geminate&labials+"
+    with pytest.raises(lexevo.InputError, match=r"just geminate\. .* include it are geminate&"):
+        lexevo.load_language("english-phonotactics").word_class("geminate")
+
+
+def with_grammar(folder, rows):
+    (folder / "grammar.csv").write_text("name,constraint,weight\n" + "\n".join(rows))
+    return lexevo.load_language(invented.write(folder, 'phonotactics = "grammar.csv"'))
+
+
+def test_a_constraint_may_have_the_name_that_a_phonologist_gives_it(tmp_path):
+    rows = ["Agree(voice),*[+nas][-son],1", "*OCP[lab],*{p m}{p m},1", "*V.V,*[+syl][+syl],1"]
+    assert with_grammar(tmp_path, rows).restrictions == ("Agree-voice", "OCP-lab", "V-V")
+    with pytest.raises(lexevo.InputError, match="Two constraints would be called V-V"):
+        with_grammar(tmp_path, [*rows, "V V,*{a}{i},1"])
+
+
+@pytest.mark.parametrize("unit", [1e-7, 1e9])
+def test_the_leak_slope_scales_with_the_weights_of_the_stems(tmp_path, unit):
+    def slope(unit):
+        rows = [f"a,*[-syl][=1],{3 * unit}", f"b,*[+syl][+syl],{unit}"]
+        return with_grammar(tmp_path, rows).attested_measures().values["leak_slope"]
+
+    assert slope(unit) * unit == pytest.approx(slope(1), rel=1e-4)
+
+
 def test_a_wug_test_works_with_one_pattern_too():
     model = lexevo.SpeechCommunity(language="english", rng=1)
     table = model.wug_test([("bus", "stop"), ("W AH G", "T AE Z"), ("T IY", "K AH P")])
@@ -139,7 +199,7 @@ def test_an_induced_language_is_stored_with_its_grammar_and_is_the_one_that_disc
     tmp_path,
 ):
     language = lexevo.load_language(
-        invented.write(tmp_path, 'phonotactics = "induced"\nmax_constraints = 12')
+        invented.write(tmp_path, 'phonotactics = "induced"\nmax_constraints = 12\ntiers = "Auto"')
     )
     (copy := tmp_path / "copy").mkdir()
     for name, content in self_contained(language).items():
@@ -187,6 +247,8 @@ def test_a_scaled_or_unbiased_lexicon_keeps_the_rare_classes():
     [
         ('phonotactics = "induced"\n[patterns]\na = "geminate"', "not both"),
         ("[phonotactics]", "Write phonotactics"),
+        ('[Phonotactic]\na = "geminate"', "Did you mean 'phonotactics'"),
+        ("[phonotactics]\na = 3", "with the pattern in quotes"),
         ('phonotactics = "missing.tsv"', "missing.tsv"),
         ('[phonotactics]\nother = "geminate"', "cannot name a pattern"),
         ('[phonotactics]\na = "geminate"\nidentical = "exact"', r"above \[phonotactics\]"),

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lexevo.languages.language import Language
+from lexevo.errors import InputError
+from lexevo.languages.language import Language, WordClass
 from lexevo.maxent.grammar import Floats
 from lexevo.maxent.sparse import SparseTable
 
@@ -37,6 +38,26 @@ class WholePhonology(Language):
     @property
     def tally_width(self) -> int:
         return len(self.restrictions) + 3
+
+    def word_class(self, name: str | WordClass) -> WordClass:
+        """Restrictions overlap, so the class of one alone often does not exist."""
+        if isinstance(name, str) and name not in self._class_named:
+            wanted, compound = name.removesuffix("+").split("&"), name.endswith("+")
+            alike = [
+                each
+                for each in self.classes
+                if each.compound == compound and set(wanted) <= set(each.violations)
+            ]
+            alike.sort(key=lambda each: -self.table.masses[each.number])
+            for each in alike:
+                if sorted(each.violations) == sorted(wanted):
+                    return each
+            if alike:
+                raise InputError(
+                    f"No word of {self.name} violates just {name.removesuffix('+')}. The commonest "
+                    f"classes that include it are {', '.join(each.name for each in alike[:5])}."
+                )
+        return super().word_class(name)
 
     def violation_rates(self, tallies: Floats) -> Floats:
         return tallies[:, self.VIOLATING] / tallies[:, self.WORDS]

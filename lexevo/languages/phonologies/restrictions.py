@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from lexevo.errors import InputError
 from lexevo.files.paths import tell
 from lexevo.languages.lists import MAX_RESTRICTIONS, PhonologyFile, is_name
+from lexevo.maxent.sparse import NO_VIOLATION
 from lexevo.phonology.alphabets import Alphabet
 from lexevo.phonology.classes import parse_sequences
 from lexevo.phonology.cuts import CutCounts, Cuts, cuts_on, tier_test
@@ -170,10 +171,15 @@ def _straddling(
             reasons[why] += 1
             continue
         name = short_name(constraint, row)
-        if not is_name(name) or name in (each.name for each in kept):
+        if not is_name(name):
             raise InputError(
-                f"{constraint.name!r:.80} cannot name a constraint of a language. Give each a name "
-                "of its own, of at most 40 letters, digits, spaces and hyphens, or leave it blank."
+                f"{constraint.name!r:.80} cannot name a constraint of a language. Use at most 40 "
+                f"characters, or leave it blank. {NO_VIOLATION!r} and the prefix 'non-' are taken."
+            )
+        if name in (each.name for each in kept):
+            raise InputError(
+                f"Two constraints would be called {name}, and the second is {constraint}. Give "
+                "each a name that differs in its letters or digits."
             )
         kept.append(Restriction(name, constraint, weights[row], segments_of(constraint, shown)))
     left_out = "; ".join(f"{count:,} (in each case {why})" for why, count in reasons.items())

@@ -27,8 +27,9 @@ class SlopeFit:
         masses = np.bincount(cells, shares.ravel())
         self.class_margins = np.bincount(cells, (shares * m).ravel()) / masses
         # Sums of these are exact, so they do not depend on how threads share the speakers.
+        self._unit = 2.0 ** np.frexp(np.ptp(s))[1]
         for margins in (self.attested_margins, self.class_margins):
-            margins[:] = np.round(margins * 2**20) / 2**20
+            margins[:] = np.round(margins / self._unit * 2**22) / 2**22 * self._unit
         self._chance = np.array([np.vdot(shares, s), np.vdot(shares, m)])
         residuals = s - m + self._chance[0]
         information = np.vdot(shares, residuals**2)
@@ -68,7 +69,8 @@ class SlopeFit:
         excess = moments[:, [1, 0], [0, 1]]
         covariance = moments[:, [[2, 1], [1, 0]], [[0, 1], [1, 2]]]
         covariance -= excess[:, :, None] * excess[:, None, :]
-        return -np.linalg.solve(covariance + 1e-12 * np.eye(2), excess[:, :, None])[:, :, 0]
+        covariance += 1e-13 * self._unit**2 * np.eye(2)
+        return -np.linalg.solve(covariance, excess[:, :, None])[:, :, 0]
 
 
 def _on_grid(s: Floats, m: Floats, shares: Floats) -> tuple[list[Floats], Floats]:

@@ -1,5 +1,6 @@
 """Which constraints of a grammar of words say anything about the boundary."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -32,8 +33,9 @@ def with_long_consonants_doubled(*lists: Any) -> tuple[list[Any], list[str]]:
 
 
 def short_name(constraint: Constraint, row: int) -> str:
-    """What a language calls the constraint in this row of a grammar: its name, or c1, c2 and on."""
-    return "-".join(constraint.name.removeprefix("*").split()) or f"c{row + 1}"
+    """What a language calls the constraint in this row of a grammar: its name, with hyphens for
+    spaces and punctuation, or c1, c2 and on."""
+    return re.sub(r"[^\w-]+", "-", constraint.name).strip("-") or f"c{row + 1}"
 
 
 def inventory_of(pairs: CompoundList, stems: WordList) -> Inventory:
