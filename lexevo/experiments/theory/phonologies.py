@@ -90,7 +90,7 @@ class _Cycle:
 
     def rests_at_chance(self, shares: Floats) -> bool:
         """Whether a lexicon at chance teaches no boundary weights, although this one does."""
-        return self.taught(shares).any() and not self.taught(self._chance).any()
+        return bool(self.taught(shares).any()) and not self.taught(self._chance).any()
 
 
 def equilibrium(language: WholePhonology, settings: Settings, selection: Selection) -> Equilibrium:
