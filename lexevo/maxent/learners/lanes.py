@@ -7,13 +7,33 @@ while a kernel compiles. Python loops around those operators unroll, and values 
 
 from collections.abc import Callable, Sequence
 from copy import copy
+from functools import cache
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
+from llvmlite import binding, ir
+from numba.core import cgutils, config
+
+from lexevo.compiling import compiled, signed
 
 FLOAT, BITS = ir.FloatType(), ir.IntType(32)
+_LINE = 16
+
+
+@cache
+def native_lanes() -> int:
+    """How many float32 one register holds, on the processor that Numba compiles for."""
+    features = config.CPU_FEATURES
+    features = binding.get_host_cpu_features().flatten() if features is None else features
+    return 16 if "+avx512f" in features else 8
+
+
+@compiled
+def aligned_vectors(blocks: int, rows: int, lanes: int) -> np.ndarray:
+    """Float32 zeros of this shape. Each vector lies in one cache line, so loads are quick."""
+    room = np.zeros(blocks * rows * lanes + _LINE, np.float32)
+    start = -signed(room.ctypes.data // 4) % _LINE
+    return room[start : start + blocks * rows * lanes].reshape((blocks, rows, lanes))
 
 
 class Lanes:

@@ -15,6 +15,7 @@ from lexevo.aliases import fill_aliases, pick
 from lexevo.arithmetic import eight_summed, exponential_variate, exponentiate, summed
 from lexevo.compiling import compiled, compiled_inner, signed
 from lexevo.maxent.grammar import Floats
+from lexevo.maxent.learners.lanes import aligned_vectors
 from lexevo.maxent.sparse import SparseTable, in_eights
 from lexevo.randomness import Key, draw, uniform
 
@@ -87,20 +88,12 @@ class Proposals(NamedTuple):
 
 
 @compiled
-def aligned_zeros(size: int) -> np.ndarray:
-    """Float32 whose chunks each lie in one line of the cache, from which a load is quick."""
-    room = np.zeros(size + LANES, np.float32)
-    start = -signed(room.ctypes.data // 4) % LANES
-    return room[start : start + size]
-
-
-@compiled
 def new_proposals(layout: Layout) -> Proposals:
     tableaux, classes, shape = len(layout.bounds) - 1, len(layout.marks), layout.owners.shape
     return Proposals(
         np.zeros(tableaux, _SOURCE),
-        aligned_zeros(shape[0] * shape[1]).reshape(shape),
-        aligned_zeros(shape[0] * shape[1]).reshape(shape),
+        aligned_vectors(signed(1), shape[0], shape[1])[0],
+        aligned_vectors(signed(1), shape[0], shape[1])[0],
         np.zeros(shape),
         np.zeros(tableaux * _AT_ONCE, np.uint32),
         np.zeros(tableaux * _AT_ONCE, np.uint64),

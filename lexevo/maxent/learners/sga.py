@@ -11,6 +11,7 @@ from lexevo.errors import InputError
 from lexevo.maxent.grammar import Floats, Table
 from lexevo.maxent.learners import sga_kernel
 from lexevo.maxent.learners.base import Learner, LearnerSettings
+from lexevo.maxent.learners.lanes import native_lanes
 from lexevo.maxent.sparse import SparseTable
 from lexevo.threads import in_shares
 
@@ -47,8 +48,8 @@ class Sga(Learner):
         if len(table.starts) > 1:
             raise InputError(f"{settings.learner} takes one tableau. Use learner = optimum.")
         self._most_violations = np.abs(table.violations).sum(axis=1).max()
-        self._nanoseconds_a_word = len(self._schedule) * table.violations.size / 32
-        self._kernels: dict[tuple[int, bool], Callable[..., float]] = {}
+        self._nanoseconds_a_word = len(self._schedule) * table.violations.size / 48
+        self._kernels: dict[tuple[int, bool, bool], Callable[..., float]] = {}
 
     def check_words(self, words: int) -> None:
         super().check_words(words)
@@ -68,9 +69,10 @@ class Sga(Learner):
         weights = np.empty((len(counts), len(self._decays)))
         if isinstance(self.table, SparseTable):
             largest = self._learn_sparse(counts, keys, means, weights, threads)
-        # Narrow vectors answer soonest. Two wide ones side by side keep the processor busiest.
-        elif len(counts) <= 16:
-            train = self._kernel(4 if len(counts) <= 4 else 16, bool(len(means)))
+        elif len(counts) <= native_lanes():
+            # Narrow vectors answer soonest.
+            lanes = 4 if len(counts) <= 4 else native_lanes()
+            train = self._kernel(lanes, True, bool(len(means)))
             largest = train(counts, keys, self._schedule, self._decays, means, weights)
         else:
             largest = self._learn_many(counts, keys, means, weights, threads)
@@ -84,21 +86,26 @@ class Sga(Learner):
     def _learn_many(
         self, counts: np.ndarray, keys: np.ndarray, means: Floats, weights: Floats, threads: int
     ) -> float:
-        train = self._kernel(32, bool(len(means)))
-        words = np.einsum("ij->i", counts)
-        # Lanes move in step, so those who hear equally many words sit together.
-        order = np.argsort(words, kind="stable")
-
-        def work(start: int, stop: int) -> float:
-            rows = order[32 * start : 32 * stop]
-            learned, own = np.empty((len(rows), len(self._decays))), means[rows[: len(means)]]
-            largest = train(counts[rows], keys[rows], self._schedule, self._decays, own, learned)
-            weights[rows] = learned
+        lanes, words = native_lanes(), np.einsum("ij->i", counts)
+        train, most = self._kernel(lanes, False, bool(len(means))), words.max()
+        if words.min() < most and (np.diff(words) < 0).any():
+            # Lanes move in step, so those who hear equally many words sit together.
+            order, learned = np.argsort(words, kind="stable"), np.empty_like(weights)
+            largest = self._learn_many(
+                counts[order], keys[order], means[order[: len(means)]], learned, threads
+            )
+            weights[order] = learned
             return largest
 
-        blocks = -(-len(counts) // 32)
-        cost = 32 * blocks * float(words[order[-1]]) * self._nanoseconds_a_word
-        return max(in_shares(work, blocks, threads=threads, nanoseconds=cost))
+        def work(start: int, stop: int) -> float:
+            rows = slice(lanes * start, lanes * stop)
+            return train(
+                counts[rows], keys[rows], self._schedule, self._decays, means[rows], weights[rows]
+            )
+
+        vectors = -(-len(counts) // lanes)
+        cost = 16 * vectors * float(most) * self._nanoseconds_a_word
+        return max(in_shares(work, vectors, threads=threads, nanoseconds=cost))
 
     @cached_property
     def _layout(self) -> Any:
@@ -137,8 +144,8 @@ class Sga(Learner):
         reach = abs(self.prior.mu) + np.ptp(violations, axis=0) * (plasticities / decays).max()
         return (abs(violations) @ reach).max() + math.log(masses.max() / masses[masses > 0].min())
 
-    def _kernel(self, lanes: int, own_means: bool) -> Callable[..., float]:
-        if (lanes, own_means) not in self._kernels:
+    def _kernel(self, lanes: int, alone: bool, own_means: bool) -> Callable[..., float]:
+        if (lanes, alone, own_means) not in self._kernels:
             rule = sga_kernel.Rule(
                 violations=tuple(map(tuple, self.table.violations.tolist())),
                 masses=tuple(self.table.masses.tolist()),
@@ -147,9 +154,10 @@ class Sga(Learner):
                 has_means=own_means or bool(self.prior.mu.any()),
                 small_scores=not own_means and bool(self._largest_score() < sga_kernel.SMALL_SCORE),
                 lanes=lanes,
+                alone=alone,
             )
-            self._kernels[lanes, own_means] = sga_kernel.kernel(rule)
-        return self._kernels[lanes, own_means]
+            self._kernels[lanes, alone, own_means] = sga_kernel.kernel(rule)
+        return self._kernels[lanes, alone, own_means]
 
 
 class PrintedSga(Sga):

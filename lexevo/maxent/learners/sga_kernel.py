@@ -9,17 +9,27 @@ import json
 import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from lexevo.compiling import compiled, compiled_inner, signed
-from lexevo.maxent.learners.lanes import BITS, FLOAT, Lanes, Rows, State, in_pairs, repeat
-from lexevo.randomness import draw
+from lexevo.maxent.learners.lanes import (
+    BITS,
+    FLOAT,
+    Lanes,
+    Rows,
+    State,
+    aligned_vectors,
+    in_pairs,
+    repeat,
+)
+from lexevo.randomness import Key, draw
 
 _BITS_PER_NAT = 1 / math.log(2)
 # On [-1/2, 1/2], 2^−f is in proportion to the product of these f² + af + b, to within 3e-6.
@@ -30,10 +40,11 @@ _EXPONENT_OF_ONE = 127
 _ROUNDER = 1.5 * 2**23 + _EXPONENT_OF_ONE
 # Below this score, odds fit in float32 as they are, and need no scaling to the best class.
 SMALL_SCORE = 70
+_MOST_VECTORS = 8
 
 
 class Rule(NamedTuple):
-    """What a kernel is compiled for."""
+    """What a kernel is compiled for. A vector that is `alone` keeps its state in registers."""
 
     violations: Sequence[Sequence[float]]
     masses: Sequence[float]
@@ -42,6 +53,7 @@ class Rule(NamedTuple):
     has_means: bool
     small_scores: bool
     lanes: int
+    alone: bool
 
 
 def _next_uniform(generator: list[Lanes]) -> tuple[Lanes, list[Lanes]]:
@@ -81,7 +93,7 @@ def _cumulative_odds(rule: Rule, weights: list[Lanes]) -> list[Lanes]:
         first, second = ((rest + a).times_plus(rest, b) for a, b in _HALVING_FACTORS)
         scale = (exponents[index] << 23).view(FLOAT)
         # Scaling is exact, so both give the same bits: one sooner, one in fewer instructions.
-        if rule.lanes <= 16:
+        if rule.alone:
             sums.append(sums[-1] + first * scale * second)
         else:
             sums.append((first * second).times_plus(scale, sums[-1]))
@@ -143,42 +155,66 @@ def _learn_one_word(rule: Rule, rates: list[Lanes]) -> Callable[..., State]:
 
 @intrinsic(prefer_literal=True)
 def _present(  # type: ignore[no-untyped-def]
-    typing, rule_text, words, rates, weights, cumulative_counts, generator
+    typing, rule_text, words, vectors, rates, weights, cumulative_counts, generator
 ):
-    """Present every word once, in random order, updating the weights and the generator."""
+    """Present every word once, in random order, to the learners of the first `vectors`."""
     rule = Rule(*json.loads(rule_text.literal_value))
-    constraints = len(rule.violations[0])
+    sizes = 1 + 2 * len(rule.violations[0]), len(rule.violations[0]), len(rule.masses), 4
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        rates, weights, counts, generator = (
-            Rows(context, builder, kind, array, rule.lanes)
-            for kind, array in zip(signature.args[2:], values[2:], strict=True)
-        )
-        step = _learn_one_word(rule, rates.load(1 + 2 * constraints))
-        start = [weights.load(constraints), counts.load(len(rule.masses)), generator.load(4)]
-        learned, _, advanced = repeat(builder, values[1], step, start)
-        weights.store(learned)
-        generator.store(advanced)
+        _, words, vectors, *arrays = values
+        kinds = zip(signature.args[3:], arrays, strict=True)
+        whole = [Rows(context, builder, kind, array, rule.lanes) for kind, array in kinds]
 
-    return types.void(rule_text, words, rates, weights, cumulative_counts, generator), emit
+        def learn_in(vector: Any, run: Callable[..., State]) -> None:
+            parts = list(zip(whole, sizes, strict=True))
+            own = [rows.at(builder.mul(vector, vector.type(size))) for rows, size in parts]
+            rates, *state = (rows.load(size) for rows, size in zip(own, sizes, strict=True))
+            for rows, learned in zip(
+                own[1:], run(_learn_one_word(rule, rates), state), strict=True
+            ):
+                rows.store(learned)
+
+        if rule.alone:
+            learn_in(vectors.type(0), partial(repeat, builder, words))
+            return
+        # Each word waits for the one before. Vectors take turns, so that their waits overlap.
+        with cgutils.for_range(builder, words), cgutils.for_range(builder, vectors) as loop:
+            learn_in(loop.index, lambda step, state: step(*state))
+
+    return types.void(rule_text, words, vectors, rates, weights, cumulative_counts, generator), emit
 
 
-@compiled
-def _seat_learners(
-    counts: np.ndarray, keys: np.ndarray, first: int, cumulative: np.ndarray, generator: np.ndarray
-) -> int:
-    """Fill the lanes from `first` on, with learners who hear equally many words. Say how many."""
-    seated = 0
-    for lane in range(cumulative.shape[1]):
-        if first + seated < len(keys) and counts[first + seated].sum() == counts[first].sum():
-            seated += 1
-        learner, total = first + seated - 1, 0
+@compiled_inner
+def _alike_from(counts: np.ndarray, first: int, most: int) -> tuple[int, int]:
+    """How many learners from `first` on hear equally many words, and how many words those are."""
+    seated, words = 0, -1
+    while seated < most and first + seated < len(counts):
+        total = 0
         for index in range(counts.shape[1]):
-            total += counts[learner, index]
-            cumulative[index, lane] = total
-        for part in range(4):
-            generator[part, lane] = draw(keys[learner], part) >> np.uint64(32)
-    return seated
+            total += counts[first + seated, index]
+        if seated and total != words:
+            break
+        seated, words = seated + 1, total
+    return seated, words
+
+
+@compiled_inner
+def _seat(
+    counts: np.ndarray,
+    key: Key,
+    lane: int,
+    cumulative: np.ndarray,
+    generator: np.ndarray,
+    anew: bool,
+) -> None:
+    """Give a lane its words for a pass and, `anew`, its generator."""
+    total = 0
+    for index in range(len(counts)):
+        total += counts[index]
+        cumulative[index, lane] = total
+    for part in range(4 * anew):
+        generator[part, lane] = draw(key, part) >> np.uint64(32)
 
 
 @compiled_inner
@@ -186,18 +222,6 @@ def kept_share(plasticity: float, decay: float, prior: np.ndarray, words: int) -
     """What a step's decay leaves of a weight, given its constraint's row of the `prior`."""
     own_decay = plasticity / (2 * prior[1] ** 2 * words) if prior[1] < np.inf else decay
     return np.float32(1 - own_decay * prior[2])
-
-
-@compiled
-def _set_rates(
-    rates: np.ndarray, rate: np.ndarray, prior: np.ndarray, means: np.ndarray, words: int
-) -> None:
-    for index in range(len(prior)):
-        keep = kept_share(rate[0], rate[1], prior[index], words)
-        for lane in range(rates.shape[1]):
-            mean = means[min(lane, len(means) - 1), index] if len(means) else prior[index, 0]
-            rates[0, lane], rates[1 + 2 * index, lane] = rate[0] * _BITS_PER_NAT, keep
-            rates[2 + 2 * index, lane] = (1 - keep) * mean * _BITS_PER_NAT
 
 
 @cache
@@ -208,7 +232,7 @@ def kernel(rule: Rule) -> Callable[..., float]:
     for each constraint. Unless `means` is empty, it has each learner's first weights, which also
     take the place of μ. A learner's weights depend only on its own counts and key.
     """
-    rule_text, lanes = json.dumps(rule), rule.lanes
+    rule_text, lanes, most = json.dumps(rule), rule.lanes, 1 if rule.alone else _MOST_VECTORS
 
     def train(
         counts: np.ndarray,
@@ -218,25 +242,41 @@ def kernel(rule: Rule) -> Callable[..., float]:
         means: np.ndarray,
         out: np.ndarray,
     ) -> float:
-        rates = np.empty((1 + 2 * len(prior), lanes), np.float32)
-        cumulative = np.empty((counts.shape[1], lanes), np.float32)
-        generator = np.empty((4, lanes), np.uint32)
+        size, classes, room, width = len(prior), counts.shape[1], signed(most), signed(lanes)
+        rates, weights = (
+            aligned_vectors(room, 1 + 2 * size, width),
+            aligned_vectors(room, size, width),
+        )
+        unheard = aligned_vectors(room, classes, width)
+        generator = aligned_vectors(room, signed(4), width).view(np.uint32)
         first, largest = signed(0), 0.0
         while first < len(keys):
-            seated = _seat_learners(counts, keys, first, cumulative, generator)
-            words = int(cumulative[-1, 0])
-            weights = np.zeros((len(prior), lanes), np.float32)
-            own_means = means[first : first + seated]
-            for lane in range(len(own_means)):
-                for index in range(len(prior)):
-                    weights[index, lane] = own_means[lane, index] * _BITS_PER_NAT
+            seated, words = _alike_from(counts, first, most * lanes)
+            vectors = (seated + lanes - 1) // lanes
             for turn in range(len(schedule)):
-                _set_rates(rates, schedule[turn], prior, own_means, words)
-                _present(rule_text, words, rates, weights, cumulative, generator)  # type: ignore[call-arg]
-            for lane in range(seated):
-                for index in range(len(prior)):
-                    weight = weights[index, lane] / _BITS_PER_NAT
-                    out[first + lane, index] = weight
+                for place in range(vectors * lanes):
+                    # Spare lanes repeat the last learner.
+                    vector, lane, row = (
+                        place // lanes,
+                        place % lanes,
+                        first + min(place, seated - 1),
+                    )
+                    rates[vector, 0, lane] = schedule[turn, 0] * _BITS_PER_NAT
+                    _seat(
+                        counts[row], keys[row], lane, unheard[vector], generator[vector], turn == 0
+                    )
+                    for j in range(size):
+                        keep = kept_share(schedule[turn, 0], schedule[turn, 1], prior[j], words)
+                        mean = means[row, j] if len(means) else prior[j, 0]
+                        rates[vector, 1 + 2 * j, lane] = keep
+                        rates[vector, 2 + 2 * j, lane] = (1 - keep) * mean * _BITS_PER_NAT
+                        if turn == 0:
+                            weights[vector, j, lane] = mean * _BITS_PER_NAT if len(means) else 0
+                _present(rule_text, words, vectors, rates, weights, unheard, generator)  # type: ignore[call-arg]
+            for place in range(seated):
+                for j in range(size):
+                    weight = weights[place // lanes, j, place % lanes] / _BITS_PER_NAT
+                    out[first + place, j] = weight
                     largest = max(largest, abs(weight)) if math.isfinite(weight) else math.inf
             first += seated
         return largest

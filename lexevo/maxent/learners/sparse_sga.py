@@ -12,13 +12,12 @@ from numba.extending import intrinsic
 
 from lexevo.compiling import compiled, compiled_inner, prefetch, signed
 from lexevo.maxent.grammar import Floats
-from lexevo.maxent.learners.lanes import Rows
+from lexevo.maxent.learners.lanes import Rows, aligned_vectors
 from lexevo.maxent.learners.proposals import (
     HIGHEST_FLOOR,
     LANES,
     Layout,
     Proposals,
-    aligned_zeros,
     begin,
     draw_class,
     look,
@@ -78,8 +77,8 @@ def train(
     replaces, σ (∞ to use α) and a factor on the decay.
     """
     proposals, places = new_proposals(layout), layout.places
-    state = aligned_zeros(layout.counts.shape[1] * _ROWS * LANES).reshape((-1, _ROWS, LANES))
-    switches = aligned_zeros(2 * 4 * LANES).reshape((2, 4, LANES))
+    state = aligned_vectors(layout.counts.shape[1], signed(_ROWS), signed(LANES))
+    switches = aligned_vectors(signed(2), signed(4), signed(LANES))
     for side in range(2):
         for lane in range(LANES):
             switches[side, side, lane], switches[side, 3, lane] = 1, lower
