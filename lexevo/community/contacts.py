@@ -14,6 +14,9 @@ from lexevo.randomness import Key, below, draw
 # In a complete network a draw of oneself is redrawn, which must not happen nearly always.
 _MOST_PRESTIGE_IN_ONE = 0.999
 ARCS, SPEAKER_FIRST, HEARER_FIRST = range(3)
+# A pair is one number, with the speaker in its low half and the hearer in its high one.
+_HALF = np.uint64(32)
+_NO_ARCS = np.empty(0, np.uint64)
 
 
 class Pairs(NamedTuple):
@@ -77,7 +80,7 @@ class Contacts:
         spoken = chances * self._talkativeness[sources]
         if not spoken.any():
             return None
-        arcs = np.column_stack([sources, targets]).astype(np.uint32)
+        arcs = sources.astype(np.uint64) | targets.astype(np.uint64) << _HALF
         return Pairs(ARCS, size, arcs, alias_table(spoken), EVEN, spoken.sum() / chances.sum())
 
     def _pairs_among_all(self) -> Pairs | None:
@@ -87,10 +90,10 @@ class Contacts:
             return None
         if self._pairing != "hearer":
             talk = heard.sum() / prestige.sum()
-            return Pairs(SPEAKER_FIRST, size, EVEN, alias_table(heard), EVEN, talk)
+            return Pairs(SPEAKER_FIRST, size, _NO_ARCS, alias_table(heard), EVEN, talk)
         hearers = (heard.sum() - heard).clip(0) / (prestige.sum() - prestige)
         tables = alias_table(hearers), alias_table(heard)
-        return Pairs(HEARER_FIRST, size, EVEN, *tables, hearers.mean())
+        return Pairs(HEARER_FIRST, size, _NO_ARCS, *tables, hearers.mean())
 
     def ties(self, *, incoming: bool) -> tuple[np.ndarray, np.ndarray]:
         """Where each speaker's neighbours start in a list, and that list. Both are empty for a
@@ -153,24 +156,40 @@ def _pick_other(aliases: np.ndarray, size: int, own: np.uint32, bits: Key) -> np
 
 
 @compiled_inner
-def draw_pairs(
-    pairs: Pairs, key: Key, first: int, speakers: np.ndarray, hearers: np.ndarray
-) -> None:
-    """Fill in the speakers and hearers of a stream's encounters, from number `first` on."""
+def speaker_of(pair: np.uint64) -> np.uint32:
+    return np.uint32(pair)
+
+
+@compiled_inner
+def hearer_of(pair: np.uint64) -> np.uint32:
+    return np.uint32(pair >> _HALF)
+
+
+@compiled_inner
+def draw_pairs(pairs: Pairs, key: Key, first: int, drawn: np.ndarray) -> None:
+    """Fill in the pairs of a stream's encounters, from number `first` on."""
     method, size, arcs, aliases, partners, _ = pairs
-    zero = signed(0)
+    zero, spacing = signed(0), 1 if method == ARCS else 2
+    choices = len(arcs) if method == ARCS else size
+    # Each step has a loop of its own, which works on several encounters at a time.
+    for i in range(len(drawn)):
+        drawn[i] = draw(key, spacing * (first + i))
+    if len(aliases):
+        for i in range(len(drawn)):
+            drawn[i] = pick(aliases, zero, choices, drawn[i])
+    else:
+        for i in range(len(drawn)):
+            drawn[i] = below(drawn[i], choices)
     if method == ARCS:
-        for i in range(len(speakers)):
-            speakers[i] = pick(aliases, zero, len(arcs), draw(key, first + i))
-        for i in range(len(speakers)):
-            arc = speakers[i]
-            speakers[i], hearers[i] = arcs[arc, 0], arcs[arc, 1]
+        for i in range(len(drawn)):
+            drawn[i] = arcs[drawn[i]]
         return
-    ones, others = (speakers, hearers) if method == SPEAKER_FIRST else (hearers, speakers)
-    for i in range(len(ones)):
-        ones[i] = pick(aliases, zero, size, draw(key, 2 * (first + i)))
-    for i in range(len(ones)):
-        others[i] = _pick_other(partners, size, ones[i], draw(key, 2 * (first + i) + 1))
+    for i in range(len(drawn)):
+        one = drawn[i]
+        other = np.uint64(
+            _pick_other(partners, size, np.uint32(one), draw(key, 2 * (first + i) + 1))
+        )
+        drawn[i] = one | other << _HALF if method == SPEAKER_FIRST else other | one << _HALF
 
 
 @compiled_inner

@@ -9,7 +9,7 @@ import numpy as np
 from lexevo.aliases import alias_table, pick
 from lexevo.community.block import Block
 from lexevo.community.comparing import disputed_concepts
-from lexevo.community.contacts import Pairs, draw_pairs
+from lexevo.community.contacts import Pairs, draw_pairs, hearer_of, speaker_of
 from lexevo.community.phases.batch import Batch
 from lexevo.community.phases.competition import talk_to
 from lexevo.community.population import BUILT_IN, CompiledRules, Population
@@ -62,7 +62,7 @@ def _concept_by_concept(
     kernel, block, own = rules.link(_run_by_concept), population.block, rules.arguments()
 
     def work(start: int, stop: int) -> None:
-        scratch = np.empty((2, _DRAWN_AT_ONCE), np.uint32)
+        scratch = np.empty(_DRAWN_AT_ONCE, np.uint64)
         kernel(block, own, pairs, concepts, counts, start, stop, key, scratch)
 
     in_shares(work, encounters, threads=threads, nanoseconds=2 * encounters)
@@ -81,7 +81,7 @@ def _run_by_concept(
     scratch: np.ndarray,
 ) -> None:
     """Run `counts` encounters on each of the concepts whose first falls from `start` to `stop`."""
-    speakers, hearers, before = scratch[0], scratch[1], 0
+    before = 0
     for index in range(len(concepts)):
         concept, count = (
             signed(np.uint32(concepts[index])),
@@ -90,18 +90,33 @@ def _run_by_concept(
         before += counts[index]
         row = block.words[concept]
         pair_key, choice_key = draw(key, 2 * concept), draw(key, 2 * concept + 1)
-        for first in range(0, count, len(speakers)):
-            drawn = min(len(speakers), count - first)
-            draw_pairs(pairs, pair_key, first, speakers[:drawn], hearers[:drawn])
-            i, end = np.uint64(0), np.uint64(drawn)
-            while i < end:
-                # In a loop of its own, passing over agreement keeps all it needs in registers.
-                while not ACTS_ON_AGREEMENT and i < end and row[speakers[i]] == row[hearers[i]]:
-                    i += np.uint64(1)
-                if i < end:
-                    bits = draw(choice_key, first + signed(i))
-                    talk_to(block, own, signed(speakers[i]), signed(hearers[i]), concept, bits)
-                    i += np.uint64(1)
+        for first in range(0, count, len(scratch)):
+            drawn = scratch[: count - first]
+            draw_pairs(pairs, pair_key, first, drawn)
+            i = np.uint64(0) if ACTS_ON_AGREEMENT else _next_dispute(row, drawn, np.uint64(0))
+            while i < np.uint64(len(drawn)):
+                speaker, hearer = signed(speaker_of(drawn[i])), signed(hearer_of(drawn[i]))
+                talk_to(block, own, speaker, hearer, concept, draw(choice_key, first + signed(i)))
+                i += np.uint64(1)
+                i = i if ACTS_ON_AGREEMENT else _next_dispute(row, drawn, i)
+
+
+@compiled_inner
+def _differ(row: np.ndarray, pair: np.uint64) -> bool:
+    return row[speaker_of(pair)] != row[hearer_of(pair)]
+
+
+@compiled_inner
+def _next_dispute(row: np.ndarray, drawn: np.ndarray, i: np.uint64) -> np.uint64:
+    """The first pair from `i` on who hold different words, or the end."""
+    one, end = np.uint64(1), np.uint64(len(drawn))
+    while i + one < end:
+        if _differ(row, drawn[i]):
+            return i
+        if _differ(row, drawn[i + one]):
+            return i + one
+        i += one + one
+    return i if i < end and _differ(row, drawn[i]) else end
 
 
 def _in_random_order(
@@ -115,8 +130,9 @@ def _in_random_order(
     kernel, own = rules.link(_run_listed), rules.arguments()
     for first in range(0, total, _LISTED_AT_ONCE):
         size = min(_LISTED_AT_ONCE, total - first)
-        listed = np.empty((3, size), np.uint32)
-        draw_pairs(pairs, pair_key, first, listed[1], listed[2])
+        listed, drawn = np.empty((3, size), np.uint32), np.empty(size, np.uint64)
+        draw_pairs(pairs, pair_key, first, drawn)
+        listed[1], listed[2] = drawn, drawn >> np.uint64(32)
         in_python: Iterable[tuple[int, ...]] = ()
         if any_python:
             listed[0] = rng.choice(len(frequencies), size, p=frequencies)
