@@ -31,7 +31,7 @@ def resolve_seed(seed: object) -> int:
 
 def stream(*names: str | int) -> Key:
     """The key of the stream with these names, such as (seed, "coinage", generation)."""
-    return streams([repr(names).encode()])[0]
+    return Key(int.from_bytes(blake2b(repr(names).encode(), digest_size=8).digest(), "little"))
 
 
 def streams(names: Iterable[bytes]) -> np.ndarray:

@@ -164,3 +164,9 @@ class CoiningDates:
         entries[place + 1 : count + 1] = entries[place:count].copy()
         entries[place] = serial, born, salt
         self.latest["entries"][concept] += 1
+
+
+@compiled
+def date_in(alone: Blocks, concept: int, code: int) -> tuple[int, int]:
+    """`date_of` for Python, which hands over a list far more quickly than a block."""
+    return date_of(alone[0], concept, code)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import index
 from typing import Any
 from weakref import WeakSet
 
@@ -11,7 +12,7 @@ import numpy as np
 from lexevo.aliases import alias_table
 from lexevo.community import columns
 from lexevo.community.block import FACTS, MERIT, Block, Blocks, class_facts, count_classes, listed
-from lexevo.community.coining_dates import FORGET_EVERY, FREE_ENTRIES, CoiningDates, date_of
+from lexevo.community.coining_dates import FORGET_EVERY, FREE_ENTRIES, CoiningDates, date_in
 from lexevo.community.contacts import Contacts
 from lexevo.community.groups import form_groups
 from lexevo.community.learning_methods import LearningMethods
@@ -55,6 +56,7 @@ class OwnRules:
 
     in_python: Mapping[str, list[Any]] = field(default_factory=dict)
     compiled: Mapping[str, CompiledRules] = field(default_factory=dict)
+    own_scores: bool = False
 
 
 class Population:
@@ -63,7 +65,7 @@ class Population:
     `agents` has the Mesa agent at each position. Phases use it only to call users' rules.
     """
 
-    _DERIVED = ("words", "block", "blocks", "contacts", "degrees", "concept_frequencies")
+    _DERIVED = ("words", "codes", "block", "blocks", "contacts", "degrees", "concept_frequencies")
 
     def __init__(
         self, settings: Settings, language: Language, network: Network, seed: int, threads: int
@@ -93,7 +95,8 @@ class Population:
         self.generation = self.finished_generation = self.python_draws = 0
         self.speakers_so_far = network.size
         self._generation_in_facts = self.facts["generation"]
-        self._words_in_use: dict[tuple[int, int], Word] = {}
+        # By `Word.key`. Each is known to be alive, and to belong here.
+        self.words_in_use: dict[int, Word] = {}
         self.reseed(seed)
         self.facts["class_bits"] = self.vocabulary.class_bits
         self.facts["tally_width"] = language.tally_width
@@ -113,7 +116,7 @@ class Population:
     def __getstate__(self) -> dict[str, Any]:
         """A copy works its views out afresh, or they would not be views of its own arrays."""
         kept = {name: item for name, item in vars(self).items() if name not in self._DERIVED}
-        return kept | {"batches": None, "rules": OwnRules(), "_words_in_use": {}}
+        return kept | {"batches": None, "rules": OwnRules(), "words_in_use": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(
@@ -168,7 +171,7 @@ class Population:
             self.recheck_words()
 
     def recheck_words(self) -> None:
-        self._words_in_use = {}
+        self.words_in_use.clear()
 
     def reseed(self, seed: int) -> None:
         self.seed = seed
@@ -196,6 +199,11 @@ class Population:
         view = self.columns["words"].T
         view.flags.writeable = False
         return view
+
+    @cached_property
+    def codes(self) -> Any:
+        """`words`, for Python to read one at a time."""
+        return self.words.data
 
     def edit_words(self) -> np.ndarray:
         """`words`, for writing at once."""
@@ -259,16 +267,16 @@ class Population:
     def word(self, concept: int, code: int) -> Word:
         """The living word with this code."""
         try:
-            return self._words_in_use[concept, code]
+            return self.words_in_use[index(concept) << 32 | index(code)]
         except KeyError:
-            concept = self.vocabulary.concept(concept)
-            word = Word(self, concept, code, *date_of(self.block, concept, code))
-            return self._words_in_use.setdefault((concept, code), word)
+            concept, code = self.vocabulary.concept(concept), index(code)
+            word = Word(self, concept, code, *date_in(self.blocks, concept, code))
+            return self.words_in_use.setdefault(word.key, word)
 
     def code_of(self, word: Word, concept: int) -> int:
         """The code under which a word is kept here, once it is clear that it means this word."""
         try:
-            if self._words_in_use[concept, word.code] is word:
+            if self.words_in_use[word.key] is word and word.concept == concept:
                 return word.code
         except (KeyError, AttributeError):
             pass
@@ -285,7 +293,7 @@ class Population:
             raise InputError(f"{word} is a word of another community. Use model.new_word.")
         if concept != word.concept:
             raise InputError(f"{word} is a word for concept {word.concept}, not for {concept}.")
-        if word.home is self and date_of(self.block, concept, word.code)[0] != word.born:
+        if word.home is self and date_in(self.blocks, concept, word.code)[0] != word.born:
             self._date_again(word, serial)
 
     def _date_again(self, word: Word, serial: int) -> None:

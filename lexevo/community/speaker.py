@@ -258,7 +258,7 @@ class Speaker(mesa.Agent):
         self._update_scores()
         population.make_room_in_log(1)
         key = population.fresh_key()
-        code = competition.offer_coinage(population.block, self.index, concept, key)
+        code = competition.coin_once(population.blocks, self.index, concept, key)
         return None if code == competition.NO_WORD else population.word(concept, code)
 
     def talk_to(self, hearer: "Speaker", concept: int) -> None:
@@ -269,7 +269,7 @@ class Speaker(mesa.Agent):
             concept: The number of the concept that is talked about.
         """
         population = self.model.population
-        hearer.hear(concept, population.word(concept, population.words.item(concept, self.index)))
+        hearer.hear(concept, population.word(concept, population.codes[concept, self.index]))
 
     def hear(self, concept: int, word: Word) -> bool:
         """Hear a word, even one that is already held. By default it competes with the one held.
@@ -288,18 +288,29 @@ class Speaker(mesa.Agent):
             word: The rival of the word that the speaker holds.
         """
         population = self.model.population
+        try:
+            # Most words that are heard are the very one that is held.
+            held = population.codes[concept, self.index]
+            if (
+                population.words_in_use[word.key] is word
+                and word.code == held
+                and word.concept == concept
+            ):
+                return False
+        except (AttributeError, LookupError, TypeError):
+            pass  # The checks below say what is wrong.
         code = population.code_of(word, concept)
-        if code == population.words.item(concept, self.index):
+        if code == population.codes[word.concept, self.index]:
             return False
         self._update_scores()
         key = population.fresh_key()
-        return competition.compete(population.block, self.index, word.concept, code, key)
+        return competition.compete_once(population.blocks, self.index, word.concept, code, key)
 
     def _update_scores(self) -> None:
+        population = self.model.population
         self.model.overrides.refresh()
-        self.model.population.facts["scores_tabulated"] = False
-        if self.model.population.columns["own_score"][self.index]:
-            ask_scores_of(self.model.population, [self])
+        if population.rules.own_scores and population.columns["own_score"][self.index]:
+            ask_scores_of(population, [self])
 
     def step(self) -> None:
         """Nothing. An override is called once a generation, after the encounters."""

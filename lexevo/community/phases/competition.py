@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lexevo.community.block import Block, class_of, put_word
+from lexevo.community.block import Block, Blocks, class_of, put_word
 from lexevo.community.coining_dates import date_of, merit, note_date
 from lexevo.compiling import compiled, compiled_inner, signed
 from lexevo.errors import InputError
@@ -158,6 +158,21 @@ def offer_coinage(block: Block, coiner: int, concept: int, key: Key) -> int:
     code = new_word(block, concept, number, coiner, adopted)
     put_word(block, coiner, concept, held + adopted * (code - held))
     return code if adopted else NO_WORD
+
+
+# Python calls these two. A list is far quicker to hand over than a block, and a rule in Python may
+# have changed a weight since scores were tabulated.
+@compiled
+def coin_once(alone: Blocks, coiner: int, concept: int, key: Key) -> int:
+    alone[0].facts[0].scores_tabulated = False
+    return offer_coinage(alone[0], coiner, concept, key)
+
+
+@compiled
+def compete_once(alone: Blocks, hearer: int, concept: int, word: int, bits: Key) -> bool:
+    block = alone[0]
+    block.facts[0].scores_tabulated = False
+    return compete(block, hearer, concept, word, bits)
 
 
 @compiled_inner

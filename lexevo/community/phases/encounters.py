@@ -1,7 +1,6 @@
 """The third phase of a generation: speakers say words to their neighbours."""
 
-from collections.abc import Iterable
-from itertools import chain
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -123,7 +122,7 @@ def _in_random_order(
     population: Population, pairs: Pairs, total: int, rules: CompiledRules, any_python: bool
 ) -> None:
     """Users' rules may tie concepts together, so each encounter takes place in its turn."""
-    seed, generation, agents = population.seed, population.generation, population.agents
+    seed, generation = population.seed, population.generation
     frequencies, rng = population.concept_frequencies, population.generator("topics")
     topics, topic_key = alias_table(frequencies), stream(seed, "topics", generation)
     pair_key = stream(seed, "encounters", generation)
@@ -133,23 +132,42 @@ def _in_random_order(
         listed, drawn = np.empty((3, size), np.uint32), np.empty(size, np.uint64)
         draw_pairs(pairs, pair_key, first, drawn)
         listed[1], listed[2] = drawn, drawn >> np.uint64(32)
-        in_python: Iterable[tuple[int, ...]] = ()
+        key, in_python, stops = (
+            stream(seed, "choices", generation, first),
+            np.zeros(size, bool),
+            [0, size],
+        )
         if any_python:
             listed[0] = rng.choice(len(frequencies), size, p=frequencies)
             state = population.columns
-            rows = np.flatnonzero(state["own_talk_to"][listed[1]] | state["own_hear"][listed[2]])
-            in_python = zip(rows.tolist(), *listed[:, rows].tolist(), strict=True)
+            in_python = state["own_talk_to"][listed[1]] | state["own_hear"][listed[2]]
+            stops = [0, *(np.flatnonzero(np.diff(in_python)) + 1).tolist(), size]
+            columns = listed.tolist()
         else:
             _draw_topics(topics, len(frequencies), topic_key, first, listed[0])
-        key, done = stream(seed, "choices", generation, first), 0
-        for position, concept, speaker, hearer in chain(in_python, [(size, 0, 0, 0)]):
-            if done < position:
-                if rules.coins:
-                    population.make_room_in_log(2 * (position - done))
-                kernel(population.block, own, listed, done, position, key)
-            if position < size:
-                agents[speaker].talk_to(agents[hearer], concept)
-            done = position + 1
+        for start, stop in pairwise(stops):
+            if in_python[start]:
+                _run_in_python(population, *(column[start:stop] for column in columns))
+                continue
+            if rules.coins:
+                population.make_room_in_log(2 * (stop - start))
+            kernel(population.block, own, listed, start, stop, key)
+
+
+def _run_in_python(
+    population: Population, concepts: list[int], speakers: list[int], hearers: list[int]
+) -> None:
+    agents, codes, known = population.agents, population.codes, population.words_in_use
+    if "talk_to" in population.rules.in_python or population.rules.compiled:
+        for concept, speaker, hearer in zip(concepts, speakers, hearers, strict=True):
+            agents[speaker].talk_to(agents[hearer], concept)
+        return
+    # This is the built-in `talk_to`, without the cost of calling it.
+    for concept, speaker, hearer in zip(concepts, speakers, hearers, strict=True):
+        code = codes[concept, speaker]
+        agents[hearer].hear(
+            concept, known.get(concept << 32 | code) or population.word(concept, code)
+        )
 
 
 @compiled_inner

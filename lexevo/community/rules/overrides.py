@@ -210,7 +210,7 @@ class Overrides:
                     population.make_room_for_scores()
             if rule != "step":
                 state[f"own_{rule}"][:] = marks
-        population.rules = OwnRules(in_python, compiled)
+        population.rules = OwnRules(in_python, compiled, bool(state["own_score"].any()))
         population.changed()
 
 
