@@ -37,7 +37,7 @@ def solve_rows(
     one at a time, by the greatest gain less price, and the rest keep a weight of 0.
     """
     size, selecting = len(precision), len(prices) > 0
-    likelihood, work = new_likelihood(cells, size), np.zeros((VECTORS, size))
+    likelihood, room = new_likelihood(cells, size), np.zeros(VECTORS * size)
     own, positions = np.zeros((3, size)), likelihood.positions
     for row in range(len(counts)):
         hear(likelihood, counts[row])
@@ -47,7 +47,7 @@ def solve_rows(
             own[0, j], own[1, j], own[2, j] = max(weights[row, j], lower), mu[row, j], precision[j]
         while True:
             found, means, precisions = own[0, :taken], own[1, :taken], own[2, :taken]
-            likelihood.known[0] = False
+            likelihood.known[0], work = False, room[: VECTORS * taken].reshape((VECTORS, taken))
             newton(likelihood, means, precisions, lower, POLISHING_STEPS, found, work)
             if not selecting:
                 break
