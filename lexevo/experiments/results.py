@@ -31,7 +31,7 @@ _SHOWN: dict[str, Any] = {
     "na_rep": "none",
     "float_format": "{:.10g}".format,
     "formatters": dict.fromkeys(
-        ("violation_rate", "lowest", "highest", "agreement"), "{:.4f}".format
+        ("violation_rate", "lowest", "highest", "leak_slope", "agreement"), "{:z.4f}".format
     ),
 }
 _ROWS_A_PIECE = 20_000
@@ -268,9 +268,6 @@ class Results:
         keys = final[self.varied].set_axis(points)
         return keys[~keys.index.duplicated()].sort_index().assign(**ends).reset_index(drop=True)
 
-    def _rounded_overview(self) -> pd.DataFrame:
-        return self.overview().round({"leak_slope": 4})
-
     def _headline(self) -> str:
         planned, failed = len(self.info["runs"]), len(self.info["failures"])
         text = counted(planned, "run")
@@ -286,10 +283,10 @@ class Results:
         return f"<Results: {self._headline()}>"
 
     def __str__(self) -> str:
-        return f"{self._headline()}\n\n{self._rounded_overview().to_string(**_SHOWN)}"
+        return f"{self._headline()}\n\n{self.overview().to_string(**_SHOWN)}"
 
     def _repr_html_(self) -> str:
-        table = self._rounded_overview().to_html(**_SHOWN)
+        table = self.overview().to_html(**_SHOWN)
         return f"<p><b>Results</b>: {html.escape(self._headline())}</p>{table}"
 
 
