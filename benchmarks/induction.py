@@ -1,6 +1,6 @@
 """Time `lexevo induce` as a whole command, with its peak memory, beside the plain C yardstick.
 
-python -m benchmarks.induction PLAIN [WORDS FEATURES]...
+python -m benchmarks.induction [WORDS FEATURES]...
 
 It induces the bundled English list, two large invented lists, and any lists that are named.
 """
@@ -15,6 +15,8 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+
+from benchmarks import yardstick
 
 
 def measure(*command):
@@ -58,10 +60,10 @@ def write_language(folder, segments, words):
 
 
 if __name__ == "__main__":
-    _, plain, plain_cpu, _ = measure(sys.argv[1], "1", "10000", "1")
+    _, plain, plain_cpu, _ = measure(yardstick.program(), "1", "10000", "1")
     print(f"plain: {plain:.1f} s")
     with tempfile.TemporaryDirectory() as folder:
-        jobs = [*zip(sys.argv[2::2], sys.argv[3::2], strict=True), ("english", "arpabet")]
+        jobs = [*zip(sys.argv[1::2], sys.argv[2::2], strict=True), ("english", "arpabet")]
         jobs += [write_language(folder, 40, 100_000), write_language(folder, 100, 20_000)]
         out = ["--out", f"{folder}/grammar.tsv", "--overwrite", "--quiet", "--json"]
         command = [sys.executable, "-m", "lexevo", "induce", *out]

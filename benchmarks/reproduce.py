@@ -1,6 +1,6 @@
 """Time `lexevo reproduce` against the plain C model doing only the paper's simulations.
 
-    python benchmarks/reproduce.py PATH_TO_PLAIN
+    python benchmarks/reproduce.py
 
 Both are whole processes, and the first round warms Numba's cache. The paper's simulations are
 30,000 generations. `reproduce` runs over 120,000, for their uncertainty, and writes its report too.
@@ -13,6 +13,8 @@ import sys
 import tempfile
 from time import perf_counter
 
+import yardstick
+
 
 def seconds(command):
     start = perf_counter()
@@ -22,14 +24,13 @@ def seconds(command):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("plain", help="the compiled C model")
     parser.add_argument("--repeats", type=int, default=3, help="each command's best time counts")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         lexevo, out = [sys.executable, "-m", "lexevo"], ["--overwrite", "--out"]
         village = [*lexevo, "run", "village", "--seed", "1", *out, f"{folder}/village"]
         commands = {
-            "plain": [options.plain, "1", "30000", "1"],
+            "plain": [yardstick.program(), "1", "30000", "1"],
             "reproduce": [*lexevo, "reproduce", *out, f"{folder}/replication"],
             "village": village,
             "village, no report": [*village, "--no-report"],

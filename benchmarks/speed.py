@@ -1,23 +1,18 @@
 """The speed of a simulation, as ratios within one run. Use an otherwise idle machine.
 
-    python benchmarks/speed.py [--yardstick PROGRAM] [PART ...]
+    python benchmarks/speed.py [PART ...]
 
-The parts are engine, process, mechanisms, rules, meaning and memory.
-
-The baseline is the plain Mesa model beside this file. A yardstick is a compiled scalar version of
-the default model that takes SPEAKERS GENERATIONS SEED, on a ring of degree 4.
+The parts are process, mechanisms, rules, meaning and memory.
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
 import time
 from types import FunctionType
 
 import networkx as nx
-from plain_mesa import PlainCommunity
+import yardstick
 
 import lexevo
 
@@ -82,13 +77,6 @@ def every_tenth(action, **details):
 
 
 HALVES = {"groups": {"half": {"share": 0.5}}}
-ENGINE = {
-    "1,000-speaker ring, two threads": RING | {"threads": 2},
-    "1,000-speaker ring, one thread": RING | {"threads": 1},
-    "34-speaker village": {"network": "karate", "generations": 300},
-    "one speaker": {"generations": 10_000},
-    "100,000-speaker ring": RING | {"speakers": 100_000, "generations": 50},
-}
 MECHANISMS = {
     "learner = optimum": {"learner": "optimum"},
     "learner = sga-printed": {"learner": "sga-printed"},
@@ -157,61 +145,33 @@ def microseconds_each(settings, repeats=3):
     return 1e6 * sorted(times)[repeats // 2]
 
 
-def run_process(*command, **environment):
-    """Seconds and peak gigabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, env=os.environ | environment
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {command}")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
-
-
 def lexevo_run(settings, *options, **environment):
     sets = [part for key, value in settings.items() for part in ("--set", f"{key}={value}")]
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "lexevo", "run", *options, *sets, "--out", f"{folder}/out"]
-        return run_process(*command, **environment)
+        return yardstick.run_process(*command, **environment)
 
 
-def engine(yardstick):
-    plain = PlainCommunity(nx.circulant_graph(30, (1, 2)), rng=1)
-    baselines = {"plain Mesa": 1e6 * seconds(plain.step) / 30}
-    if yardstick:
-        baselines["yardstick"] = 1e6 * run_process(yardstick, 1000, 10, 1)[0] / 10_000
-    print(", ".join(f"{name}: {each:,.0f} µs" for name, each in baselines.items()))
-    for name, settings in ENGINE.items():
-        each = microseconds_each(settings)
-        ratios = ", ".join(f"{base / each:,.1f} × {label}" for label, base in baselines.items())
-        print(f"{name}: {each:.1f} µs, {ratios}")
-
-
-def process(yardstick):
+def process():
     ring = RING | {"generations": 200}
     warm = min(lexevo_run(ring, "--no-report", "--threads", 2)[0] for _ in range(3))
     with tempfile.TemporaryDirectory() as empty:
-        cold = lexevo_run({}, "village", NUMBA_CACHE_DIR=empty)[0]
+        cold = lexevo_run({}, "village-with-meaning", NUMBA_CACHE_DIR=empty)[0]
     print(
         f"ring of 1,000 for 200 generations: {warm:.2f} s; first village, compiling: {cold:.1f} s"
     )
-    if yardstick:
-        # The yardstick's time is in proportion to the generations.
-        plain = 10 * run_process(yardstick, 1000, 20, 1)[0]
-        print(f"ring: {plain / warm:.1f} × as fast as the yardstick")
-        print(
-            f"first village: {cold / run_process(yardstick, 1, 10_000, 1)[0]:.1f} × its 1 10000 1"
-        )
+    # Plain C's time is in proportion to the generations.
+    print(f"ring: {10 * yardstick.seconds(1000, 20) / warm:.1f} × as fast as plain C")
+    print(f"first village: {cold / yardstick.seconds(1, 10_000):.1f} × plain C's 1 10000 1")
 
 
-def mechanisms(yardstick):
+def mechanisms():
     default = microseconds_each(RING)
     for name, settings in MECHANISMS.items():
         print(f"{name}: {microseconds_each(RING | settings) / default:.2f} × the default's time")
 
 
-def rules(yardstick):
+def rules():
     for place, settings in (("ring", RING), ("village", {"network": "karate"})):
         default = microseconds_each(settings)
         for name, kind in RULES.items():
@@ -225,7 +185,7 @@ def rules(yardstick):
             )
 
 
-def meaning(yardstick):
+def meaning():
     for speakers, generations in ((1000, 1000), (100_000, 50)):
         plain, apt = (
             lexevo_run(
@@ -238,17 +198,23 @@ def meaning(yardstick):
         print(f"aptness, {speakers:,} speakers: {slower:.2f} × the time, {larger:.2f} × the memory")
 
 
-def memory(yardstick):
+def memory():
+    phonology = RING | {
+        "language": "english-phonotactics",
+        "learner": "optimum",
+        "speakers": 10_000,
+    }
+    took, peak = lexevo_run(phonology | {"generations": 3}, "--no-report")
+    print(f"10,000 speakers of a whole phonology for 3 generations: {took:.1f} s, {peak:.2f} GB")
     for speakers in (100_000, 1_000_000):
         took, peak = lexevo_run(RING | {"speakers": speakers, "generations": 5}, "--no-report")
         print(f"{speakers:,} speakers for 5 generations: {took:.1f} s, {peak:.2f} GB")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (engine, process, mechanisms, rules, meaning, memory)}
+    parts = {part.__name__: part for part in (process, mechanisms, rules, meaning, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--yardstick")
     arguments = parser.parse_args()
     for name in arguments.parts:
-        parts[name](arguments.yardstick)
+        parts[name]()

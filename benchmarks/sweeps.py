@@ -1,9 +1,6 @@
 """Sweeps as whole processes: against plain C, against mesa.batch_run, resumed, and their memory.
 
-    python benchmarks/sweeps.py [PLAIN]
-
-PLAIN is the default model in plain scalar C, compiled. It is called as
-`PLAIN SPEAKERS GENERATIONS SEED`.
+python benchmarks/sweeps.py
 """
 
 import shlex
@@ -15,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import yardstick
 
 from lexevo.threads import available_cores
 
@@ -78,12 +76,8 @@ def main() -> None:
     seconds([sys.executable, "script.py"], BATCH_RUN.replace(f"={GENERATIONS}", "=2"))
 
     ours = seconds(lexevo("run martin2011 --replicates 512"))
-    if len(sys.argv) > 1:
-        # Plain C runs replicates one after another, so 32 of them stand for all.
-        plain = 16 * seconds([str(Path(sys.argv[1]).resolve()), "1", "32000", "1"])
-        compare("512 replicates of martin2011", ours, "Plain C", plain)
-    else:
-        print(f"512 replicates of martin2011: {ours:.2f} s.")
+    # Plain C runs replicates one after another, so 32 of them stand for all.
+    compare("512 replicates of martin2011", ours, "Plain C", 16 * yardstick.seconds(1, 32_000))
 
     batch_run = seconds([sys.executable, "script.py"], BATCH_RUN)
     compare("20 points × 10 replicates", seconds(lexevo(GRID)), "mesa.batch_run", batch_run)
