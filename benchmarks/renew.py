@@ -153,7 +153,8 @@ def release():
         archive = subprocess.run(
             ["git", "archive", RELEASE, "lexevo"], cwd=ROOT, check=True, stdout=subprocess.PIPE
         )
-        tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(old, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(old, filter="data")
         for name, (settings, options) in runs.items():
             now, then = in_turns(
                 *(lambda at=at, s=settings, o=options: each(s, at, **o) for at in (ROOT, old))

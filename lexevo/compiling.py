@@ -5,12 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -37,10 +39,29 @@ def compiled(function: Function, **options: Any) -> Function:
     # so this also retires code that inlined an edited rule from another file.
     subpackage = function.__module__.partition(".")[2].partition(".")[0]
     function.__qualname__ += f"_{_kernel_sources_digest(subpackage)}"
-    kernel = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    kernel = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     # With no folder that it can write to, Numba cannot cache, and compiles for each process.
     with suppress(RuntimeError):
         kernel.enable_caching()
+    return cast(Function, kernel)
+
+
+class _Inlined(CPUDispatcher):
+    """Compiled without the code that would unpack arguments from Python, which takes longer to
+    compile than most of these functions do. A call from Python goes to a twin that has it."""
+
+    twin: Callable[..., Any]
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.twin(*arguments)
+
+
+def inlined(function: Function, **options: Any) -> Function:
+    options |= {"_nrt": False, "forceinline": True}
+    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    copy.__qualname__ = f"{function.__qualname__}_for_python"
+    kernel: Any = compiled(function, no_cpython_wrapper=True, **options)
+    kernel.__class__, kernel.twin = _Inlined, compiled(copy, **options)
     return cast(Function, kernel)
 
 
@@ -49,12 +70,12 @@ def compiled_inner(function: Function) -> Function:
 
     Counting references to the arrays that it is passed would otherwise cost more than its work.
     """
-    return compiled(function, _nrt=False, forceinline=True)
+    return inlined(function)
 
 
 def compiled_sums(function: Function) -> Function:
     """`compiled_inner`, free to fuse multiplications and reorder sums, so that they vectorise."""
-    return compiled(function, _nrt=False, forceinline=True, fastmath={"contract", "reassoc", "nsz"})
+    return inlined(function, fastmath={"contract", "reassoc", "nsz"})
 
 
 @intrinsic
