@@ -19,6 +19,7 @@ from lexevo.community.measures.histories import WordHistory, words_by_age
 from lexevo.community.measures.wugs import wug_test
 from lexevo.community.membership import Membership, SpeakerClasses
 from lexevo.community.memory_use import require_room
+from lexevo.community.model_attributes import add_setting_attributes, note_mesa_events
 from lexevo.community.networks import Network, network_sequence
 from lexevo.community.newcomers import Newcomer
 from lexevo.community.phases import competition
@@ -379,27 +380,5 @@ class SpeechCommunity(mesa.Model):
         )
 
 
-def _setting_attribute(name: str) -> property:
-    def write(model: SpeechCommunity, value: Any) -> None:
-        if "timetable" not in vars(model):
-            raise InputError(f"{name} is a setting. Pass {name}=... to super().__init__.")
-        model.configure(**{name: value})
-
-    description = Settings.model_fields[name].description
-    return property(lambda model: getattr(model.settings, name), write, doc=description)
-
-
-def _noting_events(name: str) -> Callable[..., Any]:
-    """Later versions of Mesa can schedule calls. A model that has any must be stepped alone."""
-
-    def schedule(model: SpeechCommunity, *arguments: Any, **keywords: Any) -> Any:
-        model.mesa_events.append(getattr(mesa.Model, name)(model, *arguments, **keywords))
-        return model.mesa_events[-1]
-
-    return schedule
-
-
-for _name in Settings.model_fields.keys() - vars(SpeechCommunity).keys():
-    setattr(SpeechCommunity, _name, _setting_attribute(_name))
-for _name in {"schedule_event", "schedule_recurring"} & vars(mesa.Model).keys():
-    setattr(SpeechCommunity, _name, _noting_events(_name))
+add_setting_attributes(SpeechCommunity)
+note_mesa_events(SpeechCommunity)

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from statistics import fmean
 
+import networkx as nx
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -128,3 +129,23 @@ def test_files_of_format_1_still_open():
     assert rate == pytest.approx(table["violation_rate"].iloc[-1])
     model.run_model()
     assert model.datacollector.get_model_vars_dataframe().index.tolist() == [0, 1, 2, 3, 4]
+
+
+class OwnVillage(lexevo.SpeechCommunity):
+    def __init__(self, *, turnover=1, **settings):
+        super().__init__(network=nx.path_graph("abcde"), turnover=turnover / 2, **settings)
+
+
+def test_results_show_the_settings_that_a_model_class_chose(tmp_path):
+    design = {"model_class": OwnVillage, "generations": 3, "seed": 1, "threads": 1}
+    lexevo.sweep(vary={"turnover": [0.5, 1]}, out=tmp_path, **design)
+    results = lexevo.load(tmp_path)
+    assert results.final["turnover"].tolist() == [0.5, 1]
+    assert [results.settings(run).turnover for run in (0, 1)] == [0.25, 0.5]
+    assert list(results.network(1).labels) == list("abcde")
+    assert results.info["points"][0]["resolved"]["speakers"] == 5
+    model = results.community(0, model_class=OwnVillage)
+    model.run_model()
+    assert model.datacollector.model_vars["agreement"][-1] == results.final["agreement"][0]
+    more = lexevo.sweep(vary={"turnover": [0.5, 1]}, out=tmp_path, replicates=2, **design)
+    assert len(more.final) == 4

@@ -135,14 +135,14 @@ def test_a_report_never_runs_the_users_code_again():
     assert [frame["summary"][:2] for frame in shown.data["frames"]] == ["34"] * 2 + ["35"] * 5
 
 
-def test_a_network_that_the_models_class_chose_is_not_passed_off_as_another():
+def test_a_network_that_the_models_class_chose_is_the_one_shown():
     class Hamlet(lexevo.SpeechCommunity):
         def __init__(self, **settings):
             super().__init__(network="star", speakers=5, **settings)
 
     shown = film_of(lexevo.run(model_class=Hamlet, concepts=20, generations=1, seed=1))
     assert shown.data["nodes"]["names"] == list("01234")
-    assert "1 node" not in shown.caption and "links unknown" in shown.data["frames"][0]["summary"]
+    assert "5 nodes" in shown.caption and "links unknown" not in shown.data["frames"][0]["summary"]
 
 
 def opened(results, browser, tmp_path):

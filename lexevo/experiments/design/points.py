@@ -7,7 +7,7 @@ import math
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,7 @@ from lexevo.community.serialization import (
 from lexevo.community.settings import Settings
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError, unknown
+from lexevo.experiments.design.model_classes import own_settings
 from lexevo.experiments.design.scenarios import Scenario, assign, look_up
 from lexevo.experiments.design.users_code import Fingerprint, code_in, fingerprint
 from lexevo.files.ledger import file_hash
@@ -65,6 +66,9 @@ class Point:
     from the defaults are JSON, with paths. `hashes` stand for its files and graphs. `code` has
     the classes and reporters that are not the defaults. `identity` is a hash of all that decides
     its tables, save the values that users' code reads. `dynamics` is one of what decides its seeds.
+
+    Where a model class chooses some settings itself, all this describes the run as it really is,
+    and `asked` is the point as the user gave it.
     """
 
     values: dict[str, Any]
@@ -78,6 +82,7 @@ class Point:
     attributes: bytes | None
     identity: str
     dynamics: str
+    asked: "Point | None" = None
 
     @property
     def settings(self) -> Settings:
@@ -177,14 +182,22 @@ class _PointMaker:
 
     def point(self, given: dict[str, Any], names: dict[str, str]) -> Point:
         try:
-            return self._point(given, names)
+            asked = self._point(given, names, {})
+            code = dict(asked.code)
+            kind = code.pop("model_class", SpeechCommunity)
+            if self._start or not (own := own_settings(kind, asked.given, code)):
+                return asked
+            kept = {key: getattr(asked, key) for key in ("values", "identity", "dynamics")}
+            return replace(self._point(given, names, own), asked=asked, **kept)
         except InputError as error:
             if not given:
                 raise
             shown = {key: _cell(as_json(value)) for key, value in given.items()} | names
             raise InputError(f"At {described(shown)}: {error}") from None
 
-    def _point(self, given: dict[str, Any], names: dict[str, str]) -> Point:
+    def _point(
+        self, given: dict[str, Any], names: dict[str, str], of_class: dict[str, Any]
+    ) -> Point:
         labels = {
             key: as_json(given[key])
             for key in given.keys() & self._labels
@@ -197,7 +210,7 @@ class _PointMaker:
         }
         code = CLASSES | dict(self._code) | {k: changes.pop(k) for k in CLASSES if k in changes}
         _check_model_class(code["model_class"])
-        values = assign(self._scenario.values, changes)
+        values = assign(self._scenario.values, changes) | of_class
         settings = validate(Settings, values, source=self._scenario.file)
         record = as_json(settings)
         size = network_size(settings)

@@ -116,4 +116,4 @@ def _plain(point: Point) -> Point:
     given["measures"] = [measure for measure in point.settings.measures if not callable(measure)]
     code: dict[str, Any] = {k: dict.fromkeys(point.code.get(k, ()), lambda _: 0) for k in REPORTERS}
     code["speaker_class"] = plain(point.code.get("speaker_class", Speaker))
-    return replace(point, given=given, code=code)
+    return replace(point, given=given, code=code, asked=None)

@@ -68,7 +68,7 @@ class Simulator:
 
     def build(self, run: Run) -> SpeechCommunity:
         """The run's community: at its own checkpoint if it has one, or else at its start."""
-        point, settings = run.point, run.point.settings
+        point, settings = run.point.asked or run.point, run.point.settings
         options: dict[str, Any] = point.code | {"threads": self.threads}
         given = point.given | options
         if self.checkpoints and (own := self._checkpoint_of(run)).exists():
@@ -76,13 +76,13 @@ class Simulator:
             return Checkpoint(own).restore(**options)
         if self.speaker_rows and settings.collect_speakers_every is None:
             every = settings.collect_every
-            rows = settings.generations * point.size // every
+            rows = settings.generations * run.point.size // every
             rows *= relative_width(load_language(settings.language))
             given["collect_speakers_every"] = every * max(1, -(-rows // self.speaker_rows))
         if self.start:
             return self.start.restore(rng=run.seed, **given)
         model_class = given.pop("model_class", SpeechCommunity)
-        with attribute_file(settings.node_attributes, point.attributes) as table:
+        with attribute_file(point.settings.node_attributes, point.attributes) as table:
             return model_class(rng=run.seed, network_seed=run.network_seed, **given | table)
 
     def _checkpoint_of(self, run: Run) -> Path:

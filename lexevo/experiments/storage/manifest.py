@@ -132,9 +132,15 @@ def _point_record(point: Point, first: dict[str, Any]) -> dict[str, Any]:
             "initial_rate": rate.get(settings.initial_rate, settings.initial_rate),  # type: ignore[arg-type]
             "chance_rate": language.chance_rate,
         },
+        **({"asked": _asked(point, point.asked)} if point.asked else {}),
         "stored_input": _stored_input(point),
         "stored_language": _stored_language(point),
     }
+
+
+def _asked(point: Point, asked: Point) -> dict[str, Any]:
+    """The settings that the model class replaced, as they were before it did."""
+    return {key: value for key, value in asked.record.items() if value != point.record[key]}
 
 
 def _stored_input(point: Point) -> str | None:

@@ -57,6 +57,7 @@ class StoredRun:
         for key in self._recorded.keys() - {"network", "language", *given, *self._objects}:
             if holds_objects(data := self._recorded[key]):
                 values[key] = from_json(data, by_name(functions), strict=True)
+        values |= from_json(self._point.get("asked", {}), by_name(functions))
         if isinstance(language := (values := values | given)["language"], Absent):
             raise InputError(
                 f"The language {language} was a Python object, or its files have since moved or "
