@@ -126,6 +126,13 @@ def test_a_community_that_has_died_out_is_measured_within_its_arrays(language, m
     assert measured(model)[RATIOS].iloc[-1].isna().all()
 
 
+def test_a_child_has_no_weight_for_a_constraint_that_only_its_parent_had(language):
+    events = [{"generation": 1, "action": "set", "settings": {"constraints": "blind"}}]
+    model = finished(language=language, learner="optimum", events=events, generations=1)
+    before, after = measured(model)["weight_*geminate+"]
+    assert after == 0 != before
+
+
 def test_loans_reach_the_learners_who_have_them(language):
     settings = {
         "network": "complete",

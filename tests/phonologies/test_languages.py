@@ -3,6 +3,7 @@
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -148,6 +149,38 @@ def test_a_class_is_found_in_any_order_and_a_missing_one_names_its_neighbours(la
     assert language.word_class("labials&geminate+").name == "geminate&labials+"
     with pytest.raises(lexevo.InputError, match=r"just geminate\. .* include it are geminate&"):
         lexevo.load_language("english-phonotactics").word_class("geminate")
+
+
+@pytest.mark.parametrize("keep_long", [False, True])
+def test_a_long_consonant_is_two_in_the_lists_and_in_a_wug(tmp_path, keep_long):
+    body = f'keep_long = {str(keep_long).lower()}\n[phonotactics]\na = "geminate"\n'
+    body += 'three = "*[-syl][-syl][-syl]"\n'
+    path = invented.write(tmp_path, body)
+    (tmp_path / "compounds.csv").write_text(
+        "first_segments,second_segments\na tː,k a\na k,i t\n", encoding="utf-8"
+    )
+    language = lexevo.load_language(path)
+    assert language.phonotactics.loc["three", "observed"] == (not keep_long)
+    assert language.classes_of([("i pː", "s u")])[0].violations == ("three",) * (not keep_long)
+
+
+def test_a_member_with_nothing_on_a_tier_makes_no_cut_there(tmp_path):
+    body = '[phonotactics]\na = "geminate"\nlast = "*{i}[+word_boundary] on {i u}"\n'
+    body += 'pair = "*{i}[] on {i u}"\n'
+    language = lexevo.load_language(invented.write(tmp_path, body))
+    classes = language.classes_of([("p i", "t a"), ("p i", "t u")])
+    assert [each.violations for each in classes] == [(), ("pair",)]
+
+
+def test_each_concept_has_the_frequency_of_its_own_compound(tmp_path):
+    path = invented.write(tmp_path, 'frequency_column = "n"\n[phonotactics]\na = "geminate"\n')
+    table = pd.read_csv(tmp_path / "compounds.csv").assign(n=np.arange(400) + 1)
+    table.to_csv(tmp_path / "compounds.csv", index=False)
+    model = lexevo.SpeechCommunity(
+        language=path, frequencies="attested", learn_from="tokens", rng=1
+    )
+    listed = table.set_index("word").loc[list(map(str, model.speakers[0].lexicon)), "n"]
+    assert_allclose(model.population.concept_frequencies, listed / listed.sum())
 
 
 def with_grammar(folder, rows):
