@@ -39,7 +39,9 @@ def compiled(function: Function, **options: Any) -> Function:
     # so this also retires code that inlined an edited rule from another file.
     subpackage = function.__module__.partition(".")[2].partition(".")[0]
     function.__qualname__ += f"_{_kernel_sources_digest(subpackage)}"
-    kernel = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    # No kernel is called from C, and the wrapper for that takes time to compile.
+    options["no_cfunc_wrapper"] = True
+    kernel = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # With no folder that it can write to, Numba cannot cache, and compiles for each process.
     with suppress(RuntimeError):
         kernel.enable_caching()

@@ -23,7 +23,7 @@ _LINE = 16
 @cache
 def native_lanes() -> int:
     """How many float32 one register holds, on the processor that Numba compiles for."""
-    features = config.CPU_FEATURES
+    features = config.CPU_FEATURES  # type: ignore[attr-defined]
     features = binding.get_host_cpu_features().flatten() if features is None else features
     return 16 if "+avx512f" in features else 8
 
