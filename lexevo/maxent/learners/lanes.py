@@ -149,8 +149,15 @@ class Rows:
         return [Lanes(self._builder, row) for row in rows]
 
     def store(self, rows: Sequence[Lanes]) -> None:
+        start, builder = self._start, self._builder
+        if self._kind.count < _LINE:
+            # If LLVM saw that a row goes back where it came from, it would store only the lanes
+            # that changed. Without AVX-512 that is slower, so the address is hidden from it.
+            start = builder.asm(
+                ir.FunctionType(start.type, [start.type]), "", "=r,0", [start], False
+            )
         for row, lanes in enumerate(rows):
-            self._builder.store(lanes.value, self._address(row), align=4)
+            builder.store(lanes.value, builder.gep(start, [ir.Constant(BITS, row)]), align=4)
 
 
 State = list[list[Lanes]]
