@@ -21,7 +21,7 @@ MAX_BYTES = 200_000
 
 
 def present(description: str, tables: Callable, figure: Callable) -> None:
-    """Load a study's parts by name, print `tables` of them as Markdown, and save their `figure`."""
+    """Load a study's sweeps and CSV files by name, print their `tables`, and save their `figure`."""
     parser = argparse.ArgumentParser(description=description)
     name = Path(parser.prog).stem
     default = Path("results", name)
@@ -29,6 +29,7 @@ def present(description: str, tables: Callable, figure: Callable) -> None:
     parser.add_argument("--out", type=Path, help="the figure's folder: the results' unless given")
     given = parser.parse_args()
     parts = {path.parent.name: lexevo.load(path.parent) for path in given.folder.glob("*/run.json")}
+    parts |= {path.stem: pd.read_csv(path, index_col=0) for path in given.folder.glob("*.csv")}
     if not parts:
         parser.error(f"{given.folder} holds no study. Run scenarios/{name}.py first.")
     print("\n\n".join(map(markdown, tables(parts))))
