@@ -21,7 +21,7 @@ MAX_BYTES = 200_000
 
 
 def present(description: str, tables: Callable, figure: Callable) -> None:
-    """Load a study's sweeps and CSV files by name, print their `tables`, and save their `figure`."""
+    """Load a study's sweeps and CSV files by name, print their `tables` and save their `figure`."""
     parser = argparse.ArgumentParser(description=description)
     name = Path(parser.prog).stem
     default = Path("results", name)

@@ -3,7 +3,7 @@
 The design was fixed before the run. Pilots were used only for cost.
 
 Simplified English is learned by `optimum`, whose prior is the one setting sigma. The level is the
-mean rate of geminates over generations 500 to 1,000. Sobol's indices come from 128 base points and
+mean rate of geminates over generations 500 to 1,000. Sobol's indices come from 64 base points and
 2 replicates, for one speaker and for a community in which everyone talks to everyone. The ranges
 are those below. A setting matters if the interval of its total index lies above 0.05, and can be
 fixed if that interval lies below 0.05.
@@ -38,7 +38,7 @@ for part, free, network in [("alone", ALONE, "single"), ("community", TOGETHER, 
         generations=generations,
         since=generations // 2,
         collect_every=generations // 20,
-        samples=8 if given.quick else 128,
+        samples=8 if given.quick else 64,
     )
     for name, table in {"indices": found.of(), "chance": found.chance, "runs": found.runs}.items():
         table.to_csv(given.out / f"{part}_{name}.csv")
