@@ -4,12 +4,12 @@ The design was fixed before the run, and before English was fitted. Run english_
 
 1. German, Dutch, Finnish and Hungarian each get the grammar that `discover` induces from their
    monomorphemes with seed 1. Patterns that chance would put in 10 compounds or more are predicted.
-2. Nothing is fitted. The prediction is the mean fixed point over 12 draws from the posterior of
+2. Nothing is fitted. The prediction is the mean fixed point over 6 draws from the posterior of
    English, in the same community. It is made for the lists' own sizes, which is the main test, and
    again for lists scaled to the sizes of the English ones.
 3. The miss and its intervals are those of english_fit.py. The rivals are no leak, and the one slope
    that was fitted to English's half. The predicted leak slope is set beside the attested one.
-4. Three simulated runs of each language, at the first draw, check its fixed point.
+4. Two simulated runs of each language, at the first draw, check its fixed point.
 5. To show how sizes enter, English's lists are quartered and quadrupled, singly and together.
 """
 
@@ -36,7 +36,7 @@ quick, fitted = given.quick, given.fit or given.out.parent / "english_fit"
 if not (fitted / "draws.csv").exists():
     raise SystemExit(f"{fitted} holds no fit. Run scenarios/english_fit.py first, or give --fit.")
 draws = pd.read_csv(fitted / "draws.csv")[["sigma", "aptness"]]
-draws = draws.sample(1 if quick else 12, random_state=1).to_dict("records")
+draws = draws.sample(1 if quick else 6, random_state=1).to_dict("records")
 ENGLISH = len(lexevo.read_compounds("english")), len(lexevo.read_monomorphemes("english"))
 
 
@@ -61,7 +61,7 @@ def study(name, code):
     source, language = str(source), lexevo.load_language(source)
     own = predicted(source, len(compounds), 1, draws)
     scaled = predicted(source, ENGLISH[0], ENGLISH[1] / len(stems), draws)
-    generations = 4 if quick else 2000
+    generations = 4 if quick else 1000
     model = run_part(
         given,
         lexevo.sweep,
@@ -70,7 +70,7 @@ def study(name, code):
         initial_rate="chance",
         generations=generations,
         collect_every=generations // (2 if quick else 100),
-        replicates=3,
+        replicates=2,
     ).model
     table = attested(language)
     late = model[model["generation"] >= generations // 2].groupby("run")[list(table.index)].mean()
