@@ -53,6 +53,7 @@ nav:
   - Findings:
       - replication.md
       - studies.md
+      - phonology-studies.md
       - survey.md
   - Reference:
       - glossary.md

@@ -1,5 +1,7 @@
 """The model against its rivals on English's held-out patterns, from scenarios/english_fit.py."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import StrMethodFormatter
@@ -17,6 +19,9 @@ from misses import (
 from presenting import intervals, panels, plain, present, table_of
 from scipy.interpolate import RegularGridInterpolator
 
+import lexevo
+
+LANGUAGE = "english-phonotactics"
 SETTINGS, HALVINGS, FINE = ["sigma", "aptness"], 1000, 60
 
 
@@ -30,6 +35,16 @@ def fixed_points(parts, places):
     return pd.DataFrame(between(np.log(places[SETTINGS].to_numpy())), columns=names)
 
 
+@cache
+def without_margins(slopes):
+    """O/E in proportion to e^(−slope·penalty) alone, as under a frozen grammar. Like the model,
+    this lets members become rarer. It was added after the other results had been seen."""
+    penalties = lexevo.load_language(LANGUAGE).phonotactics["stem_weight"].rename("*{}+".format)
+    grammars = {slope: (slope * penalties).to_dict() for slope in slopes}
+    found = {s: lexevo.predict(language=LANGUAGE, weights=w).measures for s, w in grammars.items()}
+    return pd.DataFrame(found).T
+
+
 def candidates(parts):
     """Every prediction that each account can make, in rows."""
     grid, names = parts["grid"], parts["targets"].index
@@ -41,6 +56,7 @@ def candidates(parts):
         NO_LEAK: pd.DataFrame(1.0, [0], names),
         ONE_SLOPE: parts["slopes"][names],
         ONE_RATIO: pd.DataFrame(dict.fromkeys(names, ratios), ratios),
+        "One slope, members free": without_margins(tuple(parts["slopes"].index))[names],
     }
 
 
@@ -80,6 +96,9 @@ def checks(parts):
         **intervals(parts["posterior"], 2, "median").add_prefix("Posterior of "),
         "The one slope": f"{best(slopes, fitted):.3f}",
     }
+    given["Least miss on all patterns: σ; aptness"] = "{:.2f}; {:.2f}".format(
+        *best(candidates(parts)[MODEL], pd.concat([fitted, held_out]))
+    )
     for name, test in parts["tests"].drop("main").iterrows():
         given[f"p of the {name}: fitted; held out"] = "{:.2g}; {:.2g}".format(*test)
     for label, rows in {"under 1.5": deficits[~high], "1.5 or more": deficits[high]}.items():

@@ -1,10 +1,12 @@
 """The leak under each account of structure-blind constraints, from scenarios/learners.py."""
 
+import numpy as np
 import pandas as pd
 from presenting import RATE, intervals, levels, means, panels, plain, present, table_of
 
-STARTS, CONTROL = ("unbiased", "biased"), "sensitive only"
-LANGUAGES = {"simple": ("Simplified English", "*p(+)p"), "whole": ("English", "*geminate(+)")}
+STARTS = "unbiased", "biased"
+COLOURS = "C0", "C1", "C2", "C3", "goldenrod", "C5", "black"
+LANGUAGES = {"simple": "Simplified English", "whole": "English"}
 
 
 def labelled(table):
@@ -25,7 +27,7 @@ def pattern_penalties(parts, children):
 
 
 def child_table(parts, part):
-    children, (name, blind) = labelled(parts[f"{part}-children"].speakers), LANGUAGES[part]
+    children = labelled(parts[f"{part}-children"].speakers)
     unbiased, biased = (
         children[children["start"] == start].groupby("kind", sort=False) for start in STARTS
     )
@@ -38,11 +40,12 @@ def child_table(parts, part):
         "Penalty, biased lexicon": biased["penalty"].mean().map("{:.3f}".format),
         "Its SD": biased["penalty"].std().map("{:.3f}".format),
     }
-    for start, rows in zip(STARTS, (unbiased, biased), strict=True):
-        held = rows[f"has_{blind}"].mean()
-        held = held[held.index.str.startswith("selective")]
-        columns[f"Has `{blind}`, {start}"] = held.map("{:.0%}".format)
-    return table_of(columns, name)
+    selective = children[children["kind"].str.startswith("selective")]
+    held = selective.assign(blind=selective.filter(regex=r"^has_.*\(\+\)").sum(axis=1))
+    for start, rows in held.groupby("start", sort=False):
+        mean = rows.groupby("kind")["blind"].mean()
+        columns[f"Blind constraints, {start}"] = mean.map("{:.2f}".format)
+    return table_of(columns, LANGUAGES[part])
 
 
 def chain_table(parts):
@@ -58,31 +61,47 @@ def tables(parts):
     return [*(child_table(parts, part) for part in LANGUAGES), chain_table(parts)]
 
 
+def plot_each(ax, rows, measure, colours):
+    """A dot for each row, scattered sideways about its learner's place."""
+    rng = np.random.default_rng(1)
+    for place, (kind, colour) in enumerate(colours.items()):
+        values = rows.loc[rows["kind"] == kind, measure]
+        ax.plot(place + rng.uniform(-0.3, 0.3, len(values)), values, ".", color=colour, alpha=0.6)
+    names = [kind.replace(" ", "\n", 1) for kind in colours]
+    ax.set_xticks(range(len(colours)), names)
+
+
 def figure(parts):
     titles = [
         "Simplified English: lexicon size",
         "English: how common a pattern could be",
-        "Simplified English: generations",
-        "English: generations",
+        "English: each child of the attested lexicon",
+        "Simplified English: each run from a biased lexicon",
+        "Simplified English: means of runs",
+        "English: means of runs",
     ]
-    whole, (sizes, patterns, simple, real) = panels("ab;cd", titles, height=7.4)
-    children = labelled(parts["whole-children"].speakers).query("start == 'unbiased'")
-    colours = dict(zip(children["kind"].unique(), [*"012345", "k"], strict=True))
-    colours = {kind: "k" if code == "k" else f"C{code}" for kind, code in colours.items()}
+    whole, (sizes, patterns, each, fates, simple, real) = panels("ab;cd;ef", titles, height=9.6)
+    children = labelled(parts["whole-children"].speakers)
+    colours = dict(zip(children["kind"].unique(), COLOURS, strict=True))
+    plot_each(each, children.query("start == 'biased'"), "penalty", colours)
+    runs = labelled(levels(parts["simple-chains"].model, "condition"))
+    plot_each(fates, runs.query("start == 'biased'"), RATE, colours)
+    children = children.query("start == 'unbiased'")
     by_size = parts["sizes"].speakers.groupby(["condition", "concepts"], observed=True)["penalty"]
     by_pattern = pattern_penalties(parts, children).groupby(children["kind"]).mean()
-    for kind, colour in colours.items():
-        if "sample" not in kind:
-            own = by_size.mean()[kind]
-            sizes.plot(2 * own.index, own, "o-", color=colour, markersize=3)
-            patterns.plot(parts["patterns"]["expected"], by_pattern.loc[kind], ".", color=colour)
-        for ax, part, measure in [(simple, "simple", RATE), (real, "whole", "leak_slope")]:
-            model = labelled(parts[f"{part}-chains"].model).query("kind == @kind")
-            for start, style in zip(STARTS, ("-", ":"), strict=True):
-                mean = model[model["start"] == start].groupby("generation")[measure].mean()
-                ax.plot(mean, style, color=colour, label=kind if start == "unbiased" else None)
+    for kind in list(colours)[:4]:
+        own, colour = by_size.mean()[kind], colours[kind]
+        sizes.plot(2 * own.index, own, "o-", color=colour, markersize=3)
+        patterns.plot(parts["patterns"]["expected"], by_pattern.loc[kind], ".", color=colour)
+    for ax, part, measure in [(simple, "simple", RATE), (real, "whole", "leak_slope")]:
+        model = labelled(parts[f"{part}-chains"].model)
+        for (kind, start), rows in model.groupby(["kind", "start"], sort=False):
+            style = {"label": kind} if start == "unbiased" else {"linestyle": ":"}
+            ax.plot(rows.groupby("generation")[measure].mean(), color=colours[kind], **style)
     sizes.set(xscale="log", xlabel="Words in the lexicon", ylabel="Wug penalty")
     patterns.set(xscale="log", xlabel="Violations expected by chance", ylabel="Wug penalty")
+    each.set(ylabel="Wug penalty")
+    fates.set(ylabel="Level")
     simple.set(xlabel="Generation", ylabel="Rate of geminates")
     real.set(xlabel="Generation", ylabel="Leak slope")
     style = {"frameon": False, "fontsize": 9, "ncols": 7}

@@ -1,4 +1,4 @@
-"""Run every study afresh, and renew the figures and tables of docs/studies.md."""
+"""Run every study afresh, and renew its figure and tables in the manual."""
 
 import argparse
 import re
@@ -8,8 +8,10 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-PAGE = ROOT / "docs" / "studies.md"
-STUDIES = sorted({path.stem for path in (ROOT / "scenarios").glob("*.py")} - {"command_line"})
+PAGES = [ROOT / "docs" / name for name in ("studies.md", "phonology-studies.md")]
+SHARED = {"command_line", "real_lists"}
+# In this order, english_fit comes before other_languages, which reads its results.
+STUDIES = sorted({path.stem for path in (ROOT / "scenarios").glob("*.py")} - SHARED)
 
 
 def output_of(script: Path, *arguments: object) -> str:
@@ -22,9 +24,15 @@ def with_tables(page: str, study: str, tables: str) -> str:
     return f"{before}\n\n{tables.strip()}\n\n{after}"
 
 
+def page_of(study: str) -> Path:
+    (page,) = (p for p in PAGES if f"<!-- tables of {study} -->" in p.read_text(encoding="utf-8"))
+    return page
+
+
 def renew(study: str, folder: Path) -> None:
-    tables = output_of(ROOT / "analysis" / f"{study}.py", folder, "--out", PAGE.parent / "figures")
-    PAGE.write_text(with_tables(PAGE.read_text(encoding="utf-8"), study, tables), encoding="utf-8")
+    page = page_of(study)
+    tables = output_of(ROOT / "analysis" / f"{study}.py", folder, "--out", page.parent / "figures")
+    page.write_text(with_tables(page.read_text(encoding="utf-8"), study, tables), encoding="utf-8")
     print(f"Renewed {study}.", flush=True)
 
 

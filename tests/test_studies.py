@@ -15,6 +15,7 @@ from PIL import Image
 
 import lexevo
 from analysis import presenting, regenerate_studies
+from scenarios import real_lists
 
 ROOT = Path(__file__).parents[1]
 
@@ -117,6 +118,61 @@ def test_the_english_study_starts_unbiased_or_as_attested(study):
     assert starts["all constraints"] == pytest.approx(1, abs=0.05)
 
 
+def test_a_selective_child_keeps_a_bias_and_does_not_start_one(study):
+    printed = study("learners")
+    for number in (0, 1):
+        child = table_in(printed, number=number).loc["selective"].map(estimate)
+        assert child["Penalty, unbiased lexicon"] == child["Blind constraints, unbiased"] == 0
+        assert child["Penalty, biased lexicon"] > 0.2
+        assert child["Blind constraints, biased"] >= 1
+    # Weights times the contrasts must give the penalty that the model itself measures.
+    children = lexevo.load("results/learners/whole-children").speakers
+    children = children[children["condition"] == "paper / unbiased"]
+    row = pd.read_csv("results/learners/contrasts.csv", index_col=0).loc["geminate"]
+    weights = (children[[f"weight_*{name}{sign}" for name in row.index]] for sign in ("(+)", "+"))
+    scores = sum(each.to_numpy() for each in weights) @ row.to_numpy()
+    assert scores == pytest.approx(children["penalty"].to_numpy(), abs=0.03)
+
+
+def test_the_sobol_study_gives_size_an_index_only_in_a_community(study):
+    table = table_in(study("sobol"))
+    assert table.loc["`speakers`", "One speaker, total"] == ""
+    assert estimate(table.loc["`sigma`", "Community, total"]) > 0
+
+
+def test_the_fit_is_judged_on_the_held_out_patterns_alone(study):
+    miss = table_in(study("english_fit"))["Miss"].map(estimate)
+    targets = pd.read_csv("results/english_fit/targets.csv").query("held_out")
+    weights = 1 / (targets["target_error"] ** 2 + 0.05**2)
+    for account, predicted in {"No leak": 1, "The model": targets["predicted"]}.items():
+        squares = (targets["target"] - predicted) ** 2
+        assert miss[account] == pytest.approx(np.average(squares, weights=weights) ** 0.5, abs=6e-4)
+
+
+@pytest.mark.slow
+def test_a_shorter_list_of_compounds_is_predicted_to_leak_more(script, shared_data):
+    script("scenarios/english_fit.py", "--quick")
+    script("scenarios/other_languages.py", "--quick", "--lists", str(shared_data / "survey"))
+    sizes = table_in(script("analysis/other_languages.py"), keys=2, number=2)["Predicted slope"]
+    assert estimate(sizes["0.25", "1"]) > estimate(sizes["1", "1"]) > 0
+    assert_drawn("results/other_languages/other_languages.png")
+
+
+def test_other_languages_need_the_fit_to_english(script):
+    with pytest.raises(SystemExit, match="english_fit"):
+        script("scenarios/other_languages.py", "--quick")
+
+
+def test_one_slope_keeps_each_members_frequency():
+    pairs = pd.MultiIndex.from_product([["a", "b"], ["x", "y"]])
+    violations = pd.DataFrame({"ax": [1, 0, 0, 0], "any-a": [1, 1, 0, 0]}, pairs)
+    ratios = real_lists.ratios_by_slope(violations, pd.Series({"ax": 10.0, "any-a": 5.0}))
+    # With even margins, the cell's odds against its neighbour are the root of the odds ratio.
+    odds = np.exp(-10 * ratios.index.to_numpy() / 2)
+    assert ratios["observed_expected_ax"].to_numpy() == pytest.approx(2 * odds / (1 + odds), 1e-4)
+    assert ratios["observed_expected_any-a"].to_numpy() == pytest.approx(1, 1e-4)
+
+
 def test_a_level_is_the_mean_of_a_runs_own_second_half():
     rates = {0: [0.5, 0.5, 0.4, 0.3, 0.2], 1: [0.5] * 4 + [0.1, 0.2, 0.2, 0.3, 0.3]}
     model = pd.DataFrame(
@@ -145,7 +201,7 @@ def test_an_analysis_without_results_says_so(script, capsys):
 
 @pytest.mark.parametrize("name", regenerate_studies.STUDIES)
 def test_the_manual_has_a_place_for_each_table_and_a_small_figure(name):
-    page = regenerate_studies.PAGE.read_text(encoding="utf-8")
+    page = regenerate_studies.page_of(name).read_text(encoding="utf-8")
     renewed = regenerate_studies.with_tables(page, name, "| new |\n")
     assert f"<!-- tables of {name} -->\n\n| new |\n\n<!-- end -->" in renewed
     assert re.findall(r"(?m)^[#!].*", renewed) == re.findall(r"(?m)^[#!].*", page)
