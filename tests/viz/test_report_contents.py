@@ -122,7 +122,7 @@ def test_real_english_is_named_and_a_sweep_has_its_attested_value(tmp_path):
         lexevo.load_language("english"),
     )
     assert "<h1>Geminates in English, varying sigma</h1>" in path.read_text("utf-8")
-    assert f"The attested value is {english.attested_rate:.1%}." in part(path, "lead")
+    assert f"The attested value is {english.attested_rate:.1%} (95% interval" in part(path, "lead")
     assert "attested" in texts(pictures(path)[0])
     for sigma, ratio in results.final[["sigma", "observed_expected"]].to_numpy():
         assert [f"{sigma:g}", f"{ratio:.3f}", "–", f"{english.attested.ratio:.3f}"] in rows(path)
@@ -285,3 +285,18 @@ def test_a_key_shows_where_long_values_differ(ax):
     plots.trajectories(table.assign(violation_rate=0.5), by="name", ax=ax)
     one, other = (text.get_text() for text in ax.get_legend().get_texts())
     assert ("count 10 " in one, "count 300 " in other) == (True, True)
+
+
+def test_a_headline_says_that_a_group_died_out_in_some_runs(tmp_path):
+    events = [{"generation": 2, "action": "decline", "count": 2}]
+    design = {"network": "complete", "speakers": 4, "groups": {"lone": {"size": 1}}}
+    results, path = report(tmp_path, events=events, replicates=12, **design)
+    lost = len(results.groups.query("group == 'lone' and members == 0"))
+    assert re.search(rf"“lone” ended [^“]* \(but died out in {lost} runs\)", part(path, "lead"))
+
+
+def test_a_constraint_keeps_its_colour_where_others_are_missing(ax):
+    table = pd.DataFrame({"generation": [0, 1], "weight_*a": 1.0, "weight_*b": 2.0})
+    both = plots.weight_trajectories(table, ax=Figure().subplots()).lines[-1]
+    alone = plots.weight_trajectories(table.assign(**{"weight_*a": 0.0}), ax=ax).lines[-1]
+    assert (alone.get_ydata()[0], alone.get_color()) == (both.get_ydata()[0], both.get_color())

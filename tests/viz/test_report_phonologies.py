@@ -10,6 +10,7 @@ from scipy import stats
 
 import lexevo
 from lexevo import plots
+from lexevo.viz.report.patterns import Fit
 from tests.viz.test_report import pictures, text_of
 from tests.viz.test_report_contents import part, rows, texts
 
@@ -71,7 +72,9 @@ def test_a_run_sets_each_pattern_beside_its_attested_value(language, tmp_path):
     attested, final, lead = language.attested_measures().values, results.final, part(path, "lead")
     assert "The phonotactics of toy" in text_of(path)
     assert f"{final['leak_slope'].mean():z.3f}" in lead
-    assert f"The attested value is {attested['leak_slope']:z.3f}." in lead
+    slope, error = language.attested_measures().to_frame().loc["leak_slope"]
+    low, high = stats.norm.interval(0.95, slope, error)
+    assert f"The attested value is {slope:z.3f} (95% interval {low:z.3f} to {high:z.3f})." in lead
     assert "a short one is bound to fit" in lead
     theory = lexevo.predict(results.settings()).measures
     for name in NAMES:
@@ -103,13 +106,39 @@ def test_a_sweep_names_the_closest_fit(language, tmp_path):
     design = {"vary": {"coinage_selection": [20, 0]}, "weights": {"*geminate+": 1}}
     results, path = written(tmp_path, language, initial_rate="chance", **design)
     table = lexevo.beside_attested(results).query("coinage_selection == 0")
-    weights = (table["attested_high"] - table["attested"]) ** -2
+    # No compound violates one of these twice, so their counts by chance are binomial.
+    boundary = language.table.columns(f"*{name}+" for name in NAMES)
+    chance = language.chance @ language.table.violations[:, boundary]
+    errors = (table["attested_high"] - table["attested"]) / stats.norm.ppf(0.975)
+    weights = 1 / (errors**2 + (1 - chance) / (400 * chance))
     error = np.sqrt((weights * (table["simulated"] - table["attested"]) ** 2).sum() / weights.sum())
     lead = part(path, "lead")
     assert re.search(f"closest fit is with coinage_selection = 0, where .*? is {error:.3f}", lead)
     assert "bound to fit" not in lead
     with pytest.raises(lexevo.InputError, match="one condition"):
         plots.attested_scatter(results, ax=Figure().subplots())
+
+
+def test_a_pattern_that_the_lists_all_but_fix_does_not_decide_the_fit(tmp_path):
+    """All first members but one end in a consonant, so shuffles hardly change `ct`."""
+    rng = np.random.default_rng(1)
+    stems = [" a ".join(consonants) for consonants in rng.choice([*"ptks"], (1200, 5))]
+    rows = ["t a + p a", *map("{} + {}".format, stems[::2], stems[1::2])]
+    (tmp_path / "compounds.csv").write_text("\n".join(["segments", *rows]))
+    (tmp_path / "words.csv").write_text("segments\n" + "a p s a\na t k a\n" * 20)
+    (path := tmp_path / "toy.toml").write_text(
+        'compounds = "compounds.csv"\nmonomorphemes = "words.csv"\n[phonotactics]\n'
+        'geminate = "geminate"\nct = "*[-syl]{t}"\n'
+    )
+    language = lexevo.load_language(path)
+    attested = language.attested_measures().to_frame().filter(like="observed_expected_", axis=0)
+    assert attested["standard_error"].max() > 20 * attested["standard_error"].min()
+
+    def error(*offsets):
+        runs = (attested[["value"]].T + np.array(offsets)).reset_index(drop=True)
+        return Fit({}, 0, language, lexevo.beside_attested(runs, language=language)).error
+
+    assert error(0, 0.05) < error(0.3, 0)
 
 
 def test_a_phonology_may_be_one_language_among_others(language, tmp_path):

@@ -97,7 +97,8 @@ def weight_trajectories(
     ax, entries = look.styled(ax), Entries()
     ax.axhline(0, color=look.MUTED, linewidth=0.8)
     marker = "o" if len(means) == 1 else ""
-    for name, label, color in zip(kept, look.labels(kept), look.colors(kept.shape[1]), strict=True):
+    colors = _constraint_colors(table, list(kept))
+    for name, label, color in zip(kept, look.labels(kept), colors, strict=True):
         if split[name]:
             lines = _each_run(table["run"].to_numpy(), np.column_stack([times, kept[name]]))
             thin = LineCollection(lines, colors=color, linewidths=0.7, alpha=0.6)
@@ -111,6 +112,14 @@ def weight_trajectories(
     ax.margins(x=0.005, y=0.08)
     ax.autoscale_view()
     return ax
+
+
+def _constraint_colors(table: pd.DataFrame, drawn: list[str]) -> list[str]:
+    """Where colours suffice, each constraint keeps its own in plots that leave others out."""
+    names = [name.removeprefix(PREFIX) for name in table if str(name).startswith(PREFIX)]
+    if len(names) > len(look.PALETTE):
+        return look.colors(len(drawn))
+    return [look.PALETTE[names.index(name)] for name in drawn]
 
 
 def _split(ends: pd.DataFrame) -> pd.Series:

@@ -1,12 +1,16 @@
 """Simulated values beside those of the real language."""
 
+import math
+
+from scipy.special import ndtri
+
 from lexevo.experiments.statistics.summaries import summarize
 from lexevo.experiments.statistics.tables import each_condition, number_rows
 from lexevo.viz.descriptions.languages import language_name
 from lexevo.viz.report.conditions import cell, cells
 from lexevo.viz.report.endings import mean_cells, span
 from lexevo.viz.report.page import Section, Table
-from lexevo.viz.report.study import Study
+from lexevo.viz.report.study import SLOPE, Study
 
 RATIO = "observed_expected"
 _MOST_ROWS = 300
@@ -19,7 +23,12 @@ _START = (
 def sentence(study: Study) -> str:
     if (attested := study.references["attested"]) is None:
         return ""
-    return f" The attested value is {study.form(attested)}."
+    language = study.languages[0]
+    assert language is not None
+    margin = ndtri(0.975) * language.attested_measures().to_frame()["standard_error"][study.measure]
+    low = attested - margin if study.measure == SLOPE else max(attested - margin, 0)
+    interval = f" (95% interval {study.form(low)} to {study.form(attested + margin)})"
+    return f" The attested value is {study.form(attested)}{interval * math.isfinite(margin)}."
 
 
 def section(study: Study) -> Section | None:

@@ -56,6 +56,7 @@ def endings_sentence(study: Study) -> str:
     summary = summarize(ends, by="group", measure=study.measure)
     parts = [
         f"“{name}” {f'ended {ending(row, study.form, study.wide)}' if row.runs else 'died out'}"
+        + f" (but died out in {counted(row.died_out, 'run')})" * bool(row.runs and row.died_out)
         for name, row in zip(look.labels(summary["group"]), summary.itertuples(), strict=True)
     ]
     return f"The group {'; '.join(parts) if summary['bimodal'].any() else listed(parts)}. "

@@ -26,8 +26,9 @@ _READING = (
 )
 _ERROR = (
     "The typical error is the root mean square of the differences from the attested values, each "
-    "weighted by how precisely the lists measure it. “No leak” is a value of 1 for every pattern. "
-    "Noise is the error that the scatter among the runs would cause alone, and more runs lessen it."
+    "weighted by how precisely a lexicon of this size measures it. “No leak” is a value of 1 for "
+    "every pattern. Noise is the error that the scatter among the runs would cause alone, and more "
+    "runs lessen it."
 )
 _SCATTER = "Each mark is a pattern, with 95% intervals. Values over 2 are drawn at 2."
 
@@ -40,14 +41,25 @@ class Fit:
     ) -> None:
         self.values, self.run, self.language, self.table = values, run, language, table
         self.differing = f"{table['differs'].sum():,} of {len(table):,}"
-        # A pattern that the lists measure well counts for more.
-        self._weights = (table["attested_high"] - table["attested"]) ** -2.0
+        # A pattern counts for more if both the lists and a simulated lexicon measure it well. One
+        # that hangs on a single member is all but fixed at 1 in the lists, yet drifts in a run.
+        attested = language.attested_measures().to_frame()["standard_error"]
+        variances = attested[PREFIX + table["pattern"]].to_numpy() ** 2
+        self._weights = 1 / (variances + [_chance_variance(language, n) for n in table["pattern"]])
         self.error = self._typical(table["simulated"] - table["attested"])
         self.error_at_chance = self._typical(1 - table["attested"])
         self.noise = self._typical(table["standard_error"])
 
     def _typical(self, errors: pd.Series) -> float:
         return np.sqrt(np.average(errors**2, weights=self._weights))
+
+
+def _chance_variance(language: Language, pattern: str) -> float:
+    """That of a pattern's observed / expected in a lexicon of random coinages."""
+    counts = language.table.scores(np.equal(language.table.constraints, f"*{pattern}+") * 1.0)
+    ratios = counts / np.average(counts, weights=language.chance)
+    compounds = language.counts[language.compound].sum()
+    return np.average((ratios - 1) ** 2, weights=language.chance) / compounds
 
 
 def fits(study: Study) -> list[Fit]:
