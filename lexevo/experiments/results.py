@@ -31,7 +31,8 @@ _SHOWN: dict[str, Any] = {
     "na_rep": "none",
     "float_format": "{:.10g}".format,
     "formatters": dict.fromkeys(
-        ("violation_rate", "lowest", "highest", "leak_slope", "agreement"), "{:z.4f}".format
+        ("violation_rate", "lowest", "highest", "leak_slope", "agreement"),
+        lambda value: value if isinstance(value, str) else f"{value:z.4f}",
     ),
 }
 _ROWS_A_PIECE = 20_000
@@ -268,6 +269,25 @@ class Results:
         keys = final[self.varied].set_axis(points)
         return keys[~keys.index.duplicated()].sort_index().assign(**ends).reset_index(drop=True)
 
+    def _shown_overview(self) -> pd.DataFrame:
+        """Where the runs of a point split, their two clusters stand in place of the mean."""
+        table = self.overview()
+        if "lowest" not in table:
+            return table
+        from lexevo.experiments.statistics.summaries import summarize
+
+        points = np.array([run["point"] for run in self.info["runs"]])[self.final["run"]]
+        chances = np.array([point["resolved"]["chance_rate"] for point in self.info["points"]])
+        rows, half = np.unique(points, return_inverse=True)[1], _SHOWN["max_rows"] // 2
+        ends = self.final.drop(columns=self.varied).assign(_row=rows, chance_rate=chances[points])
+        ends = ends[(rows < half) | (rows >= len(table) - half)]  # The others are not printed.
+        for measure in {"violation_rate", "leak_slope"}.intersection(table):
+            summary = summarize(ends, by="_row", measure=measure).set_index("_row")
+            for row, own in summary[summary["bimodal"]].iterrows():
+                table[measure] = table[measure].astype(object)
+                table.loc[row, measure] = f"{own.lower_mean:z.4f} or {own.upper_mean:z.4f}"
+        return table
+
     def _headline(self) -> str:
         planned, failed = len(self.info["runs"]), len(self.info["failures"])
         text = counted(planned, "run")
@@ -283,10 +303,10 @@ class Results:
         return f"<Results: {self._headline()}>"
 
     def __str__(self) -> str:
-        return f"{self._headline()}\n\n{self.overview().to_string(**_SHOWN)}"
+        return f"{self._headline()}\n\n{self._shown_overview().to_string(**_SHOWN)}"
 
     def _repr_html_(self) -> str:
-        table = self.overview().to_html(**_SHOWN)
+        table = self._shown_overview().to_html(**_SHOWN)
         return f"<p><b>Results</b>: {html.escape(self._headline())}</p>{table}"
 
 

@@ -16,7 +16,7 @@ from pandas.testing import assert_frame_equal
 
 import lexevo
 from lexevo.cli.main import main
-from lexevo.experiments.execution.progress import on_compiling
+from lexevo.experiments.execution.progress import Progress, on_compiling
 
 LEXEVO = [sys.executable, "-m", "lexevo"]
 SMALL = "--set concepts=50 --set monomorphemes=50 --no-report"
@@ -215,3 +215,14 @@ with ending_on_ctrl_c():
 """
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
     assert (ended.returncode, ended.stderr) == (130, b"")
+
+
+def test_progress_is_not_whole_while_runs_are_unfinished(capsys, monkeypatch):
+    monkeypatch.setattr("lexevo.experiments.execution.progress._SECONDS_BETWEEN_LINES", 0)
+    progress = Progress(shown=True)
+    progress.start(runs=6, finished=0, work=6)
+    progress.advance(3)
+    progress.finished = 3
+    progress.advance(3)
+    lines = [line.partition(",")[0] for line in capsys.readouterr().err.splitlines()]
+    assert lines == [" 50%", " 99%  3 of 6 runs"]

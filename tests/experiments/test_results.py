@@ -149,3 +149,15 @@ def test_results_show_the_settings_that_a_model_class_chose(tmp_path):
     assert model.datacollector.model_vars["agreement"][-1] == results.final["agreement"][0]
     more = lexevo.sweep(vary={"turnover": [0.5, 1]}, out=tmp_path, replicates=2, **design)
     assert len(more.final) == 4
+
+
+def test_the_summary_gives_both_clusters_where_runs_split():
+    settings = SMALL | {"generations": 80, "coinage_source": "lexicon", "learner": "optimum"}
+    vary = {"constraints": ["sensitive"], "coinages": [0, 20]}
+    results = lexevo.sweep(**settings, vary=vary, replicates=12)
+    still, split = lexevo.summarize(results).itertuples()
+    clusters = f"{split.lower_mean:.4f} or {split.upper_mean:.4f}"
+    *_, first, second = str(results).splitlines()
+    assert (f"{still.mean:.4f}" in first, " or " in first) == (True, False)
+    assert (clusters in second, f"{split.mean:.4f}" in second) == (True, False)
+    assert clusters in results._repr_html_()

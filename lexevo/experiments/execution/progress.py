@@ -65,9 +65,10 @@ class Progress:
             self._draw(now - self._began)
 
     def _draw(self, elapsed: float) -> None:
-        share = min(max(self._done / self._work, 0), 1)
+        # The runs of a batch finish together, and only after the last of their work is counted.
+        share = min(max(self._done / self._work, 0), 0.99)
         text = f"{share:4.0%}"
-        if self.runs > 1:
+        if self.runs > 1 and self.finished:
             text += f"  {self.finished:,} of {self.runs:,} runs"
         if (timed := self._done - self._untimed) > 0 and elapsed > 0.3:
             left = timedelta(seconds=round(max(self._work - self._done, 0) * elapsed / timed))
