@@ -6,12 +6,14 @@ import warnings
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from lexevo.errors import InputError
 
 FilePath = str | PathLike[str]
 
 _WITH_PART = re.compile(r"(.*?[^/\\]\.[A-Za-z]\w*)#([^/\\]+)")
+_TOLD: dict[Any, Any] = {}
 
 
 class ReadingNote(UserWarning):
@@ -20,7 +22,11 @@ class ReadingNote(UserWarning):
 
 def tell(path: FilePath, note: str) -> None:
     """Tell the user how a file was read. Python and the command line both show this once."""
-    warnings.warn(f"{path}: {note}", ReadingNote, stacklevel=1)
+    if (file := Path(path)).is_absolute():
+        file, here = file.resolve(), Path.cwd()
+        path = file.relative_to(here) if file.is_relative_to(here) else file
+    # A place in the source would say nothing to the reader, and Python would print its line too.
+    warnings.warn_explicit(f"{path}: {note}", ReadingNote, "lexevo", 0, __name__, _TOLD)
 
 
 def with_home(path: FilePath) -> str:

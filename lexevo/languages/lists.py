@@ -76,8 +76,8 @@ class ListsFile(Checked):
         compounds, monomorphemes = read_lists(**self.sources(folder))
         assert monomorphemes is not None
         for each, used in ((compounds, self.frequency_column), (monomorphemes, None)):
-            for note in each.notes(used) if each.source != ENGLISH else ():
-                tell(each.source, note)
+            if each.source != ENGLISH and (notes := each.notes(used)):
+                tell(each.source, " ".join(notes))
         return compounds, monomorphemes
 
     def frequencies(

@@ -1,4 +1,5 @@
 import gzip
+import warnings
 
 import numpy as np
 import openpyxl
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from lexevo.errors import InputError
 from lexevo.files.numbers import Layout, read_numbers
+from lexevo.files.paths import tell
 from lexevo.files.reading import read_sheet, read_text, read_toml
 
 ROWS = [["word", "count"], ["NA", "007"], ["é", "1e3"]]
@@ -118,3 +120,13 @@ def test_an_open_quote_swallows_no_rows(tmp_path):
 def test_quotes_in_a_long_table(tmp_path, label):
     path = saved(tmp_path, "a,b,c\n" + "x,y,1\n" * 60 + f"{label},y,2\n")
     assert numbers_in(path).labels[0] == [row[0] for row in read_sheet(path).rows[1:]]
+
+
+def test_a_note_names_its_file_from_here_and_is_told_once(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with warnings.catch_warnings(record=True, action="default") as told:
+        tell(tmp_path / "results" / ".." / "stems.csv", "A note.")
+        tell("stems.csv", "A note.")
+    shown = [warnings.formatwarning(w.message, w.category, w.filename, w.lineno) for w in told]
+    assert [str(each.message) for each in told] == ["stems.csv: A note."]
+    assert shown[0].count("\n") == 1
