@@ -161,8 +161,7 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], title: str | None = 
     beside = (line for label in ax.get_yticklabels() for line in label.get_text().splitlines())
     width = max(20, room(ax) - max(0, max(map(len, beside), default=0) - 8))
     rows = math.ceil(sum(len(text) + 8 for _, text in entries) / width)
-    longest = max(len(text) for _, text in entries)
-    columns = math.ceil(len(entries) / rows) if rows <= 2 else max(1, width // (longest + 6))
+    columns = _columns([len(text) for _, text in entries], math.ceil(len(entries) / rows), width)
     place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": columns}
     if width > _NARROW and (title is not None or rows > 2):
         place, width = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}, MAX_LABEL + 6
@@ -181,6 +180,14 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], title: str | None = 
     key.get_title().set(**literal() | {"color": MUTED})
     for label, (_, text) in zip(key.get_texts(), entries, strict=True):
         label.set(text=textwrap.fill(text, width - 6), **literal())
+
+
+def _columns(lengths: list[int], most: int, width: int) -> int:
+    """The most columns of a key that fit. Each is as wide as its longest label and a mark."""
+    for columns in range(most, 1, -1):
+        if sum(part.max() + 7 for part in np.array_split(lengths, columns)) - 2 <= width:
+            return columns
+    return 1
 
 
 def colors(count: int, *, ordered: bool = False) -> list[str]:

@@ -8,6 +8,7 @@ from importlib.resources import files
 # words are parts of innocent ones, as in "peacock" and "raccoon". The choice is model-labelled.
 _STEMS = "asshole|bitch|cunt|faggot|fuck|nigga|nigger|shit|slut|whore"
 _LETTER = r"[^\W\d_]"
+_SCRIPT = r"(?-i:-Latn\b)"  # It follows the code of a language, as in hun-Latn.
 
 
 def masked(text: str) -> str:
@@ -26,4 +27,4 @@ def _offensive() -> re.Pattern[str]:
     words = "|".join(re.sub("[ -]", "[ _+#-]{0,3}", word) for word in longest_first)
     whole = rf"(?:{words})(?:s|(?<=[sxh])es)?"
     solid = rf"(?:{_STEMS}){_LETTER}*|{_LETTER}+(?:{_STEMS})(?:s|ers?|ing)?"
-    return re.compile(rf"(?<!{_LETTER})(?:{whole}|{solid})(?!{_LETTER})", re.IGNORECASE)
+    return re.compile(rf"(?<!{_LETTER})(?:{whole}|{solid})(?!{_LETTER}|{_SCRIPT})", re.IGNORECASE)

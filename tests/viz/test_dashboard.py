@@ -447,3 +447,14 @@ def test_a_port_in_use_is_refused():
         port = taken.getsockname()[1]
         with pytest.raises(lexevo.InputError, match=f"Cannot listen on port {port}"):
             lexevo.view(port=port, browser=False)
+
+
+def test_the_key_of_synonyms_names_each_colour_once():
+    run = stepped(recipe(), 0)
+    run.model.vocabulary.text, words = (lambda concept, code: f"w{code}"), Synonyms(0)
+    # Each word ousts the last. The seventh takes the colour of the first, and lasts longer.
+    for generation, code in enumerate([0, 1, 2, 3, 4, 5, 6, 6]):
+        words.record(generation, np.full(12, code))
+    key = [(s["name"], s["color"]) for s in charts.spread(run, words)["series"] if s["name"]]
+    assert sorted(key) == [(f"w{code}", words.color(code)) for code in range(1, 7)]
+    assert len({color for _, color in key}) == 6

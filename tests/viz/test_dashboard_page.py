@@ -137,6 +137,17 @@ def test_a_finished_run_is_extended_and_all_of_it_can_be_saved(visiting):
     assert visit.page.evaluate("document.documentElement.scrollWidth") == 390
 
 
+def test_on_paper_the_command_is_whole_and_dark_and_charts_are_not_cut(visiting):
+    events = [{"generation": n, "action": "rewire"} for n in range(1, 30)]
+    page = visiting(recipe(events=events, generations=30)).page
+    page.emulate_media(media="print")
+    style = "(element, name) => getComputedStyle(element)[name]"
+    assert page.locator(".keeping pre").evaluate("e => e.scrollHeight <= e.clientHeight")
+    assert page.locator(".keeping code").evaluate(style, "color") == "rgb(29, 39, 51)"
+    assert page.locator("section").first.evaluate(style, "breakInside") == "avoid"
+    assert not page.get_by_role("button", name="Step", exact=True).is_visible()
+
+
 def test_awkward_names_stay_text_in_every_view(visiting, tmp_path):
     (language := tmp_path / "language.toml").write_text(
         f"""

@@ -265,3 +265,11 @@ def test_the_plot_of_a_network_keeps_nodes_and_names_apart():
     boxes = [text.get_window_extent().extents for text in ax.texts]
     assert overlaps(boxes, boxes).sum() == len(boxes) > 25
     assert len({line.get_linewidth() for line in ax.lines}) == 7
+
+
+def test_groups_come_in_the_dashboards_order():
+    settings = {"network": "ring", "speakers": 6, "groups": {"town": {"nodes": [4, 5]}}}
+    results = run(**settings)
+    shown = film(Study(results), 0, results.speakers, "").data
+    assert shown["groupNames"] == list(results.community().group_names) == ["town", "others"]
+    assert list(shown["stages"][0]["groups"]) == [1, 1, 1, 1, 0, 0]

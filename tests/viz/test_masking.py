@@ -44,6 +44,7 @@ def test_offensive_words_are_masked_alone_and_in_compounds(text, shown):
         "spices",
         "Scunthorpe",
         "t+p:17.3",
+        "Spellings were transcribed by hun-Latn.",
     ],
 )
 def test_innocent_words_stay(text):

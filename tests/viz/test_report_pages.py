@@ -38,6 +38,18 @@ const sizes = [...document.querySelectorAll(".picture img")].map((image) => {
   const fonts = [...svg.matchAll(/font(?:-size)?: ([\\d.]+)px/g)].map((found) => +found[1]);
   return Math.min(...fonts) * image.clientWidth / svg.match(/viewBox="0 0 ([\\d.]+)/)[1];
 });
+const clipped = [...document.querySelectorAll(".picture img")].flatMap((image) => {
+  const holder = document.body.appendChild(document.createElement("div"));
+  holder.innerHTML = decodeURIComponent(image.currentSrc).replace(/^.*?(?=<svg)/s, "");
+  const edge = holder.firstChild.getBoundingClientRect();
+  const beyond = [...holder.querySelectorAll("text")].filter((text) => {
+    const box = text.getBoundingClientRect();
+    return box.left < edge.left - 1 || box.right > edge.right + 1;
+  });
+  holder.remove();
+  return beyond;
+});
+cut.push(...clipped);
 return {
   width,
   cut: cut.map((cell) => cell.textContent),
@@ -50,7 +62,8 @@ return {
 
 def run(folder):
     events = [{"generation": 2, "action": "split"}]
-    return report(folder, network="karate", group_by="club", events=events, replicates=2)[1]
+    design = {"network": "karate", "group_by": "club", "events": events, "replicates": 2}
+    return report(folder, groups={"elders": {"size": 2, "turnover": 0.5}}, **design)[1]
 
 
 def sweep(folder):

@@ -168,7 +168,9 @@ def spread(run: LiveRun, words: Synonyms) -> Chart:
     x = numbers(np.append(times, times[-1] + 1))
     # Each area is drawn from zero, so the highest comes first.
     tops = np.vstack([shares.cumsum(axis=0), np.ones(len(times))])[::-1]
-    named = {code for code, _ in words.peaks.most_common(6) if words.color(code) != OTHER_COLOR}
+    # Words that are not alive together may share a colour, which is named for its largest area.
+    largest = {words.color(codes[row]): codes[row] for row in shares.sum(axis=1).argsort()}
+    named = {code for color, code in largest.items() if color != OTHER_COLOR}
     series = [
         {
             "name": masked(run.model.vocabulary.text(words.concept, code)) if code in named else "",

@@ -21,6 +21,7 @@ from lexevo.viz.descriptions.phrases import listed
 from lexevo.viz.masking import masked
 
 Card = dict[str, Any]
+_REUSED = "A lost word's colour is used again. The key names the word with most of each colour."
 
 
 class Panels:
@@ -175,7 +176,9 @@ class Panels:
             note = f"{counted(count, 'speaker')}, {chip['facts']}"
             chips.append(chip | {"color": words.color(code), "note": note})
         cards = [
-            _card("Synonyms", "Synonyms through time", chart=charts.spread(self.run, words)),
+            _card(
+                "Synonyms", "Synonyms through time", _REUSED, chart=charts.spread(self.run, words)
+            ),
             _card("Words", f"{counted(len(held), 'word')} in use", self._bold, words=chips),
         ]
         return self._network(words=words) | {"concept": words.concept}, cards

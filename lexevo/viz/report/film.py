@@ -49,7 +49,7 @@ def film(study: Study, run: int, speakers: pd.DataFrame, which: str) -> Film:
     present = [_names(frame["node"]) for frame in frames]
     names = pd.Index([]).append([*(_names(each.labels) for each in known[:1]), *present]).unique()
     layout = network_layout(_union(known, names))
-    drawn, group_names = names[layout.nodes], pd.Index(speakers["group"].unique().tolist())
+    drawn, group_names = names[layout.nodes], _group_names(study, run, speakers)
     rows = [frame.set_axis(own).reindex(drawn) for frame, own in zip(frames, present, strict=True)]
     groups = [tuple(group_names.get_indexer(row["group"].astype(object)).tolist()) for row in rows]
     stages = list(dict.fromkeys(zip(networks, groups, strict=True)))
@@ -106,6 +106,13 @@ def film(study: Study, run: int, speakers: pd.DataFrame, which: str) -> Film:
             ],
         },
     )
+
+
+def _group_names(study: Study, run: int, speakers: pd.DataFrame) -> pd.Index:
+    """In the model's order, which gives each group the shape that it has in the dashboard."""
+    ends = study.group_ends
+    ordered = [] if ends.empty else ends["group"][ends["run"] == run].tolist()
+    return pd.Index([*ordered, *speakers["group"].unique().tolist()]).unique()
 
 
 def _summary(frame: pd.DataFrame, *, sized: bool) -> str:
