@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from inspect import signature
 from typing import Any
 
@@ -138,11 +137,9 @@ def power(
     """
     pilot = pilot_in(scenario, list(options_and_settings))
     job, writer = _job("power", None if pilot else scenario, options_and_settings)
-    paired = options_and_settings.get("paired") is not False
     return find_power(
-        replace(job, scenario=replace(job.scenario, paired=paired)), writer,
-        pilot=pilot, setting=setting, baseline=baseline, measure=measure, difference=difference,
-        power=power, alpha=alpha, since=since,
+        job, writer, pilot=pilot, setting=setting, baseline=baseline, measure=measure,
+        difference=difference, power=power, alpha=alpha, since=since,
     )  # fmt: skip
 
 
@@ -163,6 +160,6 @@ def _job(name: str, scenario: Any, keywords: dict[str, Any]) -> tuple[Job, Findi
     for key in keywords.keys() & {"vary", "points", "labels", "paired"} if name != "power" else ():
         raise InputError(f"{name} chooses its own points and seeds, so it does not take {key}.")
     (bound := signature(sweep).bind(scenario, **keywords)).apply_defaults()
-    given = {key for key, value in keywords.items() if key != "replicates" or value is not None}
+    given = {*keywords} - {key for key in ("replicates", "paired") if keywords.get(key) is None}
     job = Job(name, *experiment_of(bound.arguments), given)
     return job, FindingWriter(name, report=bound.arguments["report"])

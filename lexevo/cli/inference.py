@@ -181,7 +181,6 @@ def power(
     }
     pilot = pilot_in(scenario, [name for name, value in of_runs.items() if value is not None])
     job, writer = _job("power", given | {"scenario": None} if pilot else given)
-    job = replace(job, scenario=replace(job.scenario, paired=paired is not False))
     key = setting or varied_in(pilot or job.scenario)[0]
     with running():
         found = find_power(
@@ -198,8 +197,10 @@ def _job(name: str, given: dict[str, Any]) -> tuple[Any, Any]:
     from lexevo.experiments.inference.runner import Job
     from lexevo.viz.report.findings import FindingWriter
 
+    if given.get("paired") is False:
+        design = replace(design, paired=False)
     keys = {*parse_assignments(given["settings"] or ())}
-    keys |= {"replicates"} if given["replicates"] is not None else set()
+    keys |= {key for key in ("replicates", "paired") if given.get(key) is not None}
     return Job(name, design, options, {}, keys), FindingWriter(name, report=given["report"])
 
 

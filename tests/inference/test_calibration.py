@@ -96,6 +96,23 @@ def test_no_setting_fits_targets_that_contradict_each_other():
     assert "the fit itself is not tested" in estimated.on_fit()
 
 
+def test_a_target_out_of_reach_leads_to_the_nearest_settings_and_not_the_noisiest():
+    def fading(model):
+        return model.mu + np.random.default_rng(model.seed).normal(0, 0.2 * 0.1**model.mu)
+
+    fit = calibrate({"y": fading}, {"y": 5})
+    assert not fit.fits and fit.posterior["low"]["mu"] > 0.8
+    assert fit.runs.query("wave == 2")["mu"].min() > 0.8
+    assert fit.posterior[["identified", "verdict"]].to_numpy().tolist() == [[False, "no fit"]]
+    assert not fit.on_settings()
+
+
+def test_two_values_that_fit_alike_are_not_called_identified():
+    fit = calibrate({"y": lambda model: model.mu**2}, {"y": (0.25, 0.02)}, {"mu": (-3, 3)})
+    assert_share((fit.draws["mu"] > 0).mean(), 0.5, 2000)
+    assert not fit.posterior["identified"]["mu"] and "has separate peaks" in str(fit)
+
+
 def test_a_measure_that_never_varies_fits_only_its_own_value():
     assert calibrate(None, {"agreement": 1}, waves=1).posterior["verdict"]["mu"] == "not identified"
     assert not calibrate(None, {"agreement": 0.9}).fits
@@ -233,6 +250,19 @@ def test_verdicts_on_posteriors_of_known_shape():
     assert [ridge.settings for ridge in ridges] == [("a", "b", "c"), ("d", "e")]
     verdicts = ["identified", "identified", "at an end of its range", "weakly identified"]
     assert table["verdict"].tolist()[3:] == verdicts
+
+
+def test_only_a_valley_makes_separate_peaks():
+    rng = np.random.default_rng(1)
+    peak, few = rng.normal(0.3, 0.01, 4000), rng.random(4000) < 0.08
+    shapes = {
+        "a small second peak": np.where(few, peak + 0.2, peak),
+        "a peak on a plain": np.where(few, rng.random(4000), peak),
+        "heavy tails": 0.5 + rng.standard_cauchy(4000) / 1000,
+        "flat": rng.random(4000),
+    }
+    table, _ = identify([Range(key, 0, 1) for key in shapes], np.column_stack([*shapes.values()]))
+    assert table.index[table["verdict"] == "separate peaks"].tolist() == ["a small second peak"]
 
 
 @pytest.mark.slow

@@ -76,7 +76,12 @@ def test_a_users_files_and_other_results_are_spared(command, tmp_path):
         ("sensitivity --free mu=0..1 --method fast", "Unknown method"),
         ("sensitivity --free mu=0..1 --since 1001", "after the end"),
         ("sensitivity --free mu=0..1 --samples 8 --measure leek", "Did you mean 'leak'"),
+        ("sensitivity --free sigma.*pp=1..2 --set sigma=0.1", "which would be lost"),
+        ("sensitivity --free sigma.*pp=1..2 --free sigma=1..2", "which would be lost"),
+        ("sensitivity --free sigma=1..2 --set sigma.*pp=0.1", "such as sigma.*pp"),
         ("calibrate --free mu=0..1", "no target"),
+        ("calibrate --free mu=0..1 --target leak=1e200", "must be a number"),
+        ("calibrate --free mu=0..1 --target leak=1 --discrepancy 1e200", "discrepancy must"),
         ("calibrate --free mu=0..1 --target leek=1", "Did you mean 'leak'"),
         ("calibrate --free mu=0..1 --target leak=1 --replicates 50", "over the limit"),
         ("calibrate --free mu=0..1 --target leak=1 --discrepancy=-1", "discrepancy must"),
@@ -92,6 +97,20 @@ def test_wrong_input_is_refused_before_any_run(command, tmp_path, line, message)
     status, text = command(line)
     assert status == 2 and message in text
     assert not (tmp_path / "results").exists() or not list((tmp_path / "results").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("in_file", "option", "paired"),
+    [("false", "", False), ("false", "--paired", True), ("true", "--no-paired", False)],
+)
+def test_a_pilot_is_paired_as_its_scenario_says(command, tmp_path, in_file, option, paired):
+    (tmp_path / "own.toml").write_text(f"paired = {in_file}")
+    assert command(f"{POWER} own.toml {option} --json --no-report")[1]["paired"] is paired
+
+
+def test_a_scenarios_single_replicate_is_kept(command, tmp_path):
+    (tmp_path / "own.toml").write_text("replicates = 1")
+    assert command(f"{SENSITIVITY} own.toml --json --no-report")[1]["replicates"] == 1
 
 
 def test_a_cluster_gives_the_same_posterior():

@@ -52,3 +52,29 @@ def test_the_pilot_is_the_contrasts_own_sweep():
 def test_a_pilot_in_which_nothing_happens_gives_no_number():
     plan = lexevo.power(measure="extinct", difference=0.1, replicates=5, **PILOT)
     assert plan.replicates is None and "did not vary" in str(plan)
+
+
+class Mortal(lexevo.SpeechCommunity):
+    def step(self):
+        if self.seed % 2:
+            self.agents[0].remove()
+        super().step()
+
+
+@pytest.mark.parametrize("paired", [True, False])
+@pytest.mark.filterwarnings("ignore:The population died out")
+def test_runs_that_die_out_are_made_up_for(paired):
+    plan = lexevo.power(model_class=Mortal, paired=paired, difference=0.002, seed=1, **PILOT)
+    runs, row = plan.sweeps[0].runs, plan.contrasts.iloc[0]
+    alive = (runs["seed"] % 2 == 0).groupby(runs["coinage_selection"]).mean().min()
+    with_values = replicates_needed(0.002, Spread(row["sd"], row["freedom"], paired), 0.8, 0.05)
+    assert alive < 1 and plan.replicates == np.ceil(with_values / alive - 1e-9)
+    assert "died out" in str(plan)
+
+
+@pytest.mark.filterwarnings("ignore:.*failed")
+def test_a_pilot_with_failed_runs_is_refused():
+    reporters = {"y": lambda model: 1 / (model.seed % 4 > 0 or not model.generation)}
+    results = lexevo.sweep(model_reporters=reporters, replicates=20, seed=1, **PILOT)
+    with pytest.raises(lexevo.InputError, match="of the pilot's runs failed"):
+        lexevo.power(results)

@@ -103,6 +103,29 @@ def test_morris_finds_the_slopes_of_a_plane():
     assert table[["sd", "chance"]].max(axis=None) < 1e-9
 
 
+@pytest.mark.parametrize("ends", [(1, 2), (1, 3), (2, 4), (1, 5), (2, 6, "even"), (1, 9, "log")])
+def test_morris_finds_the_slope_along_whole_numbers(ends):
+    scale = math.log if "log" in ends else float
+    result = lexevo.sensitivity(
+        free={"lifespan": ends}, measure="y", method="morris", samples=8, replicates=1, seed=1,
+        model_reporters={"y": lambda model: scale(model.lifespan)}, **TINY,
+    )  # fmt: skip
+    assert result.of()["mu"].item() == pytest.approx(scale(ends[1]) - scale(ends[0]))
+    assert result.of()["sd"].item() < 1e-9
+
+
+def test_no_setting_is_called_the_largest_where_all_may_be_chance():
+    def chance(model):
+        return np.random.default_rng([model.seed, model.lifespan]).normal()
+
+    result = lexevo.sensitivity(
+        free={"lifespan": (1, 999)}, measure="y", samples=8, seed=1,
+        model_reporters={"y": chance}, **TINY,
+    )  # fmt: skip
+    assert result.summary("y").startswith("No setting moves y")
+    assert "largest" not in str(result) and "nan" not in str(result)
+
+
 def test_a_measure_that_nothing_moves_has_indices_of_zero():
     result = lexevo.sensitivity(free={"mu": "0..1"}, measure="agreement", samples=8, **TINY)
     assert result.to_dict()["total"] == result.to_dict()["first_order"] == {"mu": 0}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,9 @@ from lexevo.community.serialization import digest
 from lexevo.errors import InputError
 from lexevo.experiments.execution.checks import whole_number
 from lexevo.experiments.inference import importance, measuring
-from lexevo.experiments.inference.calibration import DISCREPANCY, Calibration
+from lexevo.experiments.inference.calibration import DISCREPANCY, LEVEL_OF_MISFIT, Calibration
 from lexevo.experiments.inference.emulator import Emulator, standardized
-from lexevo.experiments.inference.identification import identify
+from lexevo.experiments.inference.identification import NO_FIT, identify
 from lexevo.experiments.inference.likelihood import Allowances, Likelihood
 from lexevo.experiments.inference.ranges import (
     Range,
@@ -36,7 +36,14 @@ from lexevo.experiments.inference.runner import (
     analyze,
     options_as_words,
 )
-from lexevo.experiments.inference.targets import Aim, Targets, aim_as_text, find_targets, read_aims
+from lexevo.experiments.inference.targets import (
+    LARGEST,
+    Aim,
+    Targets,
+    aim_as_text,
+    find_targets,
+    read_aims,
+)
 from lexevo.experiments.results import Results
 from lexevo.experiments.statistics.summaries import CENSORED_BY
 from lexevo.languages.loading import load_language
@@ -130,11 +137,17 @@ def _read_discrepancy(given: Any) -> float | Range:
             size = float(given)
         except (TypeError, ValueError):
             size = math.nan
-    if not 0 <= (size.low if isinstance(size, Range) else size) < math.inf:
+    if not 0 <= (size.low if isinstance(size, Range) else size) < LARGEST:
         raise InputError(
             f"discrepancy must be 0 or more, or a range such as 0..0.2, not {given!r:.80}."
         )
     return size
+
+
+class _Draws(NamedTuple):
+    positions: np.ndarray
+    effective_size: float
+    p_fit: float
 
 
 class _Waves:
@@ -188,14 +201,22 @@ class _Waves:
         if earlier := self._runner.stored(name):
             keys = [span.key for span in plan.ranges]
             return [{key: p["values"][key] for key in keys} for p in earlier["points"]], name
-        found = importance.sample(
-            lambda positions: _POWER_OF_A_WAVE * likelihood(positions),
-            len(plan.unknowns),
-            4 * plan.samples,
-            rng := self._rng("wave"),
-        )
-        positions = found.resampled(plan.samples, rng)[:, : len(plan.ranges)]
-        return settings_at(plan.ranges, positions), name
+        positions = self._draw(
+            likelihood, _POWER_OF_A_WAVE, 4 * plan.samples, plan.samples, self._rng("wave")
+        ).positions
+        return settings_at(plan.ranges, positions[:, : len(plan.ranges)]), name
+
+    def _draw(
+        self, likelihood: Likelihood, power: float, worth: int, count: int, rng: np.random.Generator
+    ) -> _Draws:
+        """From the posterior or, where no setting fits, from where the model comes nearest."""
+        size = len(self._plan.unknowns)
+        found = importance.sample(lambda at: power * likelihood(at), size, worth, rng)
+        positions = found.resampled(count, rng)
+        if (p_fit := likelihood.p_of_nearest(rng)) < LEVEL_OF_MISFIT:
+            found = importance.sample(lambda at: power * likelihood.nearness(at), size, worth, rng)
+            positions = found.resampled(count, rng)
+        return _Draws(positions, found.effective_size, p_fit)
 
     def calibrate(self) -> Calibration:
         plan = self._plan
@@ -214,10 +235,11 @@ class _Waves:
 
     def _conclude(self, likelihood: Likelihood, before: Likelihood | None) -> Calibration:
         plan, runner, rng = self._plan, self._runner, self._rng("posterior")
-        weighted = importance.sample(likelihood, len(plan.unknowns), _EFFECTIVE_DRAWS, rng)
-        draws = weighted.resampled(DRAWS, rng)
+        draws, effective_size, p_fit = self._draw(likelihood, 1, _EFFECTIVE_DRAWS, DRAWS, rng)
         posterior, ridges = identify(plan.unknowns, draws)
-        p_fit, p_held_out = likelihood.p_of_nearest(rng), None
+        if p_fit < LEVEL_OF_MISFIT:
+            posterior, ridges = posterior.assign(identified=False, verdict=NO_FIT), []
+        p_held_out = None
         table, _ = likelihood.check(draws, rng)
         emulator = self._judge_emulator(likelihood, before, table, draws)
         if self._targets.held_out.any():
@@ -244,7 +266,7 @@ class _Waves:
             runs=self._runs,
             misses=pd.DataFrame(likelihood.emulator.misses, columns=likelihood.targets.names),
         )
-        doubts = _doubts(emulator, weighted.effective_size) + self._unsettled(last, table)
+        doubts = _doubts(emulator, effective_size, fits=found.fits) + self._unsettled(last, table)
         nearby = found.misses[self._runs["wave"] >= min(2, plan.waves)]
         return replace(found, notes=found.notes + doubts + _far_from_normal(nearby))
 
@@ -300,9 +322,9 @@ def _far_from_normal(misses: pd.DataFrame) -> list[str]:
     ]
 
 
-def _doubts(emulator: dict[str, float], effective_draws: float) -> list[str]:
+def _doubts(emulator: dict[str, float], effective_draws: float, *, fits: bool) -> list[str]:
     doubts = []
-    if emulator["share"] > _LARGE_SHARE:
+    if fits and emulator["share"] > _LARGE_SHARE:
         doubts.append(
             "Much of the posterior's width is the emulator's error. More waves would narrow it, "
             "and the same folder keeps the runs so far."
@@ -312,7 +334,7 @@ def _doubts(emulator: dict[str, float], effective_draws: float) -> list[str]:
             "The emulator missed new runs more often than it expected, so the intervals may be "
             "too narrow. Add waves, or narrow the ranges."
         )
-    if effective_draws < _TOO_FEW_DRAWS:
+    if fits and effective_draws < _TOO_FEW_DRAWS:
         doubts.append(
             f"The posterior is so thin that its draws are worth only {effective_draws:.0f} "
             "independent ones, and its intervals are rough. Give the targets their errors."

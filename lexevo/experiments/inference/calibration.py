@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lexevo.experiments.inference.findings import Finding, listed, plain
-from lexevo.experiments.inference.identification import AT_AN_END, UNIDENTIFIED, Ridge
+from lexevo.experiments.inference.identification import AT_AN_END, PEAKS, UNIDENTIFIED, Ridge
 from lexevo.experiments.inference.likelihood import Allowances
 from lexevo.experiments.inference.ranges import Range
 
@@ -104,6 +104,11 @@ class Calibration(Finding):
             sentences.append(
                 f"For {listed(keys)}, the posterior reaches an end of the range, so the targets "
                 "give a bound on one side only."
+            )
+        if len(keys := verdicts.index[verdicts == PEAKS]):
+            sentences.append(
+                f"For {listed(keys)}, the posterior has separate peaks, and values between them "
+                "do not fit. Report the peaks, and not the median or the interval."
             )
         return sentences
 

@@ -13,11 +13,14 @@ from lexevo.experiments.inference.ranges import Range
 
 IDENTIFIED, WEAK, UNIDENTIFIED = "identified", "weakly identified", "not identified"
 ON_A_RIDGE, AT_AN_END = "not identified alone", "at an end of its range"
+PEAKS, NO_FIT = "separate peaks", "no fit"
 # Widths are those of 95% intervals, as shares of the prior's.
 _HARDLY_NARROWED, _LITTLE_NARROWED, _LONG_RIDGE = 0.8, 0.5, 0.3
 # An end is reached if this share of the draws lies near it. A ridge thins out where it bends.
 _NEAR_AN_END, _REACHED, _REACHED_BY_A_RIDGE = 0.03, 0.025, 0.004
 _TIED, _CONTRIBUTES = 0.2, 0.1
+# A valley is this wide, as a share of the interval, and this many times lower than both its sides.
+_WIDE_VALLEY, _DEEP_VALLEY = 0.1, 5
 
 
 class Ridge(NamedTuple):
@@ -58,6 +61,14 @@ def _ties(draws: np.ndarray) -> np.ndarray:
     return ties
 
 
+def _has_separate_peaks(draws: np.ndarray) -> bool:
+    """Whether a hundredth of the draws is spread over a valley, with 3% or more on each side."""
+    spans = np.diff(np.quantile(draws, np.linspace(0, 1, 101)))
+    sides = np.maximum(np.minimum.accumulate(spans), np.minimum.accumulate(spans[::-1])[::-1])
+    valleys = (spans > _DEEP_VALLEY * sides) & (spans > _WIDE_VALLEY * spans[2:-2].sum())
+    return bool(valleys[3:-3].any())
+
+
 def identify(ranges: Sequence[Range], draws: np.ndarray) -> tuple[pd.DataFrame, list[Ridge]]:
     """A row for each setting, and the ridges. `draws` are positions from 0 to 1."""
     ends = np.quantile(draws, [0.025, 0.5, 0.975], axis=0)
@@ -76,6 +87,7 @@ def identify(ranges: Sequence[Range], draws: np.ndarray) -> tuple[pd.DataFrame, 
             keys = tuple(ranges[member].key for member in members.tolist())
             ridges.append(Ridge(keys, float(ties[members].max()), pair, runs_out))
             verdicts[members] = ON_A_RIDGE if runs_out else verdicts[members]
+    verdicts[list(map(_has_separate_peaks, draws.T))] = PEAKS
     values = np.array([span.value_at(own) for span, own in zip(ranges, ends.T, strict=True)])
     table = {
         "median": values[:, 1],

@@ -149,13 +149,18 @@ def sobol_indices(
 
 
 def morris_indices(
-    design: np.ndarray, values: np.ndarray, rng: np.random.Generator
+    design: np.ndarray, shares: np.ndarray, values: np.ndarray, rng: np.random.Generator
 ) -> pd.DataFrame:
     """A row for each setting. Effects are in the measure's units, for a change over a whole range.
 
-    `chance` is the `mu_star` that the differences between replicates would give alone.
+    `shares` are where in their ranges the design's points were really run. `chance` is the
+    `mu_star` that the differences between replicates would give alone.
     """
     settings, count = design.shape[2], values.shape[2]
+    # SALib takes each step to be the grid's, so each change is scaled to a step of that length.
+    planned, taken = (np.diff(own, axis=1).sum(axis=2, keepdims=True) for own in (design, shares))
+    changes = np.diff(values, axis=1) * planned / taken
+    values = np.pad(changes.cumsum(axis=1), [(0, 0), (1, 0), (0, 0)])
 
     def analyzed(outputs: np.ndarray) -> Any:
         return morris_analysis.analyze(

@@ -61,16 +61,39 @@ class Likelihood:
 
     def __call__(self, positions: np.ndarray) -> np.ndarray:
         """The log likelihood at each position, less a constant."""
-        logs, step = [np.empty(0)], max(1, _CELLS_AT_ONCE // len(self.targets.names) ** 2)
-        whole = self.forecast(positions)
-        for start in range(0, len(positions), step):
+        distances, log_roots = self._distances(self.forecast(positions))
+        if distances.min(initial=np.inf) < self._nearest[0]:
+            self._nearest = distances.min(), positions[distances.argmin()]
+        return -distances / 2 - log_roots
+
+    def nearness(self, positions: np.ndarray) -> np.ndarray:
+        """The log likelihood if runs varied alike everywhere.
+
+        Targets out of reach are likeliest where runs vary most, which may be the furthest from
+        them. This is highest where the model comes nearest.
+        """
+        forecast, usual = self.forecast(positions), self.emulator.left_out
+        ones = np.ones_like(forecast.mean)
+        distances, log_roots = self._distances(
+            forecast._replace(
+                emulator=ones * usual.error.mean(axis=0),
+                chance=ones * usual.noise.mean(axis=0) / self._allowances.target_runs,
+            )
+        )
+        return -distances / 2 - log_roots
+
+    def _distances(self, whole: Forecast) -> np.ndarray:
+        """Rows of the targets' squared distances, and of half the covariances' log determinants."""
+        found = np.empty((2, len(whole.mean)))
+        step = max(1, _CELLS_AT_ONCE // len(self.targets.names) ** 2)
+        for start in range(0, len(whole.mean), step):
             forecast = Forecast(*(part[start : start + step] for part in whole))
             roots = np.linalg.cholesky(self._covariances(forecast))
-            distances = (_solved(roots, self.targets.values - forecast.mean) ** 2).sum(axis=1)
-            if distances.min() < self._nearest[0]:
-                self._nearest = distances.min(), positions[start + distances.argmin()]
-            logs.append(-distances / 2 - np.log(np.einsum("ijj->ij", roots)).sum(axis=1))
-        return np.concatenate(logs)
+            found[:, start : start + step] = (
+                (_solved(roots, self.targets.values - forecast.mean) ** 2).sum(axis=1),
+                np.log(np.einsum("ijj->ij", roots)).sum(axis=1),
+            )
+        return found
 
     def p_of_nearest(self, rng: np.random.Generator) -> float:
         """The chance of a miss as large as that of the best position so far, were it the truth.

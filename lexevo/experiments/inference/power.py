@@ -19,6 +19,7 @@ from lexevo.experiments.inference.findings import Finding, plain
 from lexevo.experiments.inference.runner import Job, Runner, Writer, analyze, options_as_words
 from lexevo.experiments.results import Results
 from lexevo.experiments.statistics.contrasts import contrasted, values_compared
+from lexevo.experiments.statistics.outcomes import with_outcome
 
 USUAL_PILOT, FEWEST_IN_A_PILOT = 20, 5
 MOST_REPLICATES = 1_000_000
@@ -26,11 +27,13 @@ _QUANTILES = (np.arange(200) + 0.5) / 200
 
 
 class Spread(NamedTuple):
-    """The standard deviation of a difference between two runs, and its degrees of freedom."""
+    """The standard deviation of a difference between two runs, its degrees of freedom, and the
+    share of replicates that have a value."""
 
     sd: float
     freedom: float
     paired: bool
+    usable: float = 1.0
 
 
 def _freedom(values: np.ndarray) -> float:
@@ -54,6 +57,9 @@ def spreads(ours: np.ndarray, theirs: np.ndarray, *, paired: bool) -> list[Sprea
 
 def chance_of_detection(replicates: int, difference: float, spread: Spread, alpha: float) -> float:
     """The power of a two-sided t test, averaged over the spreads that the pilot leaves possible."""
+    replicates = math.floor(replicates * spread.usable + 1e-9)
+    if replicates < 2:
+        return 0.0
     # A permutation test cannot reach alpha with fewer arrangements of the runs than this.
     few = min(replicates, 500)
     if 2 / (2**few if spread.paired else math.comb(2 * few, few)) > alpha:
@@ -81,8 +87,9 @@ class Power(Finding):
         contrasts: A row for each `contrast` and way of running it, `paired` or not. It has the
             pilot's `observed` difference and that figure's standard `error`, the `difference` to
             be detected, the `sd` of a difference between two runs with its degrees of `freedom`,
-            and the `replicates` needed for each condition. These are missing where the pilot
-            cannot tell, or where a million would not do.
+            the share of replicates that are `usable` because they have a value, and the
+            `replicates` needed for each condition. These are missing where the pilot cannot
+            tell, or where a million would not do.
     """
 
     measure: str
@@ -108,7 +115,7 @@ class Power(Finding):
             row: A row of `contrasts`.
             replicates: The number of runs of each condition.
         """
-        spread = Spread(row.sd, row.freedom, row.paired)
+        spread = Spread(row.sd, row.freedom, row.paired, row.usable)
         return chance_of_detection(replicates, row.difference, spread, self.alpha)
 
     def summary(self) -> str:
@@ -119,8 +126,8 @@ class Power(Finding):
         return (
             f"Run {self.replicates:,} replicates of each condition, with "
             f"{'shared seeds (--paired)' if self.paired else 'independent seeds'}. A test at the "
-            f"level {self.alpha:g} then has a chance of {100 * self.power:g}% of detecting {what} "
-            f"in {self.measure}."
+            f"level {self.alpha:g} then has a chance of at least {100 * self.power:g}% of "
+            f"detecting {what} in {self.measure}."
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -132,7 +139,7 @@ class Power(Finding):
         return found | {"contrasts": plain(self.contrasts)} | super().to_dict()
 
     def __str__(self) -> str:
-        return self._text(self.summary(), self.contrasts.drop(columns="freedom"))
+        return self._text(self.summary(), self.contrasts.drop(columns=["freedom", "usable"]))
 
 
 def varied_in(pilot: Results | Scenario) -> list[str]:
@@ -167,7 +174,7 @@ def find_power(
     ):
         raise InputError(f"difference must be a number other than 0, not {difference!r}.")
     measuring.check_since(since, math.inf)
-    job = job.replicated(USUAL_PILOT)
+    job = job.replicated(USUAL_PILOT).paired()
     varied = varied_in(pilot or job.scenario)
     if (chosen := setting or varied[0]) not in varied:
         raise unknown("varied setting", chosen, varied)
@@ -189,6 +196,11 @@ def find_power(
 
     def work(runner: Runner) -> Power:
         results = pilot or runner.sweep(lambda known: measuring.require_measures([measure], known))
+        if failures := results.info["failures"]:
+            raise InputError(
+                f"{len(failures):,} of the pilot's runs failed, and leaving them out would bias "
+                "the result. Repeat its sweep to run them again."
+            )
         pairs = contrasted(results, chosen, baseline, measure, None, since)
         rows = [row for pair in pairs for row in _rows(*pair, measure, difference, power, alpha)]
         table = pd.DataFrame(rows).astype({"replicates": "Int64"})
@@ -226,7 +238,14 @@ def _rows(
     ours, theirs, paired, _ = values_compared(one, base, measure)
     if (count := min(len(ours), len(theirs))) < FEWEST_IN_A_PILOT:
         raise InputError(f"Only {count} runs have a value of {measure} for {name}.")
-    observed, found = ours.mean() - theirs.mean(), spreads(ours, theirs, paired=paired)
+    # A run that died out has no value, and its partner then has no pair.
+    own = min(len(with_outcome(runs, measure)) / len(runs) for runs in (one, base))
+    in_pairs = count / len(np.intersect1d(one["seed"], base["seed"])) if paired else own
+    observed = ours.mean() - theirs.mean()
+    found = [
+        spread._replace(usable=in_pairs if spread.paired else own)
+        for spread in spreads(ours, theirs, paired=paired)
+    ]
     wanted = observed if difference is None else float(difference)
     return [
         {
@@ -237,6 +256,7 @@ def _rows(
             "difference": wanted,
             "sd": spread.sd,
             "freedom": spread.freedom,
+            "usable": spread.usable,
             "replicates": replicates_needed(wanted, spread, power, alpha)
             if spread.sd > 1e-12 * abs(ours).max()
             else np.nan,
@@ -253,6 +273,11 @@ def _doubts(table: pd.DataFrame, *, given: bool) -> list[str]:
             if row.sd > 1e-12 * abs(row.observed)
             else f"For {row.contrast}, the pilot's runs did not vary, so it cannot tell how often "
             "they would. Run a larger pilot."
+        )
+    if (usable := rows["usable"].min()) < 1:
+        doubts.append(
+            f"As few as {usable:.0%} of the pilot's replicates have a value, since populations "
+            "died out. The number of replicates allows for that loss."
         )
     if not given:
         unsure = (rows["observed"].abs() < 2 * rows["error"]).any()

@@ -11,7 +11,7 @@ import numpy as np
 
 from lexevo.community.settings import Settings
 from lexevo.errors import InputError
-from lexevo.experiments.design.scenarios import Scenario, assign
+from lexevo.experiments.design.scenarios import Scenario, assign, look_up
 from lexevo.validation import validate
 
 MAX_FREE = 50
@@ -100,6 +100,7 @@ def read_ranges(free: Any, scenario: Scenario) -> list[Range]:
     if len(free) > MAX_FREE:
         raise InputError(f"{len(free)} free settings are over the limit of {MAX_FREE}.")
     ranges = [read_range(key, given) for key, given in free.items()]
+    _require_nothing_replaced(list(free), scenario.values)
     # This suits both kinds of setting wherever the range may be one of whole numbers.
     usual = {
         span.key: math.ceil(middle) if not (span.low % 1 or span.high % 1) else middle
@@ -128,6 +129,24 @@ def read_ranges(free: Any, scenario: Scenario) -> list[Range]:
     return ranges
 
 
+def _require_nothing_replaced(keys: list[Any], fixed: Mapping[str, Any]) -> None:
+    """One number for every constraint and a table by name cannot both be a setting's value."""
+    for key in keys:
+        whole, dot, _ = str(key).rpartition(".")
+        value, field = look_up(fixed, whole), Settings.model_fields.get(whole)
+        is_set = isinstance(value, Real) and not (field and value == field.default)
+        if dot and (is_set or whole in keys):
+            raise InputError(
+                f"{key} cannot be free while {whole} is one number, which would be lost. Give "
+                f"the other parts of {whole} by name."
+            )
+        if isinstance(value := look_up(fixed, str(key)), Mapping) and value:
+            raise InputError(
+                f"{key} is given by name, which one free number would replace. Free a part of it, "
+                f"such as {key}.{next(iter(value))}."
+            )
+
+
 def settings_at(ranges: Sequence[Range], positions: np.ndarray) -> list[dict[str, Any]]:
     """The settings for each row of positions."""
     columns = [span.value_at(own).tolist() for span, own in zip(ranges, positions.T, strict=True)]
@@ -139,6 +158,14 @@ def snapped(ranges: Sequence[Range], positions: np.ndarray) -> np.ndarray:
     """Each position moved to that of its value, which matters for whole numbers."""
     pairs = zip(ranges, positions.T, strict=True)
     return np.column_stack([span.position_of(span.value_at(own)) for span, own in pairs])
+
+
+def on_levels(ranges: Sequence[Range], shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For shares of the way from each low end to the high one: the positions of the nearest
+    values, and the shares that those values have. Whole numbers seldom lie on a grid."""
+    ends = np.array([span.position_of([span.low, span.high]) for span in ranges]).T
+    positions = snapped(ranges, ends[0] + shares * (ends[1] - ends[0]))
+    return positions, (positions - ends[0]) / (ends[1] - ends[0])
 
 
 def middle_settings(ranges: Sequence[Range], scenario: Scenario) -> Settings:

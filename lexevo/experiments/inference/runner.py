@@ -21,6 +21,7 @@ from lexevo.experiments.results import Results
 from lexevo.experiments.storage.manifest import Info, read_info
 from lexevo.experiments.storage.stores import Folder
 from lexevo.files.ledger import FolderTaken, Ledger, locked
+from lexevo.files.reading import read_toml
 from lexevo.files.writing import full_path
 from lexevo.randomness import resolve_seed
 
@@ -45,7 +46,7 @@ class Writer(Protocol[Found]):
 @dataclass(frozen=True)
 class Job:
     """A command's scenario, options and code. `given` has the keys of the settings that it set,
-    and `replicates` if it gave their number."""
+    and `replicates` and `paired` if it gave those."""
 
     name: str
     scenario: Scenario
@@ -55,9 +56,19 @@ class Job:
 
     def replicated(self, usual: int) -> "Job":
         """With this many replicates, unless the command or its scenario gave a number."""
-        if "replicates" in self.given or self.scenario.replicates != 1:
+        if self._states("replicates") or self.scenario.replicates != 1:
             return self
         return replace(self, scenario=replace(self.scenario, replicates=usual))
+
+    def paired(self) -> "Job":
+        """With shared seeds, unless the command or its scenario said otherwise."""
+        if self._states("paired"):
+            return self
+        return replace(self, scenario=replace(self.scenario, paired=True))
+
+    def _states(self, key: str) -> bool:
+        file = self.scenario.file
+        return key in self.given or (file is not None and file.is_file() and key in read_toml(file))
 
     def with_nothing_varied(self, free: Any) -> "Job":
         """A scenario's list of values gives way to a free range, as it does to --set."""

@@ -14,6 +14,7 @@ from lexevo.experiments.inference import measuring
 from lexevo.experiments.inference.findings import Finding, listed, plain
 from lexevo.experiments.inference.ranges import (
     Range,
+    on_levels,
     read_ranges,
     settings_at,
     shortest_run,
@@ -83,10 +84,24 @@ class Sensitivity(Finding):
         """By setting, the share that it causes alone or together with others."""
         return dict(self.of().get("total", {}))
 
+    def hidden_by_chance(self, measure: str) -> bool:
+        """Whether all of a measure's variance may be due to chance.
+
+        Args:
+            measure: One of the measures.
+        """
+        moved = self.of(measure)["moves_runs"].any()
+        return bool(moved and self.method == "sobol" and self.chance["high"][measure] >= 1)
+
     def summary(self, measure: str) -> str:
         rows, index = self.of(measure), "total" if self.method == "sobol" else "mu_star"
         sentences = []
-        if rows[index].max() > 0:
+        if hidden := self.hidden_by_chance(measure):
+            sentences.append(
+                f"No setting moves {measure} by enough to be told from chance, so its indices say "
+                "nothing. Average over generations with since, widen the ranges, or add samples."
+            )
+        elif rows[index].max() > 0:
             top = rows.loc[(key := rows[index].idxmax())]
             sentences.append(
                 f"The largest {'total index' if index == 'total' else 'mean effect'} on {measure} "
@@ -95,7 +110,7 @@ class Sensitivity(Finding):
             )
         if len(idle := rows.index[~rows["moves_runs"]]):
             sentences.append(f"Changing {listed(idle)} left {measure} the same in every run.")
-        if measure in self.chance.index and (share := self.chance["share"][measure]) > 0:
+        if not hidden and (share := self.chance.get("share", {}).get(measure, 0)) > 0:
             sentences.append(
                 f"Chance causes {share:.0%} of the variance of single runs, and the indices divide "
                 "up the rest."
@@ -128,7 +143,8 @@ class Sensitivity(Finding):
             form = "{:.3f}" if self.method == "sobol" else "{:.3g}"
             for name in table.columns.intersection(["first_order", "total", "mu_star"]):
                 figures = table[name], table.pop(f"{name}_low"), table.pop(f"{name}_high")
-                table[name] = list(map(f"{form} ({form} to {form})".format, *figures))
+                texts = map(f"{form} ({form} to {form})".format, *figures)
+                table[name] = [text.replace("nan", "-") for text in texts]
             parts += [self.summary(measure), table.reset_index()]
         return self._text(*parts)
 
@@ -193,7 +209,10 @@ def _probe(
     keys = [span.key for span in ranges]
     make_design = indices.sobol_design if method == "sobol" else indices.morris_design
     design = make_design(len(keys), blocks, generator(runner.seed, "design"))
-    planned = pd.DataFrame(settings_at(ranges, design.reshape(-1, len(keys))))
+    rows = shares = design.reshape(-1, len(keys))
+    if method == "morris":
+        rows, shares = on_levels(ranges, rows)
+    planned = pd.DataFrame(settings_at(ranges, rows))
     planned[BLOCK] = np.arange(blocks).repeat(design.shape[1])
     # A point may recur in its block, as where whole numbers round alike. It is run once.
     point_of_row = planned.groupby([*keys, BLOCK], sort=False).ngroup().to_numpy()
@@ -206,7 +225,7 @@ def _probe(
     runs = pd.DataFrame(results.info["runs"]).sort_values(["point", "replicate"])
     values = measuring.measured(results, measures, since).loc[runs["run"]]
     replicates = results.info["replicates"]
-    positions = snapped(ranges, design.reshape(-1, len(keys))).reshape(design.shape)
+    positions = snapped(ranges, rows).reshape(design.shape)
     tables, chance = [], {}
     for name in measures:
         by_point = values[name].to_numpy().reshape(len(points), replicates)
@@ -216,7 +235,7 @@ def _probe(
             table, chance[name] = indices.sobol_indices(positions, own, rng)
             table["moves_runs"] = indices.moves_runs(own)
         else:
-            table = indices.morris_indices(design, own, rng)
+            table = indices.morris_indices(design, shares.reshape(design.shape), own, rng)
             table["moves_runs"] = (table["mu_star"] > 0) | (table["chance"] > 0)
         tables.append(pd.DataFrame({"measure": name, "setting": keys}).join(table))
     columns = [points.loc[runs["point"]], runs[["run", "replicate"]], values]
@@ -246,11 +265,8 @@ def _notes_on_precision(found: Sensitivity) -> list[str]:
         )
     for measure in found.measures if found.method == "sobol" else ():
         rows = found.of(measure)
-        if found.chance["high"][measure] >= 1 and rows["moves_runs"].any():
-            notes.append(
-                f"No setting moves {measure} by enough to be told from chance, so its indices say "
-                "nothing. Average over generations with since, widen the ranges, or add samples."
-            )
+        if found.hidden_by_chance(measure):
+            notes.append(f"Do not quote the indices for {measure}: they may be all chance.")
         elif (rows["total_high"] - rows["total_low"]).max() > _WIDE_INTERVAL:
             notes.append(
                 f"The intervals for {measure} are wide. Four times the samples would halve them, "

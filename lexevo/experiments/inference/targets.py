@@ -1,6 +1,5 @@
 """The values that a calibration aims at, with their sampling errors."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from lexevo.languages.language import Language
 
 ATTESTED = "attested"
 MAX_TARGETS = 500
+LARGEST = 1e50  # Squares of larger values, set against small errors, would overflow.
 Aim = tuple[float, float] | None  # A value and its standard error, or None for the attested one.
 
 
@@ -56,7 +56,8 @@ def _aim(name: object, given: Any) -> Aim:
         numbers = list(map(float, re.split(r"±|\+/?-", given) if isinstance(given, str) else parts))
     except (TypeError, ValueError):
         numbers = []
-    if len(numbers) not in (1, 2) or not all(map(math.isfinite, numbers)) or min([0, *numbers[1:]]):
+    usable = all(abs(number) < LARGEST for number in numbers)
+    if len(numbers) not in (1, 2) or not usable or min([0, *numbers[1:]]):
         raise InputError(
             f"The target for {name} must be a number, a number with its standard error such as "
             f"0.8+-0.02, or attested, not {given!r:.80}."

@@ -85,7 +85,8 @@ def _about(finding: Finding) -> str:
 
 def _sensitivity(result: Sensitivity, show: _Pictures) -> Page:
     first, sobol = result.measures[0], result.method == "sobol"
-    ranked = result.of()["total" if sobol else "mu_star"].nlargest(3)
+    tiled = 0 if result.hidden_by_chance(first) else 3
+    ranked = result.of()["total" if sobol else "mu_star"].nlargest(tiled)
     sections = [
         Section(
             f"What moves {measure}", _indices(result, measure, show if n < _MOST_MEASURES else None)
@@ -197,7 +198,7 @@ def _calibration(result: Calibration, show: _Pictures) -> Page:
     )
     tiles = [
         Tile(_number(row["median"]), str(key), f"95%: {_interval(row)}, {row['verdict']}")
-        for key, row in table[:4].iterrows()
+        for key, row in table[: 4 * result.fits].iterrows()
     ]
     if held := result.held_out:
         tiles.append(Tile(f"{held['inside']} of {held['targets']}", "held-out targets predicted"))
@@ -278,6 +279,10 @@ def _calibration_method(result: Calibration) -> list[str]:
         " Fit was tested by the smallest Mahalanobis distance from the targets that any settings "
         f"gave ({p_text(result.p_fit)})."
     ) * (not isinstance(discrepancy, Range))
+    test += (
+        " Since no settings fitted, the covariance was held at its mean over the runs, so that "
+        "the posterior shows where the model comes nearest."
+    ) * (not result.fits)
     held = (
         " Held-out targets played no part in the fit, or in the choice of runs."
         if result.held_out
@@ -314,9 +319,9 @@ def _power(result: Power, show: _Pictures) -> Page:
         f"A pilot of {result.sweeps[0].info['replicates']:,} replicates for each condition gave "
         f"the standard deviation of differences in {result.measure}, measured {result.when}. We "
         f"found the fewest replicates with which a two-sided t test at the level {result.alpha:g} "
-        f"has a power of {result.power:g}. Power was averaged over the pilot's uncertainty about "
-        "that standard deviation, which was taken to be greater where runs had heavy tails. The "
-        "level is that of each contrast alone."
+        f"has a power of at least {result.power:g}. Power was averaged over the pilot's "
+        "uncertainty about that standard deviation, which was taken to be greater where runs had "
+        "heavy tails. The level is that of each contrast alone."
     )
     return Page(
         kind="power",
