@@ -55,6 +55,7 @@ def noisy(model):
     return model.mu + np.random.default_rng(model.seed).normal(0, 0.05)
 
 
+@pytest.mark.slow
 def test_chance_in_a_run_counts_and_a_measure_given_twice_counts_once():
     fit = calibrate({"a": noisy, "b": noisy, "c": noisy}, {"?": 0.5}, samples=128)
     assert_normal(fit.posterior.loc["mu"], 0.5, 0.05, relative_error=1 / math.sqrt(2 * 256))
@@ -150,8 +151,15 @@ def test_an_attested_value_is_found_within_its_sampling_error():
     assert not fit.notes
 
 
-def test_a_fit_to_runs_that_have_not_left_their_attested_start_behind_says_so():
-    settings = {"language": "english", "concepts": 5000, "coinages": 1000, "generations": 6}
+@pytest.mark.parametrize(
+    ("changes", "note"),
+    [
+        ({"coinages": 10}, "99% or more of it is untouched"),
+        ({"coinages": 1000, "initial_rate": 0.01}, "were still changing"),
+    ],
+)
+def test_a_fit_to_runs_that_have_not_left_their_start_behind_says_so(changes, note):
+    settings = {"language": "english", "concepts": 5000, "generations": 6} | changes
     fit = calibrate(
         None,
         {"observed_expected": "attested"},
@@ -160,9 +168,10 @@ def test_a_fit_to_runs_that_have_not_left_their_attested_start_behind_says_so():
         samples=16,
         **settings,
     )
-    assert "were still changing" in fit.notes[-1]
+    assert note in str(fit.notes)
 
 
+@pytest.mark.slow
 def test_waves_are_resumed_and_other_targets_keep_the_first(tmp_path, capsys):
     def again(target, **options):
         return calibrate({"y": noisy}, {"y": target}, report=False, **options)
@@ -186,6 +195,7 @@ def test_the_gradient_of_the_tuning():
     assert gaussian_process.tuning_loss(tuning, *data)[1] == pytest.approx(numeric, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_the_emulator_knows_where_runs_vary_most():
     rng = np.random.default_rng(1)
     positions = rng.random((400, 1))
@@ -222,7 +232,7 @@ def test_a_covariance_from_few_runs_does_not_overrate_new_ones():
     assert distances.mean() / 60 == pytest.approx(1, abs=Z * math.sqrt(2 * 2 / rows.size))
 
 
-@pytest.mark.parametrize("dimensions", [1, 5])
+@pytest.mark.parametrize("dimensions", [1, pytest.param(5, marks=pytest.mark.slow)])
 def test_the_sampler_finds_a_narrow_peak(dimensions):
     def log_likelihood(positions):
         return -(((positions - 0.3) / 0.002) ** 2).sum(axis=1) / 2

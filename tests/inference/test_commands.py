@@ -5,6 +5,7 @@ from pandas.testing import assert_frame_equal
 
 import lexevo
 
+SLOW = pytest.mark.slow
 SMALL = "--set generations=2 --set weights={} --set concepts=200 --threads 1 --quiet"
 SENSITIVITY = f"sensitivity --free initial_rate=0..1 --free coinages=1..100:log --samples 8 {SMALL}"
 CALIBRATE = (
@@ -18,9 +19,11 @@ POWER = f"power --vary coinages=10,100 --difference 0.01 --replicates 6 {SMALL}"
     ("line", "key"),
     [
         (SENSITIVITY, "total"),
-        (f"{SENSITIVITY} --method morris --replicates 1 --since 1", "mu_star"),
-        (CALIBRATE, "posterior"),
-        (f"{POWER} --no-paired --baseline 100", "contrasts"),
+        pytest.param(
+            f"{SENSITIVITY} --method morris --replicates 1 --since 1", "mu_star", marks=SLOW
+        ),
+        pytest.param(CALIBRATE, "posterior", marks=SLOW),
+        pytest.param(f"{POWER} --no-paired --baseline 100", "contrasts", marks=SLOW),
     ],
     ids=["sobol", "morris", "calibrate", "power"],
 )
@@ -75,21 +78,21 @@ def test_a_users_files_and_other_results_are_spared(command, tmp_path):
         ("sensitivity --free mu=0..1 --samples 1048576", "over the limit"),
         ("sensitivity --free mu=0..1 --method fast", "Unknown method"),
         ("sensitivity --free mu=0..1 --since 1001", "after the end"),
-        ("sensitivity --free mu=0..1 --samples 8 --measure leek", "Did you mean 'leak'"),
+        (f"{SENSITIVITY} --measure leek", "Did you mean 'leak'"),
         ("sensitivity --free sigma.*pp=1..2 --set sigma=0.1", "which would be lost"),
         ("sensitivity --free sigma.*pp=1..2 --free sigma=1..2", "which would be lost"),
         ("sensitivity --free sigma=1..2 --set sigma.*pp=0.1", "such as sigma.*pp"),
         ("calibrate --free mu=0..1", "no target"),
         ("calibrate --free mu=0..1 --target leak=1e200", "must be a number"),
         ("calibrate --free mu=0..1 --target leak=1 --discrepancy 1e200", "discrepancy must"),
-        ("calibrate --free mu=0..1 --target leek=1", "Did you mean 'leak'"),
+        (f"{CALIBRATE} --target leek=1", "Did you mean 'leak'"),
         ("calibrate --free mu=0..1 --target leak=1 --replicates 50", "over the limit"),
         ("calibrate --free mu=0..1 --target leak=1 --discrepancy=-1", "discrepancy must"),
         ("calibrate --free mu=0..1 --target leak=1 --target-runs 0", "target_runs must"),
         ("power", "Nothing varies"),
         ("power --vary mu=0,1 --replicates 2", "5 replicates or more"),
         ("power --vary mu=0,1 --power 80", "between 0 and 1"),
-        ("power --vary mu=0,1 --measure leek", "Did you mean 'leak'"),
+        (f"{POWER} --measure leek", "Did you mean 'leak'"),
         ("power --vary mu=0,1 --baseline 2", "Unknown value of mu"),
     ],
 )
@@ -113,6 +116,7 @@ def test_a_scenarios_single_replicate_is_kept(command, tmp_path):
     assert command(f"{SENSITIVITY} own.toml --json --no-report")[1]["replicates"] == 1
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_posterior():
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}

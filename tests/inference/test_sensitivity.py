@@ -34,16 +34,19 @@ def assert_within_error(table, name, expected):
     assert (abs(table[name] - expected) <= Z * errors).all(), table
 
 
-def test_the_indices_of_ishigamis_function_and_of_a_setting_without_effect():
+@pytest.mark.parametrize(
+    ("samples", "widest"), [(64, 0.25), pytest.param(256, 0.06, marks=pytest.mark.slow)]
+)
+def test_the_indices_of_ishigamis_function_and_of_a_setting_without_effect(samples, widest):
     keys = ["mu", "coinage_selection", "encounter_selection", "zipf_exponent"]
     free = dict.fromkeys(keys, (-math.pi, math.pi)) | {"zipf_exponent": (0, 2)}
     result = lexevo.sensitivity(
-        free=free, measure="y", model_class=Ishigami, replicates=1, seed=1, **TINY
+        free=free, measure="y", model_class=Ishigami, samples=samples, replicates=1, seed=1, **TINY
     )
     table = result.of()
     assert_within_error(table, "first_order", FIRST)
     assert_within_error(table, "total", TOTAL)
-    assert (table["total_high"] - table["total_low"]).max() < 0.06
+    assert (table["total_high"] - table["total_low"]).max() < widest
     assert result.total["zipf_exponent"] == 0
     assert table["moves_runs"].tolist() == [True, True, True, False]
 
@@ -142,6 +145,7 @@ def test_since_averages_each_run_as_outcomes_does():
         assert result.runs[name].tolist() == pytest.approx(expected[name].astype(float).tolist())
 
 
+@pytest.mark.slow
 def test_more_samples_keep_the_runs_so_far(tmp_path, capsys):
     options = {"free": {"initial_rate": "0..1", "mu": "0..1"}, "report": False, **TINY}
     first = lexevo.sensitivity(samples=8, out=tmp_path, **options)

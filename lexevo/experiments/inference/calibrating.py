@@ -56,7 +56,7 @@ _EFFECTIVE_DRAWS, _TOO_FEW_DRAWS = 2_000, 200
 # Under this power of the likelihood, a wave is twice as wide as the posterior so far.
 _POWER_OF_A_WAVE = 0.25
 _LARGE_SHARE, _LOW_COVERAGE = 0.3, 0.85
-_FAR_FROM_NORMAL = 0.1
+_FAR_FROM_NORMAL, _KEPT = 0.1, 0.1
 _Z = stats.norm.ppf(0.975)
 
 
@@ -293,6 +293,15 @@ class _Waves:
         names = self._targets.only(self._targets.attested).names
         if not names or (change := measuring.late_change(last, names)).empty:
             return []
+        runner, plan = self._runner, self._plan
+        as_attested = middle_settings(plan.ranges, runner.job.scenario).initial_rate is None
+        if as_attested and (kept := measuring.share_never_challenged(last, plan.since)) > _KEPT:
+            return [
+                f"Runs start from the attested lexicon, and {kept:.0%} or more of it is untouched "
+                "when they are measured. They would match attested targets under any settings, so "
+                "neither the fit nor its predictions test the model. Give more generations or "
+                "coinages, or a later since."
+            ]
         errors = table.set_index("measure").loc[names]
         allowed = np.hypot(errors["target_error"], errors["run_error"])
         mean, error = change.mean(), change.sem()

@@ -39,7 +39,9 @@ class Finding:
     @property
     def when(self) -> str:
         """When in a run its measures were taken."""
-        return "at the end" if self.since is None else f"averaged from generation {self.since:,}"
+        if self.since is None:
+            return "at the end"
+        return f"as a mean from generation {self.since:,} on"
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that a folder gets, by name."""

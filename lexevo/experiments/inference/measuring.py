@@ -82,3 +82,11 @@ def late_change(results: Results, measures: Sequence[str]) -> pd.DataFrame:
         by_run = late.groupby("run")[list(measures)]
         changes.append(by_run.last() - by_run.first())
     return pd.concat(changes)
+
+
+def share_never_challenged(results: Results, since: int | None) -> float:
+    """The least share of concepts for which no word has been coined when measuring begins, on
+    average over the points. These keep the words with which their run started."""
+    facts = pd.DataFrame([point["resolved"] for point in results.info["points"]])
+    generations = results.final["generation"].mean() if since is None else since
+    return float(np.exp(-generations * facts["coinages"] / facts["concepts"]).mean())
