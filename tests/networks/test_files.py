@@ -246,8 +246,9 @@ def test_short_numbered_lists_are_never_taken_for_matrices(
     try:
         assert edges(build(path)) == expected
     except InputError as error:
-        assert "network_layout" in str(error)
-        assert edges(build(path, network_layout="edges")) == expected
+        remedy = {"ends": "1,2"} if "row numbers" in str(error) else {"network_layout": "edges"}
+        assert all(setting in str(error) for setting in remedy)
+        assert edges(build(path, **remedy)) == expected
 
 
 def test_a_node_table_fits_a_generated_network(tmp_path):

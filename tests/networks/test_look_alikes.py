@@ -62,6 +62,20 @@ def test_a_row_of_counts_is_no_edge(read, text):
     assert (network.size, network.edge_count, network.directed) == (30, 60, False)
 
 
+@pytest.mark.parametrize("rows", [4, 7, 10, 15])
+def test_a_few_shuffled_row_numbers_are_not_taken_for_nodes(read, rows):
+    for seed in range(5):
+        frame = pd.DataFrame(nx.gnm_random_graph(rows, rows, seed).edges)
+        text = frame.sample(frac=1, random_state=seed).to_csv(header=False)
+        with pytest.raises(InputError, match="row numbers"):
+            read(text)
+    assert read(text, ends="2,3").edge_count == rows
+
+
+def test_a_weighted_chain_is_not_taken_for_numbered_rows(read):
+    assert written(read("1 2 5\n2 3 7\n3 4 9\n4 5 8")) == "1-2:5 2-3:7 3-4:9 4-5:8"
+
+
 def test_an_edge_that_equals_the_counts_is_not_dropped(read):
     with pytest.raises(InputError, match="30 29 could be an edge"):
         read(lines(RING))

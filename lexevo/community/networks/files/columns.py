@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from operator import eq
 
 from lexevo.community.networks.files.declarations import Declared
 from lexevo.community.networks.files.headers import TIME_NAMES, Header, find_ends
@@ -123,6 +124,8 @@ def _look_for_later_ends(
     sheet: Sheet, columns: Columns, sample: list[list[str]], options: Options
 ) -> Columns:
     """Tell `t i j` and `row i j` from `i j weight`, or refuse where the rows could be either."""
+    third_weighs = options.weight_column in ("3", cell_at(columns.names, 2) or "3")
+    may_be_numbered = not (columns.names or third_weighs) and _may_number_rows(sample)
     listed = [row[0] for row in sample]
     first, second, third = set(listed), *({row[n] for row in sample} for n in (1, 2))
     nodes = second | third
@@ -132,7 +135,7 @@ def _look_for_later_ends(
     dated = all(map(_is_moment, first)) and not any(map(_is_moment, second))
     numeric = all(map(is_number, first))
     if not dated and not (numeric and few_loops and (recurring or words)):
-        if not numeric and recurring and words and first.isdisjoint(nodes):
+        if may_be_numbered or (not numeric and recurring and words and first.isdisjoint(nodes)):
             raise _unclear_ends(sheet, columns)
         return columns
     values = [float(cell.replace(",", ".")) for cell in listed] if numeric else []
@@ -157,10 +160,26 @@ def _look_for_later_ends(
     # A data frame that was shuffled or filtered keeps row numbers that never repeat.
     never_repeats = len(first) == len(sample) > _FEW
     odd = counting or never_repeats or apart or (in_order and (starts_repeat or loops))
-    third_weighs = options.weight_column in ("3", cell_at(columns.names, 2) or "3")
-    if (later or (odd and len(first) > 3 and len(third) > 2)) and not third_weighs:
+    odd = odd and len(first) > 3 and len(third) > 2
+    if may_be_numbered or ((later or odd) and not third_weighs):
         raise _unclear_ends(sheet, columns)
     return columns
+
+
+def _may_number_rows(sample: list[list[str]]) -> bool:
+    """Whether these could be a data frame's row numbers, in any order, before numbered nodes.
+
+    It needs no node to recur, since few do in a short list.
+    """
+    if len(sample) < 3 or not all(cell.isdecimal() for row in sample for cell in row[:3]):
+        return False
+    first, second, third = ([float(row[n]) for row in sample] for n in range(3))
+    if len(set(first)) < len(first) or any(map(eq, second, third)):
+        return False
+    chain = first[1:] == second[:-1]
+    complete = min(first) <= 1 and max(first) - min(first) + 1 == len(first)
+    loops = any(map(eq, first, second))
+    return loops or (not chain and (complete or not set(second).isdisjoint(third)))
 
 
 def _is_moment(cell: str) -> bool:
