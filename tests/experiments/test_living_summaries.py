@@ -159,6 +159,13 @@ def test_lifetimes_respect_censoring():
     assert word_lifetimes(words, start="fixed")["generations"].tolist() == [1, 3, 5]
 
 
+def test_lifetimes_are_the_same_from_the_words_of_format_1_which_have_no_age():
+    results = lexevo.run(**SMALL, generations=6, word_histories=True, seed=1, threads=1)
+    expected = word_lifetimes(results)
+    del results.words["age"]
+    pd.testing.assert_frame_equal(word_lifetimes(results), expected)
+
+
 def test_neutral_words_last_for_an_exponential_time_however_short_the_run():
     # Half of 400 coinages win, over 2,000 concepts, so a word's risk is 0.1 a generation.
     model = finished(coinages=400, coinage_selection=0, generations=15, word_histories=True)

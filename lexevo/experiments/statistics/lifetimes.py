@@ -38,6 +38,9 @@ def word_lifetimes(data: Any, *, by: Columns = None, start: Start = "coined") ->
     if start not in ("coined", "fixed"):
         raise unknown("start", start, ("coined", "fixed"))
     words, by = measurements(data, "words"), conditions(data, by)
+    if "age" not in words and hasattr(data, "final"):  # Results of format 1 do not store it.
+        ends = words["lost"].fillna(words["run"].map(data.final.set_index("run")["generation"]))
+        words = words.assign(age=ends - words["born"])
     require_columns(words, "born", "age", "censored", "fixed")
     born = numbers(words, "born")
     first = born if start == "coined" else numbers(words, "fixed")
