@@ -16,6 +16,7 @@ from lexevo.files.reading import FilePath, is_number
 # The pattern of the names that files have while they are written.
 DRAFT = f".*.{'[0-9a-f]' * 8}.unfinished"
 _SECONDS_BETWEEN_RENAMES = (0.02, 0.1, 0.3, 1)
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
@@ -45,12 +46,22 @@ def replacing(
         if before_renaming:
             before_renaming()
         _rename(draft, path)
-    except OSError as error:
+    except Exception as raised:
+        # Matplotlib's PDF writer hides a full disk behind an error in its own clearing up.
+        if not isinstance(error := full_disk(raised) or raised, OSError):
+            raise
         if error.filename and str(error.filename) != str(draft):
             raise  # It is about another file.
         raise OSError(error.errno, error.strerror or str(error), str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def full_disk(error: BaseException | None) -> OSError | None:
+    """The lack of room that led to this error, if one did."""
+    if error is None or (isinstance(error, OSError) and error.errno in _NO_ROOM):
+        return error
+    return full_disk(error.__context__)
 
 
 def _rename(draft: Path, path: Path) -> None:

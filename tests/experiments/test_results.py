@@ -103,6 +103,29 @@ def test_a_disk_that_fills_at_any_write_leaves_nothing_false(tmp_path, monkeypat
     assert not [*tmp_path.glob("parts"), *tmp_path.glob("*.unfinished")]
 
 
+def test_a_disk_too_full_for_a_checkpoint_stops_the_sweep_and_fails_no_run(tmp_path, monkeypatch):
+    def savez(*arguments, **arrays):
+        raise OSError(28, "No space left on device")
+
+    design = SMALL | {"replicates": 2, "checkpoint_every": 1, "threads": 1, "out": tmp_path}
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr("numpy.savez", savez)
+        lexevo.run(**design)
+    assert lexevo.run(**design).complete
+
+
+def test_a_full_disk_is_named_when_a_writer_trips_over_it(tmp_path):
+    with (
+        pytest.raises(OSError, match=r"No space.*plot\.pdf"),
+        writing.replacing(tmp_path / "plot.pdf"),
+    ):
+        try:
+            raise OSError(28, "No space left on device")
+        except OSError:
+            raise AttributeError("pos") from None
+    assert not [*tmp_path.iterdir()]
+
+
 @pytest.mark.parametrize("name", ["run.json", "model.parquet", "runs.parquet"])
 @pytest.mark.parametrize("cut", [True, False])
 def test_a_cut_or_missing_file_is_refused(tmp_path, name, cut):

@@ -24,6 +24,7 @@ from lexevo.experiments.execution.run_tables import tables_of
 from lexevo.experiments.execution.stepping import advance
 from lexevo.experiments.storage.networks import DRAWN, packed
 from lexevo.experiments.storage.tables import stacked
+from lexevo.files.writing import full_disk
 from lexevo.languages.loading import load_language
 
 Tick = Callable[[float], None]
@@ -118,6 +119,8 @@ class Simulator:
                 made = list(map(tables_of_run, batch, models))
                 outcome.whole &= not any(model.running for model in models)
             except Exception as error:
+                if cause := full_disk(error):
+                    raise cause from None  # It is no fault of a run, and would stop the rest too.
                 models = []  # Memory may be what ran out.
                 traceback.clear_frames(error.__traceback__)
                 if isinstance(error, MemoryError | InputError):
