@@ -13,6 +13,7 @@ from pydantic import Field, StrictInt, field_validator
 from lexevo.errors import InputError
 from lexevo.files.paths import tell
 from lexevo.maxent.sparse import NO_VIOLATION
+from lexevo.phonology.sites import Pattern
 from lexevo.phonology.spelling import is_epitran_code
 from lexevo.phonology.wordlists import ENGLISH, CompoundList, WordList
 from lexevo.phonotactics.leaks.montecarlo import read_lists
@@ -166,6 +167,17 @@ def language_file(keys: Mapping[str, Any], grammar: str, folder: Path) -> bytes:
 
     content = {key: written(value) for key, value in keys.items()}
     return tomli_w.dumps({"name": folder.name, **content, "phonotactics": grammar}).encode()
+
+
+def require_blind(patterns: Mapping[str, Pattern]) -> None:
+    """Each pattern gets a structure-blind constraint, which must not see the boundary."""
+    for name, pattern in patterns.items():
+        if pattern.names_boundary:
+            raise InputError(
+                f"{name} = {pattern.name!r} names the morpheme boundary, so it cannot be "
+                f"structure-blind. Write it without the boundary: speakers then have *{name}+, "
+                "which counts only there."
+            )
 
 
 def is_name(name: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from lexevo.errors import InputError
 from lexevo.languages.attested import AttestedMeasures, ratios_and_errors
 from lexevo.languages.language import Language
-from lexevo.languages.lists import PatternsFile, joined, naming
+from lexevo.languages.lists import PatternsFile, joined, naming, require_blind
 from lexevo.languages.sites import Domain, Profile
 from lexevo.languages.stems import Stems
 from lexevo.maxent.grammar import ClassTable
@@ -60,6 +60,7 @@ def _patterns(file: PatternsFile, compounds: CompoundList) -> dict[str, Pattern]
             max_distance=None if patterns else file.max_distance,
         )
         patterns[name] = replace(pattern, once=True)
+    require_blind(patterns)
     if file.identical and not any(each.has_identity for each in patterns.values()):
         raise InputError("identical applies only to a geminate, or to a constraint with [=1].")
     return patterns
