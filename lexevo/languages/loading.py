@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache, lru_cache, partial
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from lexevo.errors import InputError, unknown
@@ -62,15 +64,43 @@ def self_contained(language: Language) -> dict[str, bytes]:
         return value
 
     content = read_toml(path)
-    if isinstance(language, WholePhonology) and str(content["phonotactics"]).lower() == "induced":
-        # What was found is kept, since another version might find something else.
-        content = {key: content[key] for key in content if key not in ("tiers", "max_constraints")}
-        content = relocated(content) | {"phonotactics": "grammar.tsv"}
-        found = language.spelling.grammar_table()
-        copies["grammar.tsv"] = found.to_csv(sep="\t", index=False, lineterminator="\n").encode()
+    if grammar := induced_grammar(language):
+        content = relocated(_without_induction(content)) | {"phonotactics": "grammar.tsv"}
+        copies["grammar.tsv"] = grammar.encode()
     else:
         content = relocated(content)
     return {path.name: tomli_w.dumps(content).encode(), **copies}
+
+
+def induced_grammar(language: Language) -> str | None:
+    """The text of a grammar file, to be stored because another version might induce another."""
+    if not (isinstance(language, WholePhonology) and language.induced):
+        return None
+    return language.spelling.grammar_table().to_csv(sep="\t", index=False, lineterminator="\n")
+
+
+def with_grammar(language: Language, grammar: str | None) -> Language:
+    """An induced language, with an earlier `induced_grammar` in place of its own."""
+    if not grammar or induced_grammar(language) in (None, grammar):
+        return language
+    return _with_grammar(language, grammar)
+
+
+@lru_cache(_REMEMBERED)
+def _with_grammar(language: Language, grammar: str) -> Language:
+    from lexevo.languages.lists import PhonologyFile
+    from lexevo.languages.phonologies.building import language_of_phonology
+
+    path = language.files[0]
+    with TemporaryDirectory() as folder:
+        (copy := Path(folder, "grammar.tsv")).write_bytes(grammar.encode())
+        content = _without_induction(read_toml(path)) | {"phonotactics": str(copy)}
+        earlier = language_of_phonology(path, validate(PhonologyFile, content, source=path))
+    return replace(earlier, files=language.files, induced=True)
+
+
+def _without_induction(content: dict[str, Any]) -> dict[str, Any]:
+    return {key: content[key] for key in content if key not in ("tiers", "max_constraints")}
 
 
 @cache

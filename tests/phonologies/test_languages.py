@@ -250,6 +250,30 @@ def test_an_induced_language_is_stored_with_its_grammar_and_is_the_one_that_disc
     assert other.name == "leaks"
 
 
+def test_a_checkpoint_keeps_its_grammar_where_induction_now_finds_another(tmp_path):
+    body = 'phonotactics = "induced"\nmax_constraints = {}\ntiers = "none"'
+    path = invented.write(tmp_path, body.format(12))
+    model = lexevo.SpeechCommunity(language=path, learner="optimum", generations=3, rng=1)
+    model.step()
+    saved = lexevo.save_checkpoint(model, tmp_path / "first.npz")
+    model.run_model()
+    expected = model.datacollector.get_model_vars_dataframe()
+
+    invented.write(tmp_path, body.format(2))
+    assert language_digest(lexevo.load_language(path)) != language_digest(model.language)
+    again = lexevo.save_checkpoint(lexevo.load_checkpoint(saved), tmp_path / "again.npz")
+    (restored := lexevo.load_checkpoint(again)).run_model()
+    assert_allclose(restored.datacollector.get_model_vars_dataframe(), expected, atol=1e-9)
+    branch = lexevo.run(start=saved, seed=1, threads=1, out=tmp_path / "branch", report=False)
+    assert set(expected) <= set(branch.model)
+    stored = lexevo.load(tmp_path / "branch").community(0)
+    assert language_digest(stored.language) == language_digest(model.language)
+
+    invented.write(tmp_path, body.format(2), invented.COMPOUNDS[1:])
+    with pytest.raises(lexevo.InputError, match="is not the one"):
+        lexevo.load_checkpoint(saved)
+
+
 def test_attested_errors_are_those_of_new_lists_of_the_same_size(tmp_path):
     rng, values, variances, lists = np.random.default_rng(3), [], [], 60
     body = '[phonotactics]\ngeminate = "geminate"\nlabials = "ban: p m / p m"\n'
@@ -286,6 +310,8 @@ def test_a_scaled_or_unbiased_lexicon_keeps_the_rare_classes():
         ('[phonotactics]\nother = "geminate"', "cannot name a pattern"),
         ('[phonotactics]\na = "geminate"\nidentical = "exact"', r"above \[phonotactics\]"),
         ('[phonotactics]\na = "navajo"', "leaves compounds out"),
+        ('[phonotactics]\na = "geminate"\nb = "*[-syl][+mb][=1]"', "b = .* structure-blind"),
+        ('[patterns]\na = "*[-syl][+mb][-syl] | [+syl][+syl]"', "a = .* structure-blind"),
         ('[phonotactics]\na = "ban: l / r"', "no compound violates a"),
         ('[phonotactics]\na = "geminate"\nb = "harmony: e / o"', "no word .* tier of b"),
         ('tiers = "none"\n[phonotactics]\na = "geminate"', "tiers applies only"),

@@ -29,7 +29,7 @@ from lexevo.community.settings import Settings
 from lexevo.community.speaker import Speaker
 from lexevo.community.speaker_settings import LearningSettings
 from lexevo.errors import InputError
-from lexevo.languages.loading import LANGUAGES
+from lexevo.languages.loading import LANGUAGES, induced_grammar
 from lexevo.validation import validate
 
 
@@ -61,6 +61,7 @@ def contents_of(model: SpeechCommunity) -> tuple[dict[str, Any], Arrays]:
         "stopped": not model.running and model.generation < model.settings.generations,
         "counters": [population.speakers_so_far, model.membership.next_label, model.last_agent_id],
         "language": language_digest(model.language),
+        "induced_grammar": induced_grammar(model.language),
         "first_settings": _recorded(model.first_settings, model),
         "settings": _recorded(model.settings, model),
         "learning_methods": as_json(methods),

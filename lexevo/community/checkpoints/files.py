@@ -5,6 +5,7 @@ import json
 import os
 import zipfile
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,7 @@ from lexevo.community.settings import Settings
 from lexevo.errors import InputError
 from lexevo.files.reading import FilePath
 from lexevo.files.writing import full_path, replacing
-from lexevo.languages.loading import load_language
+from lexevo.languages.loading import load_language, with_grammar
 from lexevo.randomness import resolve_seed
 from lexevo.validation import validate
 
@@ -188,7 +189,12 @@ class Checkpoint:
 
     def values(self, functions: Iterable[Callable[..., Any]] = ()) -> dict[str, Any]:
         """The settings as they stood, with the first network as an object."""
-        return from_json(self.header["settings"], by_name(functions)) | self._given_network
+        values = from_json(self.header["settings"], by_name(functions)) | self._given_network
+        if self.header.get("induced_grammar"):
+            # A language that has moved is given anew, and `restore` checks it.
+            with suppress(InputError):
+                values |= self._language(None)
+        return values
 
     def restore(
         self,
@@ -252,11 +258,14 @@ class Checkpoint:
             raise InputError(
                 f"Files hold no Python objects, so give the language {language[PYTHON]} again."
             )
-        if language_digest(load_language(language)) != self.header["language"]:
+        if language_digest(loaded := load_language(language)) == self.header["language"]:
+            return {"language": language}
+        earlier = with_grammar(loaded, self.header.get("induced_grammar"))
+        if language_digest(earlier) != self.header["language"]:
             raise InputError(
                 f"The language {language} is not the one that {self.path} was made with."
             )
-        return {"language": language}
+        return {"language": earlier}
 
     def _changed(self, then: Settings, keywords: dict[str, Any]) -> tuple[Settings, dict[str, Any]]:
         """The settings of a branch, and those among them that change as by an event."""

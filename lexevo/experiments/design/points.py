@@ -39,7 +39,13 @@ from lexevo.experiments.design.users_code import Fingerprint, code_in, fingerpri
 from lexevo.files.ledger import file_hash
 from lexevo.files.paths import FilePath, file_of
 from lexevo.languages.language import Language
-from lexevo.languages.loading import LANGUAGES, load_language, self_contained
+from lexevo.languages.loading import (
+    LANGUAGES,
+    induced_grammar,
+    load_language,
+    self_contained,
+    with_grammar,
+)
 from lexevo.validation import validate
 
 MAX_POINTS = 100_000
@@ -305,7 +311,8 @@ def _absolute(source: Any, found: list[str]) -> Any:
 def _is_as_in_its_files(language: Language) -> bool:
     """A language that is given as an object may have been built or altered in Python."""
     with suppress(InputError, IndexError):
-        return language_digest(load_language(language.files[0])) == language_digest(language)
+        read = with_grammar(load_language(language.files[0]), induced_grammar(language))
+        return language_digest(read) == language_digest(language)
     return False
 
 

@@ -48,4 +48,5 @@ def language_of_phonology(path: Path, file: PhonologyFile) -> WholePhonology:
         spelling=words,
         files=(path, *file.files(path.parent).values()),
         frequencies=frequencies,
+        induced=file.induced,
     )

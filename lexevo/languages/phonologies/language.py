@@ -26,6 +26,7 @@ class WholePhonology(Language):
 
     table: SparseTable
     spelling: "PhonologyWords" = None  # type: ignore[assignment]
+    induced: bool = False
 
     @cached_property
     def phonotactics(self) -> "pd.DataFrame":
