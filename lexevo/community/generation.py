@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from lexevo.community.lexicon import detach_lexicons
 from lexevo.community.measures.sums import BY_COMMUNITY, CONSENSUS, add_up
 from lexevo.community.phases.batch import Batch
 from lexevo.community.phases.coinage import coin_words
@@ -22,6 +23,9 @@ def run_generation(models: Models, batch: Batch, attended: Models) -> None:
     """`models` are in the order of the batch. Only those `attended` can have events, other
     agents or code of the user's, so the rest cost hardly any Python."""
     running = [model for model in attended if model.running]
+    for population in batch.populations:
+        if population.lexicons:
+            detach_lexicons(population)
     forget_words(batch)
     for population in batch.populations:
         population.enter_generation(population.generation + 1)

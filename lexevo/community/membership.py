@@ -98,7 +98,7 @@ class Membership:
 
     def codes(self, words: Iterable[Word]) -> np.ndarray:
         population = self._population
-        if isinstance(words, Lexicon) and words.population is population:
+        if isinstance(words, Lexicon) and words.population is population and words.live:
             return words.codes
         listed = sorted(words, key=lambda word: getattr(word, "concept", 0))
         if len(listed) != population.vocabulary.size:

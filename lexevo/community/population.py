@@ -97,6 +97,8 @@ class Population:
         self._generation_in_facts = self.facts["generation"]
         # By `Word.key`. Each is known to be alive, and to belong here.
         self.words_in_use: dict[int, Word] = {}
+        # By their speaker's `id`, the `Lexicon` objects that were asked for in this generation.
+        self.lexicons: dict[int, Any] = {}
         self.reseed(seed)
         self.facts["class_bits"] = self.vocabulary.class_bits
         self.facts["tally_width"] = language.tally_width
@@ -116,7 +118,7 @@ class Population:
     def __getstate__(self) -> dict[str, Any]:
         """A copy works its views out afresh, or they would not be views of its own arrays."""
         kept = {name: item for name, item in vars(self).items() if name not in self._DERIVED}
-        return kept | {"batches": None, "rules": OwnRules(), "words_in_use": {}}
+        return kept | {"batches": None, "rules": OwnRules(), "words_in_use": {}, "lexicons": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(

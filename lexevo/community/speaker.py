@@ -175,8 +175,11 @@ class Speaker(mesa.Agent):
 
     @property
     def lexicon(self) -> Lexicon:
-        """The live word for each concept. `lexicon.to_frame()` lists them."""
-        return Lexicon(self.model.population, self)
+        """The word for each concept in this generation. `lexicon.to_frame()` lists them."""
+        population = self.model.population
+        if (lexicon := population.lexicons.get(id(self))) is None:
+            lexicon = population.lexicons[id(self)] = Lexicon(population, self)
+        return lexicon
 
     @lexicon.setter
     def lexicon(self, words: Iterable[Word]) -> None:

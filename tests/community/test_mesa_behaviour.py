@@ -245,6 +245,23 @@ def test_a_grammar_that_a_plain_mesa_collector_takes_keeps_the_values_of_that_mo
     assert len(set(true)) == 3
 
 
+def test_a_lexicon_that_a_plain_mesa_collector_takes_keeps_the_words_of_that_generation():
+    model, true = SpeechCommunity(concepts=30, rng=1), []
+    collector, [speaker] = mesa.DataCollector(agent_reporters={"words": "lexicon"}), model.speakers
+    for _ in range(3):
+        model.step()
+        collector.collect(model)
+        true.append((list(speaker.lexicon), speaker.violation_rate))
+    kept = collector.get_agent_vars_dataframe()["words"].tolist()
+    assert [(list(words), words.violation_rate) for words in kept] == true
+    assert kept[0] != kept[1] != kept[2]
+
+    kept[0][7] = word = model.new_word(7, "p+p")
+    assert kept[0][7] == speaker.lexicon[7] == word
+    speaker.lexicon = kept[1]
+    assert speaker.lexicon == true[1][0]
+
+
 def convert(model, rng, count):
     for speaker in rng.choice(model.speakers, count, replace=False):
         speaker.zealot = True
