@@ -28,7 +28,11 @@ def sentence(study: Study) -> str:
     margin = ndtri(0.975) * language.attested_measures().to_frame()["standard_error"][study.measure]
     low = attested - margin if study.measure == SLOPE else max(attested - margin, 0)
     interval = f" (95% interval {study.form(low)} to {study.form(attested + margin)})"
-    return f" The attested value is {study.form(attested)}{interval * math.isfinite(margin)}."
+    text = f" The attested value is {study.form(attested)}{interval * math.isfinite(margin)}."
+    # A whole phonology has this warning after its typical error.
+    if study.measure != SLOPE and all(map(study.begins_as_attested, study.first_runs.values())):
+        text += " Runs begin there, so a short one is bound to end near it."
+    return text
 
 
 def section(study: Study) -> Section | None:

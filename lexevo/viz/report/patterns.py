@@ -92,7 +92,7 @@ def sentence(study: Study, found: list[Fit]) -> str:
     )
     if best.noise > best.error / 2:
         text += f" Noise among the runs would cause {best.noise:.3f} alone."
-    if (study.info["settings"] | study.point(best.run)["settings"])["initial_rate"] is None:
+    if study.begins_as_attested(best.run):
         text += " But runs begin at the attested values, so a short one is bound to fit."
     return text
 

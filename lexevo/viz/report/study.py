@@ -107,6 +107,12 @@ class Study:
     def point(self, run: int) -> dict[str, Any]:
         return self.info["points"][self.info["runs"][run]["point"]]
 
+    def begins_as_attested(self, run: int) -> bool:
+        """Whether everyone starts with the language's own compounds."""
+        settings = self.info["settings"] | self.point(run)["settings"]
+        everyone = [settings, *(settings["groups"] or {}).values()]
+        return not self.info["start"] and all(own.get("initial_rate") is None for own in everyone)
+
     def final(self, measure: str) -> np.ndarray:
         """The last value of a measure, for each row of `ends`."""
         return self.results.final.set_index("run")[measure][self.ends["run"]].to_numpy()
