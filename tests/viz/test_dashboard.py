@@ -240,6 +240,10 @@ def test_words_are_masked_in_every_view_and_counted_as_before(tmp_path):
         for view in (("tab", "Speaker"), ("concept", "0"), ("concept", "2")):
             page.act("look", *view)
             assert "t***" in (shown := json.dumps(page["view"])) and "turd" not in shown
+        page.act("look", "tab", "Speaker")
+        page.act("look", "wug test", "crap + turd")
+        shown = json.dumps(page["view"]["cards"])  # The field itself keeps what was typed.
+        assert "c***" in shown and not re.search("crap|turd", shown)
         assert page["figures"][1]["text"] == "66.7%"
         assert all("turd" in str(word) for word in page.model.speakers[0].lexicon)
 
@@ -416,6 +420,23 @@ def test_every_request_needs_the_token_and_the_own_page():
         assert not served._sessions
         assert request(served, "GET", good)[0] == request(served, "POST", good, "{}")[0] == 200
         assert {request(served, "POST", good, body)[0] for body in ("", "[", "[]")} == {400}
+
+
+def test_the_token_is_long_and_the_page_keeps_it_to_itself():
+    with serving(recipe()) as served:
+        assert len(served.token) >= 22  # 128 bits.
+        with closing(http.client.HTTPConnection("127.0.0.1", served.server_port)) as connection:
+            connection.request("GET", f"/?token={served.token}")
+            headers = connection.getresponse().headers
+        policy = set(headers["Content-Security-Policy"].split("; "))
+        assert {"default-src 'none'", "connect-src 'self'", "frame-ancestors 'none'"} <= policy
+        assert (headers["Referrer-Policy"], headers["Cache-Control"]) == ("same-origin", "no-store")
+
+
+def test_a_message_that_is_too_long_is_refused(monkeypatch):
+    monkeypatch.setattr(server, "_LONGEST_MESSAGE", 10)
+    with serving(recipe()) as served:
+        assert request(served, "POST", f"/?token={served.token}", "{}".ljust(11))[0] == 400
 
 
 def test_the_token_is_not_in_the_browsers_arguments(monkeypatch):

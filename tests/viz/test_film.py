@@ -273,3 +273,18 @@ def test_groups_come_in_the_dashboards_order():
     shown = film(Study(results), 0, results.speakers, "").data
     assert shown["groupNames"] == list(results.community().group_names) == ["town", "others"]
     assert list(shown["stages"][0]["groups"]) == [1, 1, 1, 1, 0, 0]
+
+
+def test_a_replay_that_comes_out_differently_gives_no_links():
+    event = {"generation": 3, "action": "reconnect", "share": 0.5, "follow_agreement": True}
+    results = run(network="karate", events=[event])
+    speakers = results.speakers.copy()
+    speakers.loc[speakers["generation"] >= 5, "violation_rate"] += 0.01
+    shown = film(Study(results), 0, speakers, "")
+    assert links_in(shown) == [*true_links(results)[:5], set(), set()]
+
+
+def test_a_long_film_stops_just_before_and_after_an_event(monkeypatch):
+    monkeypatch.setattr("lexevo.viz.report.film._MOST_FRAMES", 2)
+    shown = film_of(run(network="karate", events=[{"generation": 3, "action": "rewire"}]))
+    assert [frame["generation"] for frame in shown.data["frames"]] == [0, 2, 3, 6]

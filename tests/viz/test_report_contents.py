@@ -3,6 +3,7 @@
 import html
 import re
 import shlex
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -15,6 +16,7 @@ from matplotlib.figure import Figure
 import lexevo
 from lexevo import plots
 from lexevo.viz import look
+from lexevo.viz.report import replication
 from lexevo.viz.report.paths import FileNames, without_folders
 from tests.viz.test_report import SMALL, pictures, report, text_of
 
@@ -123,6 +125,7 @@ def test_real_english_is_named_and_a_sweep_has_its_attested_value(tmp_path):
     )
     assert "<h1>Geminates in English, varying sigma</h1>" in path.read_text("utf-8")
     assert f"The attested value is {english.attested_rate:.1%} (95% interval" in part(path, "lead")
+    assert "Runs begin there" in part(path, "lead")
     assert "attested" in texts(pictures(path)[0])
     for sigma, ratio in results.final[["sigma", "observed_expected"]].to_numpy():
         assert [f"{sigma:g}", f"{ratio:.3f}", "–", f"{english.attested.ratio:.3f}"] in rows(path)
@@ -300,3 +303,35 @@ def test_a_constraint_keeps_its_colour_where_others_are_missing(ax):
     both = plots.weight_trajectories(table, ax=Figure().subplots()).lines[-1]
     alone = plots.weight_trajectories(table.assign(**{"weight_*a": 0.0}), ax=ax).lines[-1]
     assert (alone.get_ydata()[0], alone.get_color()) == (both.get_ydata()[0], both.get_color())
+
+
+@pytest.mark.parametrize(("penalised", "verb"), [("*p+p", "fell"), ("*t+p", "rose")])
+def test_a_headline_says_which_way_the_rate_went(penalised, verb, tmp_path):
+    _, path = report(tmp_path, weights={penalised: 9})
+    assert f"{verb} from 50.0% to" in part(path, "lead")
+
+
+def test_a_table_gives_each_cluster_and_each_fate_its_own_share(tmp_path):
+    design = {"vary": {"coinage_source": ["lexicon", "fixed"]}, "replicates": 13}
+    results, path = report(tmp_path, **SPLITTING | design)
+    ends = lexevo.outcomes(results).query("coinage_source == 'lexicon'")
+    low, extinct, fixed = (ends["violation_rate"] < 0.5).mean(), *ends[["extinct", "fixed"]].mean()
+    row = next(row for row in rows(path) if row[:1] == ["lexicon"])
+    assert extinct != fixed
+    assert row[3] == f"split {low:.0%} : {1 - low:.0%}"
+    assert row[5:7] == [f"{extinct:.0%}", f"{fixed:.0%}"]
+
+
+@pytest.mark.parametrize(("weight", "overlap"), [(0.001, True), (9, False)])
+def test_a_headline_says_when_its_extremes_overlap(weight, overlap, tmp_path):
+    points = [{"weights": {"*p+p": each}} for each in (0, weight)]
+    _, path = report(tmp_path, points=points, replicates=10)
+    assert ("The intervals of those two overlap." in part(path, "lead")) == overlap
+
+
+def test_the_replication_draws_no_mean_of_runs_that_go_either_way(ax):
+    ends = pd.DataFrame({"replicate": range(3), "violation_rate": [0.1, 0.45, 0.9]})
+    rates = pd.concat([ends.assign(generation=0, violation_rate=0.5), ends.assign(generation=1)])
+    found = SimpleNamespace(rates=rates.assign(condition="lexicon"), tests={"english": None})
+    key = replication._figure(found, "lexical-coinage")[0](ax=ax).get_legend()
+    assert [text.get_text() for text in key.get_texts()] == ["one run", "chance"]

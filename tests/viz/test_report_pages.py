@@ -111,7 +111,9 @@ def replication(folder):
 
 
 def discovery(folder):
-    (words := folder / "words.csv").write_text("word,segments\nturd,t t a\nb,a t a\nc,k a t\n")
+    (words := folder / "words.csv").write_text(
+        "word,segments\nturd,t t a\nb,a t a\nc,k a t\ndog-turd,a t t a\n"  # A note names the last.
+    )
     rows = ["dog-turd,a t + t a", *(f"w{n},a {'tk'[n % 2]} + {'kt'[n % 2]} a" for n in range(40))]
     (compounds := folder / "compounds.csv").write_text("\n".join(["word,segments", *rows]))
     (grammar := folder / "grammar.tsv").write_text("constraint\tweight\n*{t}{t}\t2\n*{k}{t}\t1\n")

@@ -114,9 +114,19 @@ def test_a_sweep_names_the_closest_fit(language, tmp_path):
     error = np.sqrt((weights * (table["simulated"] - table["attested"]) ** 2).sum() / weights.sum())
     lead = part(path, "lead")
     assert re.search(f"closest fit is with coinage_selection = 0, where .*? is {error:.3f}", lead)
+    without = np.sqrt((weights * (1 - table["attested"]) ** 2).sum() / weights.sum())
+    rank = "better" if error < without else "no better"
+    assert f"That is {rank} than assuming no leak, whose error is {without:.3f}." in lead
     assert "bound to fit" not in lead
     with pytest.raises(lexevo.InputError, match="one condition"):
         plots.attested_scatter(results, ax=Figure().subplots())
+
+
+def test_a_pattern_that_differs_is_said_to_be_too_low_or_too_high(language, tmp_path):
+    weights = {"*geminate+": 9, "*nasal-stop+": -9}
+    _, path = written(tmp_path, language, weights=weights, generations=20)
+    verdicts = {row[0]: row[-1] for row in rows(path) if row[-1:] in (["too low"], ["too high"])}
+    assert (verdicts["geminate"], verdicts["nasal-stop"]) == ("too low", "too high")
 
 
 def test_a_pattern_that_the_lists_all_but_fix_does_not_decide_the_fit(tmp_path):
