@@ -67,6 +67,13 @@ class SegmentClass:
         )
 
     @property
+    def is_morpheme_boundary(self) -> bool:
+        """Whether it holds nothing else. A wider class, such as `[^-cont]`, may hold it too."""
+        if self.listed:
+            return all("+mb" in each.features for each in self.listed)
+        return self.values == {"-mb"} if self.complement else "+mb" in self.values
+
+    @property
     def prosody(self) -> set[str]:
         """Which of `"stress"` and `"tone"` it names."""
         names = {value[1:] for value in self.values}.union(

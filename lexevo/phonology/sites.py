@@ -103,12 +103,8 @@ class Pattern:
     @property
     def names_boundary(self) -> bool:
         """Whether some match needs a morpheme boundary, so that no morpheme could hold it."""
-        inventory = Inventory.load(self.alphabet).covering(["+"])
         places = (each for sequence, _ in self.sequences for each in sequence)
-        return self.kind == CONSTRAINT and any(
-            members and members <= inventory.boundaries
-            for members in map(inventory.members, places)
-        )
+        return self.kind == CONSTRAINT and any(each.is_morpheme_boundary for each in places)
 
     def holds(self, union: Union, segment: Segment) -> bool:
         return bool(fit(union, segment)) and not fit(self.excepted, segment)

@@ -12,6 +12,8 @@ from numpy.testing import assert_allclose
 import lexevo
 from lexevo.community.serialization import language_digest
 from lexevo.languages.loading import self_contained
+from lexevo.phonology.alphabets import load_alphabet
+from lexevo.phonology.classes import parse_class
 from tests.phonologies import invented
 from tests.sampling import Z, assert_share
 
@@ -332,3 +334,11 @@ def test_a_pattern_that_no_compound_could_violate_is_kept_and_has_no_ratio(tmp_p
         model = lexevo.SpeechCommunity(language=path, rng=1)
     assert np.isnan(model.datacollector.model_vars["observed_expected_b"][0])
     assert "observed_expected_b" not in model.language.attested_measures().values
+
+
+@pytest.mark.parametrize(
+    ("text", "only"),
+    [("[+mb]", True), ("[^-mb]", True), ("[^-cont,-lab]", False), ("[-wb]", False), ("[]", False)],
+)
+def test_a_class_that_merely_holds_the_boundary_does_not_name_it(text, only):
+    assert parse_class(text, load_alphabet("ipa")).is_morpheme_boundary == only
