@@ -77,8 +77,8 @@ class ListsFile(Checked):
         compounds, monomorphemes = read_lists(**self.sources(folder))
         assert monomorphemes is not None
         for each, used in ((compounds, self.frequency_column), (monomorphemes, None)):
-            if each.source != ENGLISH and (notes := each.notes(used)):
-                tell(each.source, " ".join(notes))
+            for note in each.notes(used) if each.source != ENGLISH else ():
+                tell(each.source, note)
         return compounds, monomorphemes
 
     def frequencies(

@@ -1,5 +1,6 @@
 """A whole phonology's file, classes, words and attested values."""
 
+import warnings
 from collections import Counter
 
 import numpy as np
@@ -342,3 +343,15 @@ def test_a_pattern_that_no_compound_could_violate_is_kept_and_has_no_ratio(tmp_p
 )
 def test_a_class_that_merely_holds_the_boundary_does_not_name_it(text, only):
     assert parse_class(text, load_alphabet("ipa")).is_morpheme_boundary == only
+
+
+def test_rows_that_were_left_out_are_told_once(tmp_path):
+    (tmp_path / "compounds.csv").write_text("word\nkat+to\ntas+ka\nké+ta\n", "utf-8")
+    (tmp_path / "stems.csv").write_text("word\nkaski\nlasta\n")
+    (path := tmp_path / "language.toml").write_text(
+        'compounds = "compounds.csv"\nmonomorphemes = "stems.csv"\northography = "fin-Latn"\n'
+        'patterns.geminate = "geminate"\n'
+    )
+    with warnings.catch_warnings(record=True, action="default") as told:
+        lexevo.load_language(path)
+    assert len({str(each.message) for each in told if "Left out 1 of 3" in str(each.message)}) == 1
