@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,9 @@ from analysis import posterior_coverage
 from lexevo.experiments.inference import gaussian_process, importance
 from lexevo.experiments.inference.emulator import Emulator, cross_validated_covariance, standardized
 from lexevo.experiments.inference.identification import identify
+from lexevo.experiments.inference.likelihood import Allowances, Likelihood
 from lexevo.experiments.inference.ranges import Range
+from lexevo.experiments.inference.targets import Targets
 from tests.sampling import Z, assert_mean, assert_share
 
 TINY = {"generations": 0, "weights": {}, "concepts": 10, "threads": 1}
@@ -42,6 +45,7 @@ def test_without_chance_the_posterior_is_the_targets_own_error():
     assert_normal(fit.posterior.loc["mu"], 0.4, 0.01)
     assert fit.fits and fit.posterior["identified"].all()
     assert fit.runs.query("wave == 2")["mu"].between(0.3, 0.5).all()
+    assert pd.concat(wave.runs for wave in fit.sweeps)["seed"].is_unique
 
 
 @pytest.mark.parametrize(("correlation", "sd"), [(0.9, 0.0487), (-0.9, 0.0112)])
@@ -185,6 +189,29 @@ def test_waves_are_resumed_and_other_targets_keep_the_first(tmp_path, capsys):
     assert_frame_equal(other.draws, again(0.7).draws)
     again(0.7, out=tmp_path, waves=1, overwrite=True)
     assert [path.parent.name for path in tmp_path.glob("*/run.json")] == ["runs"]
+
+
+def test_the_likelihood_and_the_predictions_count_every_error():
+    def predict(positions):
+        places = positions * np.ones(2)
+        return gaussian_process.Prediction(places, 0.01 + 0 * places, 0.4 * places**2)
+
+    ties, own, unmarked = np.array([[1, 0.5], [0.5, 1]]), np.diag([0.02, 0.01]), np.zeros(2, bool)
+    likelihood = Likelihood(
+        SimpleNamespace(predict=predict, covariance=ties),
+        Targets(["a", "b"], np.array([0.2, 0.7]), own, unmarked, unmarked),
+        [Range("mu", 0, 1)],
+        Allowances(target_runs=4, discrepancy=0.1),
+    )
+    places = np.array([0.1, 0.5, 0.9])
+    covariances = [(0.01 + 0.1 * place**2) * ties + own + 0.01 * np.eye(2) for place in places]
+    exact = [
+        stats.multivariate_normal.logpdf([0.2, 0.7], [place] * 2, covariance)
+        for place, covariance in zip(places, covariances, strict=True)
+    ]
+    assert likelihood(places[:, None]) - math.log(2 * math.pi) == pytest.approx(exact)
+    table, _ = likelihood.check(np.full((2000, 1), 0.9), np.random.default_rng(1))
+    assert_normal(table.iloc[0].rename({"predicted": "median"}), 0.9, covariances[2][0, 0] ** 0.5)
 
 
 def test_the_gradient_of_the_tuning():

@@ -4,7 +4,12 @@ from scipy import stats
 from statsmodels.stats.power import TTestIndPower, TTestPower
 
 import lexevo
-from lexevo.experiments.inference.power import Spread, replicates_needed, spreads
+from lexevo.experiments.inference.power import (
+    Spread,
+    chance_of_detection,
+    replicates_needed,
+    spreads,
+)
 from tests.sampling import assert_mean
 
 PILOT = {"vary": {"coinage_selection": [0.5, 1]}, "weights": {"*p+p": 1}, "generations": 5}
@@ -17,6 +22,14 @@ def test_with_a_known_spread_the_count_is_the_textbooks(difference):
     apart = replicates_needed(difference, Spread(2**0.5, 1e12, False), 0.9, 0.01)
     assert paired == np.ceil(TTestPower().solve_power(**wanted))
     assert apart == np.ceil(TTestIndPower().solve_power(**wanted))
+
+
+def test_power_is_averaged_over_the_spreads_that_a_small_pilot_leaves_possible():
+    rng = np.random.default_rng(1)
+    sds = np.sqrt(4 / rng.chisquare(4, 4000))
+    tests = stats.ttest_1samp(rng.normal(0.5, sds, (40, 4000)), 0)
+    detected = (tests.pvalue < 0.05) & (tests.statistic > 0)
+    assert_mean(detected.astype(float), chance_of_detection(40, 0.5, Spread(1, 4, True), 0.05))
 
 
 def test_a_permutation_test_needs_a_few_runs_however_large_the_difference():
@@ -45,6 +58,10 @@ def test_the_pilot_is_the_contrasts_own_sweep():
     assert apart.sd == pytest.approx(rates.var().sum() ** 0.5)
     assert plan.replicates == shared.replicates < apart.replicates
     assert lexevo.power(results, difference=0.002).replicates == plan.replicates
+    other = {"setting": "coinage_selection", "baseline": 1, "since": 2}
+    assert lexevo.power(results, **other).contrasts["observed"][0] == pytest.approx(
+        lexevo.contrast(results, **other)["difference"][0]
+    )
     with pytest.raises(lexevo.InputError, match="run already, so seed"):
         lexevo.power(results, seed=2)
 

@@ -67,6 +67,9 @@ def test_a_setting_that_only_reshuffles_chance_gets_no_index():
     assert_within_error(table, "first_order", FIRST)
     assert_within_error(table, "total", TOTAL)
     assert table["total_high"][3] < 0.1  # With chance left in, it would be 0.2.
+    # So many blocks make the resamples nearly normal, and so even about the estimate.
+    above, below = table["total_high"] - table["total"], table["total"] - table["total_low"]
+    assert (above / below)[:3].between(2 / 3, 3 / 2).all()
     error = (chance["high"] - chance["low"]) / 2 / 1.96
     assert chance["share"] == pytest.approx(9 / (9 + V1 + V2 + V13), abs=Z * error)
 
@@ -115,6 +118,16 @@ def test_morris_finds_the_slope_along_whole_numbers(ends):
     )  # fmt: skip
     assert result.of()["mu"].item() == pytest.approx(scale(ends[1]) - scale(ends[0]))
     assert result.of()["sd"].item() < 1e-9
+
+
+def test_morris_gives_the_effect_that_chance_alone_would_have():
+    rng = np.random.default_rng(1)
+    design = indices.morris_design(1, 400, rng)
+    table = indices.morris_indices(design, design, rng.normal(size=(400, 2, 3)), rng)
+    sd = math.sqrt(2 / 3) / (2 / 3)  # Of a difference of two means of 3, over a step of 2/3.
+    allowed = Z * sd * math.sqrt((1 - 2 / math.pi) / 400)
+    expected = [sd * math.sqrt(2 / math.pi)] * 2
+    assert table.loc[0, ["mu_star", "chance"]].tolist() == pytest.approx(expected, abs=allowed)
 
 
 def test_no_setting_is_called_the_largest_where_all_may_be_chance():
