@@ -25,11 +25,15 @@ LANGUAGE = "english-phonotactics"
 SETTINGS, HALVINGS, FINE = ["sigma", "aptness"], 1000, 60
 
 
-def fixed_points(parts, places):
+def fixed_points(parts, places, measure="observed_expected"):
     """The fixed points of the patterns' O/E at any `places`, from those on the grid."""
     grid, names = parts["grid"].sort_values(SETTINGS), parts["targets"].index
     axes = [np.log(grid[key].unique()) for key in SETTINGS]
-    values = grid[names].to_numpy().reshape(*map(len, axes), -1)
+    values = (
+        grid[names.str.replace("observed_expected", measure)]
+        .to_numpy()
+        .reshape(*map(len, axes), -1)
+    )
     method = "cubic" if min(map(len, axes)) > 3 else "linear"
     between = RegularGridInterpolator(axes, values, method, bounds_error=False, fill_value=None)
     return pd.DataFrame(between(np.log(places[SETTINGS].to_numpy())), columns=names)
@@ -57,6 +61,8 @@ def candidates(parts):
         ONE_SLOPE: parts["slopes"][names],
         ONE_RATIO: pd.DataFrame(dict.fromkeys(names, ratios), ratios),
         "One slope, members free": without_margins(tuple(parts["slopes"].index))[names],
+        # This too was added after the other results had been seen.
+        "The model, by its shuffle ratios": fixed_points(parts, places.to_frame(), "shuffle_ratio"),
     }
 
 

@@ -62,6 +62,7 @@ for name, allowances in FITS.items():
 
 sizes = {"sigma": 2, "aptness": 2} if quick else {"sigma": 10, "aptness": 12}
 sigmas, aptnesses = (np.geomspace(*FREE[key][:2], sizes[key]) for key in FREE)
+settings["measures"] = ["shuffle_ratios"]
 grid = [fixed_point(settings, sigma=s, aptness=a) for s in sigmas for a in aptnesses]
 violations = shuffled(language, compounds, 1 if quick else 20)
 tables = {

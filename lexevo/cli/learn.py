@@ -37,7 +37,14 @@ def learn(
         Option(help="Test this constraint by a likelihood ratio against the grammar without it."),
     ] = None,
     learner: Annotated[
-        str | None, Option(help="For a language: sga (the default), sga-printed or optimum.")
+        str | None,
+        Option(
+            help="For a language: sga (the default), sga-printed, optimum, staged or selective."
+        ),
+    ] = None,
+    stage_learner: Annotated[str | None, Option(help="How staged learns in each stage.")] = None,
+    boundary_cost: Annotated[
+        float | None, Option(help="What a structure-sensitive constraint costs selective extra.")
     ] = None,
     runs: Annotated[int, Option(help="For a language: how many runs to average.")] = 1,
     sigma: Annotated[
@@ -83,6 +90,7 @@ def learn(
         check_table_name(out, overwrite=overwrite)
     options: dict[str, Any] = {
         "constraints": constraints, "learner": learner, "runs": runs, "seed": seed,
+        "stage_learner": stage_learner, "boundary_cost": boundary_cost,
         "sigma": sigma, "mu": mu, "prior": prior, "prior_format": prior_format,
         "nonnegative": nonnegative, "features": features, "tiers": tiers, "max_length": max_length,
         "pairs": pairs,
@@ -93,7 +101,9 @@ def learn(
     report: dict[str, Any] = result.to_dict()
     parts: list[Any] = [result]
     if result.seed is not None:
-        report |= _describe_language(result, mu=mu, sigma=sigma)
+        report |= _describe_language(
+            result, mu=mu, sigma=sigma, stage_learner=stage_learner, boundary_cost=boundary_cost
+        )
     if compare:
         from lexevo.maxent.fitting.fit import likelihood_ratio
 
@@ -113,12 +123,15 @@ def learn(
     show(report, parts, as_json)
 
 
-def _describe_language(fit: Any, **given: float | None) -> dict[str, Any]:
+def _describe_language(fit: Any, **given: Any) -> dict[str, Any]:
     from lexevo.maxent.learners import LearnerSettings
 
     prior: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     settings = LearnerSettings(learner=fit.learner, nonnegative=fit.nonnegative, **prior)
-    classes = fit.predictions.eval("observed = frequency / frequency.sum()")
+    classes = fit.predictions
+    classes["observed"] = classes["frequency"] / classes.groupby("input")["frequency"].transform(
+        "sum"
+    )
     classes = classes.rename(columns={"candidate": "word_class", "probability": "predicted"})
     return {
         "language": fit.data.inputs[0],

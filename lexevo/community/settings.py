@@ -16,7 +16,7 @@ from lexevo.maxent.learners import MAX_WORDS
 from lexevo.validation import validate
 
 DEFAULT_COINAGES = 200
-OPTIONAL_MEASURES = ("word_age", "word_aptness", "lexicon_turnover")
+OPTIONAL_MEASURES = ("word_age", "word_aptness", "lexicon_turnover", "shuffle_ratios")
 FIXED_AT_THE_START = {
     *NetworkSettings.model_fields,
     *STARTING_SETTINGS,

@@ -33,6 +33,20 @@ class AttestedMeasures:
     def none(cls) -> "AttestedMeasures":
         return cls(pd.Series(dtype=float), pd.DataFrame(dtype=float))
 
+    def with_shuffle_ratios(self) -> "AttestedMeasures":
+        """With each `shuffle_ratio_NAME` too, which in the attested compounds is the O/E."""
+        ratios = [name for name in self.values.index if name.startswith("observed_expected_")]
+        old = [*self.values.index, *ratios]
+        new = pd.Index(
+            [
+                *self.values.index,
+                *(n.replace("observed_expected_", "shuffle_ratio_", 1) for n in ratios),
+            ],
+            name="measure",
+        )
+        covariance = self.covariance.loc[old, old].set_axis(new).set_axis(new, axis=1)
+        return AttestedMeasures(self.values[old].set_axis(new), covariance)
+
     def to_frame(self) -> pd.DataFrame:
         """Each measure's `value` and `standard_error`."""
         errors = np.sqrt(self.covariance.to_numpy().diagonal())

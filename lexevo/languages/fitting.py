@@ -28,6 +28,8 @@ def learn(
     sigma: "PerConstraint | None" = None,
     nonnegative: bool | None = None,
     learner: str | None = None,
+    stage_learner: str | None = None,
+    boundary_cost: float | None = None,
     runs: int = 1,
     seed: int | None = None,
     prior: FilePath | None = None,
@@ -53,6 +55,8 @@ def learn(
             have no prior, word lists have σ = 1, and a language has its learner's.
         nonnegative: Keep weights at 0 or above. By default only a language's may be negative.
         learner: For a language, the learner's name, as in the setting `learner`.
+        stage_learner: For the learner `staged`, as in the setting.
+        boundary_cost: For the learner `selective`, as in the setting.
         runs: For a language, how many times to learn it. The weights are their mean.
         seed: Decides those runs. One is drawn if none is given.
         prior: A file with a row of name, μ and σ for each constraint.
@@ -71,6 +75,10 @@ def learn(
         raise TypeError(f"learn() got an unexpected keyword argument {min(unexpected)!r}")
     reading = {name: value for name, value in reading.items() if value}
     is_words = features is not None or bool(reading.keys() & {"orthography", "dictionary"})
+    if learner != "staged":
+        _refuse("applies to the learner staged", stage_learner=stage_learner)
+    if learner != "selective":
+        _refuse("applies to the learner selective", boundary_cost=boundary_cost)
     if is_words:
         _refuse("applies to Praat's tableaux", pairs=pairs)
     else:
@@ -78,6 +86,7 @@ def learn(
     if not is_words and _is_language(source):
         _refuse("applies to tableaux and word lists", prior=prior, pairs=pairs)
         settings = {"learner": learner, "mu": mu, "sigma": sigma, "nonnegative": nonnegative}
+        settings |= {"stage_learner": stage_learner, "boundary_cost": boundary_cost}
         given = {key: value for key, value in settings.items() if value is not None}
         return _learn_language(source, constraints, without, runs=runs, seed=seed, **given)
 

@@ -55,7 +55,7 @@ def learn_language(
         table.violations,
         table.masses,
         table.starts,
-        inputs=["compounds", *table.tiers] if isinstance(table, SparseTable) else [language.name],
+        inputs=[language.name, *(table.tiers if isinstance(table, SparseTable) else ())],
         frequencies=language.counts.astype(float),
         aliases={name: name for name in table.constraints},
     )

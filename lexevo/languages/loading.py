@@ -37,6 +37,8 @@ def load_language(source: FilePath | Language) -> Language:
     if isinstance(source, str) and source in LANGUAGES:
         return _built_in(source)
     if not isinstance(source, str | PathLike) or not full_path(source).is_file():
+        if isinstance(source, PathLike) or str(source).lower().endswith(".toml"):
+            raise InputError(f"There is no language file {source}.")
         raise InputError(f"{unknown('language', source, LANGUAGES)} Or give a language file.")
     return _current(full_path(source))
 

@@ -320,3 +320,76 @@ def test_a_sweep_stores_and_resumes_a_whole_phonology(file, tmp_path):
         "selective": 8,
     }
     assert more.model[["leak_slope", *RATIOS]].notna().all(axis=None)
+
+
+def test_shuffle_ratios_are_what_a_shuffle_of_the_spelled_lexicon_gives(language):
+    names = [f"shuffle_ratio_{name}" for name in invented.PATTERNS]
+    start = measured(finished(language=language, measures="shuffle_ratios", generations=0)).iloc[0]
+    assert_allclose(start[names], language.attested_measures().with_shuffle_ratios().values[names])
+
+    weights = {"*nasal-stop+": 1.5, "*hiatus+": 1.5, "*geminate+": 0.5}
+    settings = {
+        "language": language,
+        "weights": weights,
+        "measures": "shuffle_ratios",
+        "generations": 4,
+    }
+    models, gaps = replicates(12, concepts=4000, coinages=4000, **settings), []
+    for model in models:
+        pairs = [str(word).split() for word in model.speakers[0].lexicon]
+        edges = [(first[-1], second[0]) for first, second in pairs]
+        counts = invented.observed_and_expected(edges, invented.ALL)
+        observed, expected = (
+            [
+                sum(n for c, n in side.items() if name in c)
+                for name in ("nasal-stop", "hiatus", "geminate")
+            ]
+            for side in counts
+        )
+        end = measured(model).iloc[-1]
+        gaps.append(
+            end[["shuffle_ratio_nasal-stop", "shuffle_ratio_hiatus", "shuffle_ratio_geminate"]]
+            - np.divide(observed, expected)
+        )
+    assert_mean(gaps, 0)
+    assert end["shuffle_ratio_nasal-stop"] > end["observed_expected_nasal-stop"] + 0.05
+    predicted = lexevo.predict(**settings).measures[names]
+    assert_mean(
+        long_run_means(
+            12, 15, names, concepts=4000, coinages=8000, **settings | {"generations": 25}
+        ),
+        predicted,
+    )
+    with pytest.raises(lexevo.InputError, match="needs a whole phonology"):
+        lexevo.SpeechCommunity(measures="shuffle_ratios")
+
+
+def test_a_calibration_can_aim_at_the_attested_shuffle_ratios(file):
+    settings = {
+        "language": file,
+        "learner": "optimum",
+        "generations": 2,
+        "measures": "shuffle_ratios",
+    }
+    targets = {"shuffle_ratio_*": "attested"}
+    fit = lexevo.calibrate(
+        free={"sigma": (0.1, 1)},
+        targets=targets,
+        waves=1,
+        samples=16,
+        seed=1,
+        threads=1,
+        **settings,
+    )
+    assert_allclose(
+        fit.targets["target"], lexevo.load_language(file).phonotactics["observed_expected"]
+    )
+
+
+def test_learn_takes_the_settings_of_the_new_learners(language):
+    cheap, dear = (
+        lexevo.learn(language, learner="selective", boundary_cost=c).weights for c in (0, 1e6)
+    )
+    assert cheap["*geminate"] > 0 == dear["*geminate"]
+    with pytest.raises(lexevo.InputError, match="applies to the learner selective"):
+        lexevo.learn(language, boundary_cost=1)

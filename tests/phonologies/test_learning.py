@@ -1,12 +1,16 @@
 """The learners for large tables, against plain versions of them."""
 
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from typer.testing import CliRunner
 
 import lexevo
+from lexevo.cli.main import app
 from lexevo.maxent.grammar import ClassTable
 from lexevo.maxent.learners import LearnerSettings, make_learner
 from lexevo.randomness import stream, substreams
@@ -194,3 +198,12 @@ def test_a_new_language_compiles_nothing_new(language, tmp_path):
         for learner in ("sga", "sga-printed", "optimum", "staged", "selective"):
             lexevo.SpeechCommunity(language=each, learner=learner, rng=1).step()
     assert len(train.signatures) == len(solve_rows.signatures) == 1
+
+
+def test_the_command_sets_each_tableaus_predictions_beside_its_own_shares(file):
+    arguments = ["learn", str(file), "--learner", "selective", "--boundary-cost", "2", "--json"]
+    report = json.loads(CliRunner().invoke(app, arguments).stdout)
+    assert (report["language"], report["settings"]["boundary_cost"]) == ("invented", 2)
+    compounds = [row for row in report["classes"] if row["word_class"].endswith("+")]
+    for column in ("observed", "predicted"):
+        assert sum(row[column] for row in compounds) == pytest.approx(1)

@@ -16,7 +16,7 @@ from lexevo.community.measures.further import (
     EARLIER_WORDS,
     FURTHER_MEASURES,
     HELD,
-    possession_measures,
+    MEASURE_SETS,
 )
 from lexevo.community.measures.series import Series
 from lexevo.community.measures.sums import (
@@ -122,12 +122,7 @@ class Collector(mesa.DataCollector):
         """The records have been replaced by a checkpoint's."""
         self._columns, self._roster_is_current = self.series["community"].columns(), False
         if HELD in self._community.further:
-            self._add_possession_measures()
-
-    def _add_possession_measures(self) -> None:
-        for name, function in possession_measures(self._population.language).items():
-            self.further[name] = partial(_of_population, function)
-            self.model_vars.setdefault(name, _MeasureColumn(self, name))
+            self.add_measure(HELD)
 
     def roster_changed(self) -> None:
         self._roster_is_current = False
@@ -136,6 +131,11 @@ class Collector(mesa.DataCollector):
         """From now on, take a further measure: a built-in one by name, or a function of the model
         that gives a number for each speaker."""
         population = self._population
+        if isinstance(measure, str) and measure in MEASURE_SETS:
+            self.further[measure] = partial(_of_population, MEASURE_SETS[measure])
+            names = MEASURE_SETS[measure](population).keys() - self.model_vars.keys()
+            self.model_vars |= {name: _MeasureColumn(self, name) for name in sorted(names)}
+            return
         if isinstance(measure, str):
             if measure == "lexicon_turnover" and "earlier_words" not in population.columns.declared:
                 population.columns.declare("earlier_words", EARLIER_WORDS)
@@ -146,7 +146,13 @@ class Collector(mesa.DataCollector):
             name = name or str(getattr(measure, "__name__", "<lambda>"))
             if name == "<lambda>":
                 raise InputError("A measure's column takes its name, so define it with def.")
-            if name in {*self._reserved, *MEASURES, *FURTHER_MEASURES, HELD, *self.further}:
+            if name in {
+                *self._reserved,
+                *MEASURES,
+                *FURTHER_MEASURES,
+                *MEASURE_SETS,
+                *self.further,
+            }:
                 raise InputError(f"{name!r} is already the name of a measure. Choose another.")
             self.further[name] = measure
         self.model_vars.setdefault(name, _MeasureColumn(self, name))
@@ -174,7 +180,7 @@ class Collector(mesa.DataCollector):
         population, further, reports = self._population, _NOTHING, _NOTHING
         generation, interval = population.generation, self.speaker_interval
         if population.learning_methods.ever_selective and HELD not in self.further:
-            self._add_possession_measures()
+            self.add_measure(HELD)
         if self.further:
             further = self._further_values(model)
             self._store_means(self._community, further, np.zeros(population.size, int), 1)
@@ -203,8 +209,11 @@ class Collector(mesa.DataCollector):
             self._store_speakers(self._further_values(model), None)
 
     def _further_values(self, model: Any) -> dict[str, np.ndarray]:
-        values, size = {}, self._population.size
+        values, size = dict[str, np.ndarray](), self._population.size
         for name, function in self.further.items():
+            if name in MEASURE_SETS:
+                values |= function(model)
+                continue
             values[name] = np.array(function(model) if size else [])
             if values[name].shape != (size,) or values[name].dtype.kind not in "biuf":
                 raise InputError(
@@ -350,5 +359,5 @@ def _first_consensus(generations: list[int], sums: np.ndarray) -> tuple[int, boo
     return int(times[later[0] if len(later) else -1]), not len(later)
 
 
-def _of_population(measure: Callable[[Population], np.ndarray], model: Any) -> np.ndarray:
+def _of_population(measure: Callable[[Population], Any], model: Any) -> Any:
     return measure(model.population)

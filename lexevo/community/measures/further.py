@@ -2,7 +2,6 @@
 speaker, and a group or the community reports the mean."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from lexevo.community.coining_dates import date_of, gumbel
 from lexevo.community.columns import Column
 from lexevo.community.population import Population
 from lexevo.compiling import compiled, signed
-from lexevo.languages.language import Language
+from lexevo.errors import InputError
+from lexevo.languages.phonologies.language import SHUFFLE_RATIO, WholePhonology
 
 HELD = "constraints_held"
 EARLIER_WORDS = Column(np.uint32, before=("concepts",), travels=True)
@@ -38,18 +38,34 @@ FURTHER_MEASURES: dict[str, Callable[[Population], np.ndarray]] = {
 }
 
 
-def possession_measures(language: Language) -> dict[str, Callable[[Population], np.ndarray]]:
+def possessions(population: Population) -> dict[str, np.ndarray]:
     """Under `selective`: how many constraints a speaker has taken up, and whether it has each."""
-    names = (f"has_{name}" for name in language.table.constraints)
-    return {HELD: _constraints_held} | {name: partial(_has, j) for j, name in enumerate(names)}
+    held = (population.columns["weights"] != 0).astype(np.int8)
+    names = (f"has_{name}" for name in population.language.table.constraints)
+    return {HELD: held.sum(axis=1)} | dict(zip(names, held.T, strict=True))
 
 
-def _constraints_held(population: Population) -> np.ndarray:
-    return np.count_nonzero(population.columns["weights"], axis=1)
+def shuffle_ratios(population: Population) -> dict[str, np.ndarray]:
+    """In a whole phonology, `shuffle_ratio_NAME` for each pattern: its violations over those that
+    a shuffle of the speaker's own compounds would give."""
+    language, vocabulary = population.language, population.vocabulary
+    if not isinstance(language, WholePhonology):
+        raise InputError(f"shuffle_ratios needs a whole phonology, which {language.name} is not.")
+    rows = language.attested_rows(vocabulary.attested_classes, vocabulary.attested_positions)
+    ratios = np.empty((population.size, len(language.restrictions)))
+    for speaker, codes in enumerate(population.words.T):
+        attested = codes == vocabulary.attested_classes
+        coined = np.bincount(
+            codes[~attested] & vocabulary.class_mask, minlength=language.coded_classes
+        )
+        ratios[speaker] = language.shuffle_ratios(coined, rows[attested])
+    return {
+        SHUFFLE_RATIO + name: own for name, own in zip(language.restrictions, ratios.T, strict=True)
+    }
 
 
-def _has(column: int, population: Population) -> np.ndarray:
-    return (population.columns["weights"][:, column] != 0).astype(np.int8)
+# These give several columns each.
+MEASURE_SETS = {HELD: possessions, "shuffle_ratios": shuffle_ratios}
 
 
 @compiled

@@ -18,7 +18,8 @@ def speaker_sums(population: Population) -> np.ndarray:
     assert isinstance(language, WholePhonology)
     sums = np.zeros((size, FIXED_COLUMNS + language.tally_width))
     across, block = language.table.across, population.block
-    margins = language.attested_margins(vocabulary.attested_classes, vocabulary.attested_positions)
+    rows = language.attested_rows(vocabulary.attested_classes, vocabulary.attested_positions)
+    margins = language.spelling.slope_fit.attested_margins[rows]
     known = vocabulary.attested_classes, margins, language.spelling.slope_fit.class_margins
     chance, violates = language.chance[:across], language.violates[:across]
     contrast = chance / np.where(violates, language.chance_rate, language.chance_rate - 1)

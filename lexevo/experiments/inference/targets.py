@@ -87,7 +87,7 @@ def find_targets(
     rng: np.random.Generator,
 ) -> Targets:
     """The targets among a run's `measures`. A measure's own entry outranks a pattern's."""
-    known = language.attested_measures() if None in aims.values() else None
+    known = language.attested_measures().with_shuffle_ratios() if None in aims.values() else None
     real = [name for name in known.values.dropna().index if name in measures] if known else []
     if known and not real:
         raise InputError(

@@ -8,7 +8,7 @@ from scipy.optimize import root
 
 from lexevo.community.settings import Settings
 from lexevo.experiments.theory.selection import Selection
-from lexevo.languages.phonologies.language import WholePhonology
+from lexevo.languages.phonologies.language import SHUFFLE_RATIO, WholePhonology
 from lexevo.maxent.grammar import Floats, Grammar
 from lexevo.maxent.learners import make_learner
 from lexevo.maxent.sparse import SparseTable
@@ -117,6 +117,11 @@ def equilibrium(language: WholePhonology, settings: Settings, selection: Selecti
         "leak_slope": language.leak_slopes(tallies, np.ones(1)),
         **language.ratios(tallies),
     }
+    if "shuffle_ratios" in settings.measures:
+        ratios = language.shuffle_ratios(shares, np.empty(0, int))
+        measures |= {
+            SHUFFLE_RATIO + n: r for n, r in zip(language.restrictions, ratios, strict=True)
+        }
     return Equilibrium(pd.DataFrame(measures).iloc[0].rename("predicted"), doubts)
 
 

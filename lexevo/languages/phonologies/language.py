@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     from lexevo.languages.phonologies.words import PhonologyWords
 
+SHUFFLE_RATIO = "shuffle_ratio_"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class WholePhonology(Language):
@@ -75,10 +77,23 @@ class WholePhonology(Language):
         means = np.column_stack([penalties, tallies[:, self.MARGINS]]) / tallies[:, [self.WORDS]]
         return self.spelling.slope_fit.slopes(means, tallies[:, self.WORDS] / speakers)
 
-    def attested_margins(self, classes: np.ndarray, positions: np.ndarray) -> Floats:
-        """What the attested compounds at these positions of their classes add to `MARGINS`."""
-        words = self.spelling
-        return words.slope_fit.attested_margins[words.rows[words.first_rows[classes] + positions]]
+    def attested_rows(self, classes: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """The rows in the list of the attested compounds at these positions of their classes."""
+        return self.spelling.rows[self.spelling.first_rows[classes] + positions]
+
+    def shuffle_ratios(self, coined: Floats, attested: np.ndarray) -> Floats:
+        """Each restriction's O/E against a shuffle of a lexicon's own halves. The lexicon has the
+        `attested` compounds in these rows, and `coined` ones in these counts for each class."""
+        words, across = self.spelling, self.table.across
+        counts = coined + np.bincount(words.across.attested[attested], minlength=across)
+        rates, (used,) = words.half_rates, coined.nonzero()
+        sums = rates.attested[attested].sum(axis=0) + np.einsum(
+            "k,khr->hr", coined[used], rates.by_class[used]
+        )
+        violations = self.table.restriction_counts.T @ np.pad(
+            counts, (0, len(self.counts) - across)
+        )
+        return rates.ratios(violations / counts.sum(), sums / counts.sum())
 
     def tallies_of(self, counts: Floats) -> Floats:
         """The tallies of coined compounds with these class counts, one row for each lexicon."""

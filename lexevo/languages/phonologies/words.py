@@ -9,6 +9,7 @@ import pandas as pd
 from lexevo.errors import InputError
 from lexevo.languages.attested import AttestedMeasures, ratios_and_errors
 from lexevo.languages.lists import joined
+from lexevo.languages.phonologies.halves import HalfRates
 from lexevo.languages.phonologies.recombining import Recombinations
 from lexevo.languages.phonologies.restrictions import (
     MAX_TIERS,
@@ -135,6 +136,10 @@ class PhonologyWords:
     def slope_fit(self) -> SlopeFit:
         weights = np.r_[0, self.stem_weights]
         return SlopeFit(self.across, weights[self.across.marks].sum(axis=1))
+
+    @cached_property
+    def half_rates(self) -> HalfRates:
+        return HalfRates(self.across, self._counts)
 
     def measures(self) -> AttestedMeasures:
         fit, others = self.slope_fit, {}
