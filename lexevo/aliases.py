@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lexevo.compiling import compiled, compiled_inner
+from lexevo.compiling import jit, jit_inline
 from lexevo.randomness import Key, below
 
 EVEN = np.empty((0, 2), np.uint32)
@@ -18,7 +18,7 @@ def alias_table(chances: np.ndarray, starts: np.ndarray | None = None) -> np.nda
     return aliases
 
 
-@compiled
+@jit
 def fill_aliases(
     chances: np.ndarray, starts: np.ndarray, queue: np.ndarray, aliases: np.ndarray
 ) -> None:
@@ -49,7 +49,7 @@ def fill_aliases(
                 under -= 1
 
 
-@compiled_inner
+@jit_inline
 def pick(aliases: np.ndarray, start: int, count: int, bits: Key) -> np.uint32:
     """One of `count` entries of an alias table, from `start` on."""
     choice = np.uint32(np.uint64(start) + below(bits, count))

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from lexevo.compiling import compiled_inner, compiled_sums
+from lexevo.compiling import jit_inline, jit_sums
 
 _LN_2 = math.log(2)
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 
 
-@compiled_sums
+@jit_sums
 def exp_of_negative(x: float) -> float:
     """e^x for x ≤ 0, right to 13 digits. Below −700, where it is next to nothing, it is 0."""
     bounded = x if x > -700 else -700.0
@@ -23,7 +23,7 @@ def exp_of_negative(x: float) -> float:
     return series * scale if x > -700 else 0.0
 
 
-@compiled_sums
+@jit_sums
 def exponential_variate(bits: np.uint32) -> np.float32:
     """−ln u, right to 1e-5, for the uniform number u that 31 random bits give."""
     single = np.float32
@@ -37,7 +37,7 @@ def exponential_variate(bits: np.uint32) -> np.float32:
     return halvings * single(_LN_2) - ratio * series
 
 
-@compiled_sums
+@jit_sums
 def exponentiate(logits: np.ndarray) -> tuple[float, float]:
     """Turn logits into odds against one just above them all. Gives that one, and the odds' sum."""
     # Floats that are not negative have the order of their bits, whose maximum vectorises.
@@ -51,12 +51,12 @@ def exponentiate(logits: np.ndarray) -> tuple[float, float]:
     return peak, total
 
 
-@compiled_inner
+@jit_inline
 def _two_summed(weights: np.ndarray, marks: np.uint64) -> Any:
     return weights[np.uint8(marks)] + weights[np.uint8(marks >> np.uint64(8))]
 
 
-@compiled_inner
+@jit_inline
 def eight_summed(weights: np.ndarray, marks: np.uint64) -> Any:
     """The sum of the weights at the positions that are the eight bytes of `marks`."""
     low = _two_summed(weights, marks) + _two_summed(weights, marks >> np.uint64(16))
@@ -64,7 +64,7 @@ def eight_summed(weights: np.ndarray, marks: np.uint64) -> Any:
     return low + (_two_summed(weights, high) + _two_summed(weights, high >> np.uint64(16)))
 
 
-@compiled_inner
+@jit_inline
 def summed(weights: np.ndarray, marks: np.ndarray) -> Any:
     """`eight_summed` over a row of marks, which ends in zeros."""
     total = eight_summed(weights, marks[0])

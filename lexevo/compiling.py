@@ -29,11 +29,11 @@ def _kernel_sources_digest(subpackage: str) -> str:
     """Kernels call other kernels only from their own subpackage and from this folder."""
     paths = sorted({*_PACKAGE.glob(f"{subpackage}/**/*.py"), *_PACKAGE.glob("*.py")})
     sources = (path.read_bytes() for path in paths)
-    kernels = [source for source in sources if b"@compiled" in source or b"llvmlite" in source]
+    kernels = [source for source in sources if b"@jit" in source or b"llvmlite" in source]
     return hashlib.sha256(b"".join(kernels)).hexdigest()[:10]
 
 
-def compiled(function: Function, **options: Any) -> Function:
+def jit(function: Function, **options: Any) -> Function:
     """Compile with Numba, cached on disk and free of the interpreter lock."""
     # Numba notices an edit only in the function's own file. It names its cache after the function,
     # so this also retires code that inlined an edited rule from another file.
@@ -62,21 +62,21 @@ def inlined(function: Function, **options: Any) -> Function:
     options |= {"_nrt": False, "forceinline": True}
     copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     copy.__qualname__ = f"{function.__qualname__}_for_python"
-    kernel: Any = compiled(function, no_cpython_wrapper=True, **options)
-    kernel.__class__, kernel.twin = _Inlined, compiled(copy, **options)
+    kernel: Any = jit(function, no_cpython_wrapper=True, **options)
+    kernel.__class__, kernel.twin = _Inlined, jit(copy, **options)
     return cast(Function, kernel)
 
 
-def compiled_inner(function: Function) -> Function:
-    """`compiled`, for a part of a hot loop. It is inlined and may not allocate or return arrays.
+def jit_inline(function: Function) -> Function:
+    """`jit`, for a part of a hot loop. It is inlined and may not allocate or return arrays.
 
     Counting references to the arrays that it is passed would otherwise cost more than its work.
     """
     return inlined(function)
 
 
-def compiled_sums(function: Function) -> Function:
-    """`compiled_inner`, free to fuse multiplications and reorder sums, so that they vectorise."""
+def jit_sums(function: Function) -> Function:
+    """`jit_inline`, free to fuse multiplications and reorder sums, so that they vectorise."""
     return inlined(function, fastmath={"contract", "reassoc", "nsz"})
 
 

@@ -10,7 +10,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from lexevo.compiling import compiled, signed
+from lexevo.compiling import jit, signed
 from lexevo.errors import InputError
 
 Key = np.uint64
@@ -44,7 +44,7 @@ def generator(*names: str | int) -> np.random.Generator:
     return np.random.default_rng(int(stream(*names)))
 
 
-@compiled
+@jit
 def draw(key: Key, position: int) -> Key:
     """The 64 bits at a position of a stream (SplitMix64). They also serve as a substream's key."""
     bits = np.uint64(key) + np.uint64(position + 1) * _GOLDEN
@@ -53,20 +53,20 @@ def draw(key: Key, position: int) -> Key:
     return bits ^ (bits >> np.uint64(31))
 
 
-@compiled
+@jit
 def uniform(bits: Key) -> float:
     """A number in [0, 1)."""
     return signed(bits >> np.uint64(11)) * 2.0**-53
 
 
-@compiled
+@jit
 def below(bits: Key, limit: int) -> np.uint64:
     """A whole number in [0, limit), for a limit under 2³², from all 64 bits."""
     half, size = np.uint64(32), np.uint64(limit)
     return ((bits >> half) * size + (((bits & np.uint64(0xFFFFFFFF)) * size) >> half)) >> half
 
 
-@compiled
+@jit
 def substreams(key: Key, indices: np.ndarray) -> np.ndarray:
     keys = np.empty(len(indices), np.uint64)
     for i in range(len(indices)):
@@ -74,7 +74,7 @@ def substreams(key: Key, indices: np.ndarray) -> np.ndarray:
     return keys
 
 
-@compiled
+@jit
 def rounded_at_random(amount: float, key: Key) -> int:
     """A whole number next to `amount` whose expectation is `amount`."""
     whole = int(amount)

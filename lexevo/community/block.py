@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.typed import List
 
-from lexevo.compiling import compiled, compiled_inner, signed
+from lexevo.compiling import jit, jit_inline, signed
 from lexevo.languages.language import Language
 
 FACTS = np.dtype(
@@ -94,24 +94,24 @@ def listed(blocks: Sequence[Block]) -> Blocks:
     return together
 
 
-@compiled
+@jit
 def _list_of(block: Block) -> Any:
     blocks = List()
     blocks.append(block)
     return blocks
 
 
-@compiled
+@jit
 def _append(blocks: Any, block: Block) -> None:
     blocks.append(block)
 
 
-@compiled_inner
+@jit_inline
 def class_of(block: Block, code: int) -> int:
     return signed(np.uint32(code) & block.facts[0].class_mask)
 
 
-@compiled_inner
+@jit_inline
 def put_word(block: Block, speaker: int, concept: int, code: int) -> None:
     """The one way in which compiled code changes a word, so that no count goes stale."""
     block.words[concept, speaker] = code
@@ -120,7 +120,7 @@ def put_word(block: Block, speaker: int, concept: int, code: int) -> None:
         block.facts[0].classes_counted = False
 
 
-@compiled_inner
+@jit_inline
 def count_classes(block: Block, start: int, stop: int) -> None:
     """Fill in `class_counts` for the speakers between these positions."""
     words, counts = block.words, block.class_counts
@@ -144,7 +144,7 @@ def count_classes(block: Block, start: int, stop: int) -> None:
         counts[remainder, speaker] = left
 
 
-@compiled_inner
+@jit_inline
 def _count_class(
     words: np.ndarray, mask: Any, wanted: Any, first: Any, last: Any, totals: np.ndarray
 ) -> None:

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from lexevo.community.block import Block, Blocks
-from lexevo.compiling import compiled, compiled_inner, signed
+from lexevo.compiling import jit, jit_inline, signed
 from lexevo.randomness import draw, uniform
 
 FIRST_SERIAL, GENERATION, SALT = range(3)
@@ -23,7 +23,7 @@ FREE_ENTRIES = FORGET_EVERY + 1
 NO_WORDS = np.empty(0, np.int64)
 
 
-@compiled_inner
+@jit_inline
 def _entry(dates: np.ndarray, latest: np.ndarray, concept: int, serial: int) -> int:
     """The last entry that starts at or before this serial, or −1."""
     low, high = signed(0), signed(latest[concept].entries)
@@ -36,7 +36,7 @@ def _entry(dates: np.ndarray, latest: np.ndarray, concept: int, serial: int) -> 
     return low - 1
 
 
-@compiled_inner
+@jit_inline
 def date_of(block: Block, concept: int, code: int) -> tuple[int, int]:
     """A living word's generation of birth and its salt."""
     entry = _entry(block.dates, block.latest, concept, code >> block.facts[0].class_bits)
@@ -46,21 +46,21 @@ def date_of(block: Block, concept: int, code: int) -> tuple[int, int]:
     return signed(dates[concept, entry, GENERATION]), signed(dates[concept, entry, SALT])
 
 
-@compiled
+@jit
 def gumbel(concept: int, code: int, salt: int) -> float:
     """A word's standard Gumbel draw."""
     bits = draw(draw(np.uint64(salt), concept), code)
     return -math.log(-math.log(uniform(bits) + 2.0**-54 * (bits < np.uint64(2**63))))
 
 
-@compiled_inner
+@jit_inline
 def merit(block: Block, concept: int, code: int, born: int, salt: int) -> float:
     """What meaning and youth take off a word's score, apart from a term that all words share."""
     facts = block.facts[0]
     return facts.aptness * gumbel(concept, code, salt) + facts.obsolescence * born
 
 
-@compiled_inner
+@jit_inline
 def note_date(block: Block, concept: int, kept: bool) -> None:
     """Date the concept's last word, if it is `kept`. This has no branch on that coin toss."""
     latest, facts = block.latest[concept], block.facts[0]
@@ -75,7 +75,7 @@ def note_date(block: Block, concept: int, kept: bool) -> None:
     latest.dated_until = max(latest.dated_until, is_new * (facts.generation + 1))
 
 
-@compiled
+@jit
 def forget_dead_words(blocks: Blocks, kept: np.ndarray) -> bool:
     """Make room in each concept that has few free entries. True if some block needs a wider table.
 
@@ -93,7 +93,7 @@ def forget_dead_words(blocks: Blocks, kept: np.ndarray) -> bool:
     return crowded
 
 
-@compiled_inner
+@jit_inline
 def _drop_dead_entries(block: Block, concept: int, kept: np.ndarray) -> None:
     row, entries, previous = block.words[concept], block.dates[concept], signed(-1)
     for speaker in range(block.facts[0].size):
@@ -117,7 +117,7 @@ def _drop_dead_entries(block: Block, concept: int, kept: np.ndarray) -> None:
     block.latest[concept].entries = count
 
 
-@compiled_inner
+@jit_inline
 def _mark_living(block: Block, concept: int, code: int) -> None:
     """No generation reaches the top bit, so it can carry the mark."""
     entry = _entry(block.dates, block.latest, concept, code >> block.facts[0].class_bits)
@@ -125,7 +125,7 @@ def _mark_living(block: Block, concept: int, code: int) -> None:
         block.dates[concept, entry, GENERATION] |= 1 << 31
 
 
-@compiled
+@jit
 def dates_of(block: Block, keys: np.ndarray) -> np.ndarray:
     """A row of generation and salt for each key (concept << 32 | code) of a living word."""
     found = np.empty((len(keys), 2), np.int64)
@@ -134,7 +134,7 @@ def dates_of(block: Block, keys: np.ndarray) -> np.ndarray:
     return found
 
 
-@compiled
+@jit
 def gumbels(keys: np.ndarray, salts: np.ndarray) -> np.ndarray:
     draws = np.empty(len(keys))
     for i in range(len(keys)):
@@ -166,7 +166,7 @@ class CoiningDates:
         self.latest["entries"][concept] += 1
 
 
-@compiled
+@jit
 def date_in(alone: Blocks, concept: int, code: int) -> tuple[int, int]:
     """`date_of` for Python, which hands over a list far more quickly than a block."""
     return date_of(alone[0], concept, code)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lexevo.community.block import Block
-from lexevo.compiling import compiled, compiled_inner, signed
+from lexevo.compiling import jit, jit_inline, signed
 from lexevo.threads import in_shares
 
 # The rows of a comparison. Each sums over the disputed concepts, for each speaker: those who hold
@@ -25,7 +25,7 @@ def disputed_concepts(block: Block, threads: int) -> np.ndarray:
     return shares[0] if len(shares) == 1 else np.concatenate(shares)
 
 
-@compiled_inner
+@jit_inline
 def _differs(row: np.ndarray, start: int, length: int, word: np.uint32) -> bool:
     difference = np.uint32(0)
     for i in range(length):
@@ -33,7 +33,7 @@ def _differs(row: np.ndarray, start: int, length: int, word: np.uint32) -> bool:
     return bool(difference)
 
 
-@compiled
+@jit
 def _disputed_among(words: np.ndarray, size: int, first: int, last: int) -> np.ndarray:
     disputed, found = np.empty(last - first + 1, np.int64), 0
     for concept in range(first, last):
@@ -60,7 +60,7 @@ def compare(
     return sum(others, first)
 
 
-@compiled
+@jit
 def _compare(
     words: np.ndarray,
     traits: np.ndarray,
@@ -112,7 +112,7 @@ def _compare(
     return sums
 
 
-@compiled_inner
+@jit_inline
 def _find_runs(row: np.ndarray, starts: np.ndarray) -> int:
     """List where each run of speakers with one word starts, and the end. Gives their number."""
     starts[0], found = 0, np.uint64(1)
@@ -126,7 +126,7 @@ def _find_runs(row: np.ndarray, starts: np.ndarray) -> int:
     return signed(found)
 
 
-@compiled_inner
+@jit_inline
 def _count_factions(
     row: np.ndarray,
     starts: np.ndarray,
@@ -178,7 +178,7 @@ def _count_factions(
             agreed[group] += common[group] == sizes[group]
 
 
-@compiled_inner
+@jit_inline
 def _count_disagreements(
     words: np.ndarray,
     concepts: np.ndarray,

@@ -7,7 +7,7 @@ import numpy as np
 
 from lexevo.aliases import EVEN, alias_table, pick
 from lexevo.community.networks import Network
-from lexevo.compiling import compiled_inner, signed
+from lexevo.compiling import jit_inline, signed
 from lexevo.errors import InputError
 from lexevo.randomness import Key, below, draw
 
@@ -143,7 +143,7 @@ def _prestige(network: Network, name: str | None) -> np.ndarray:
     return values / values.max()
 
 
-@compiled_inner
+@jit_inline
 def _pick_other(aliases: np.ndarray, size: int, own: np.uint32, bits: Key) -> np.uint32:
     if len(aliases) == 0:
         other = np.uint32(below(bits, size - 1))
@@ -155,17 +155,17 @@ def _pick_other(aliases: np.ndarray, size: int, own: np.uint32, bits: Key) -> np
     return other
 
 
-@compiled_inner
+@jit_inline
 def speaker_of(pair: np.uint64) -> np.uint32:
     return np.uint32(pair)
 
 
-@compiled_inner
+@jit_inline
 def hearer_of(pair: np.uint64) -> np.uint32:
     return np.uint32(pair >> _HALF)
 
 
-@compiled_inner
+@jit_inline
 def draw_pairs(pairs: Pairs, key: Key, first: int, drawn: np.ndarray) -> None:
     """Fill in the pairs of a stream's encounters, from number `first` on."""
     method, size, arcs, aliases, partners, _ = pairs
@@ -192,7 +192,7 @@ def draw_pairs(pairs: Pairs, key: Key, first: int, drawn: np.ndarray) -> None:
         drawn[i] = one | other << _HALF if method == SPEAKER_FIRST else other | one << _HALF
 
 
-@compiled_inner
+@jit_inline
 def draw_teachers(teachers: Teachers, key: Key, children: np.ndarray, chosen: np.ndarray) -> None:
     """Fill in a teacher for each child. One who has nobody to listen to learns from the parent."""
     bounds, candidates, aliases, never_parent = teachers

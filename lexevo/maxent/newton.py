@@ -1,7 +1,7 @@
 """The one solver: Newton's method for a likelihood under a Gaussian prior, with a bound at zero.
 
 It runs as Python for a likelihood so large that its matrix products are the cost, so that fitting a
-file does not wait for Numba. `optimum.py` inlines it in a `@compiled` kernel for a speaker's small
+file does not wait for Numba. `optimum.py` inlines it in a `@jit` kernel for a speaker's small
 table. The two differ only in the first four functions here.
 """
 

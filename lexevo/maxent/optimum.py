@@ -8,7 +8,7 @@ import numpy as np
 from numba.extending import overload, register_jitable
 from numpy.typing import NDArray
 
-from lexevo.compiling import Function, compiled
+from lexevo.compiling import Function, jit
 from lexevo.maxent.grammar import ClassTable, Floats
 from lexevo.maxent.newton import (
     PARTS,
@@ -82,7 +82,7 @@ class _Likelihood(NamedTuple):
     factor: Floats
 
 
-@compiled
+@jit
 def _solve_rows(
     violations: Floats,
     log_masses: Floats,
@@ -112,7 +112,7 @@ def _solve_rows(
     return weights
 
 
-@compiled
+@jit
 def _first_occurrences(rows: NDArray[np.int64], slots: NDArray[np.int64]) -> NDArray[np.int64]:
     """The index of the first row equal to each, by a hash table of empty (−1) `slots`."""
     first = np.empty(len(rows), np.int64)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexevo.arithmetic import exponentiate
-from lexevo.compiling import compiled, compiled_inner, compiled_sums
+from lexevo.compiling import jit, jit_inline, jit_sums
 from lexevo.maxent.cells import Cells
 from lexevo.maxent.grammar import Floats
 from lexevo.maxent.newton import add_change_in_slopes, add_free_step, cost_at, differentiate
@@ -42,7 +42,7 @@ class Likelihood(NamedTuple):
     known: NDArray[np.bool_]
 
 
-@compiled
+@jit
 def new_likelihood(cells: Cells, size: int) -> Likelihood:
     terms = len(cells.columns)
     return Likelihood(
@@ -61,7 +61,7 @@ def new_likelihood(cells: Cells, size: int) -> Likelihood:
     )
 
 
-@compiled_sums
+@jit_sums
 def _sum_of_run(cells: Cells, run: int, values: Floats) -> float:
     total = 0.0
     for cell in range(cells.run_starts[run], cells.run_starts[run + 1]):
@@ -69,7 +69,7 @@ def _sum_of_run(cells: Cells, run: int, values: Floats) -> float:
     return total
 
 
-@compiled_sums
+@jit_sums
 def _sum(values: Floats) -> float:
     total = 0.0
     for k in range(len(values)):
@@ -77,7 +77,7 @@ def _sum(values: Floats) -> float:
     return total
 
 
-@compiled_inner
+@jit_inline
 def hear(likelihood: Likelihood, counts: Floats) -> None:
     """Take in a speaker's class counts, of which only the totals matter."""
     cells = likelihood.cells
@@ -117,7 +117,7 @@ def _cost(likelihood: Likelihood, weights: Floats) -> tuple[float, float]:
     return cost, 1e-12 * (magnitude + 1)
 
 
-@compiled_inner
+@jit_inline
 def find_gradient(likelihood: Likelihood) -> None:
     """Set `shares`, the terms' means and the `gradient`, at the weights of the last `cost_at`."""
     cells, by_term, by_tableau = likelihood.cells, likelihood.by_term, likelihood.by_tableau
@@ -137,7 +137,7 @@ def find_gradient(likelihood: Likelihood) -> None:
                     likelihood.gradient[position] += by_term[OBSERVED, term] - words * mean
 
 
-@compiled_inner
+@jit_inline
 def _find_curvature(likelihood: Likelihood) -> None:
     cells, products, curvature = likelihood.cells, likelihood.products, likelihood.curvature
     positions, means, by_tableau = (
@@ -186,7 +186,7 @@ def _derivatives(likelihood: Likelihood, weights: Floats, exactly: bool) -> bool
     return moved < _NEAR
 
 
-@compiled_sums
+@jit_sums
 def _dot(one: Floats, other: Floats, length: int) -> float:
     total = 0.0
     for j in range(np.uint64(length)):
@@ -200,7 +200,7 @@ def _change_in_slopes(likelihood: Likelihood, step: Floats, slopes: Floats) -> N
         slopes[j] += _dot(likelihood.curvature[j], step, len(step))
 
 
-@compiled_inner
+@jit_inline
 def _factorise(likelihood: Likelihood, precision: Floats, held: Floats) -> None:
     """Cholesky's factor, with the inverse of each pivot on the diagonal, and 0 if it is held."""
     factor = likelihood.factor

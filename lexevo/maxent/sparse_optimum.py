@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lexevo.compiling import compiled, compiled_inner
+from lexevo.compiling import jit, jit_inline
 from lexevo.maxent.cells import Cells
 from lexevo.maxent.grammar import Floats
 from lexevo.maxent.newton import VECTORS, cost_at, newton
@@ -21,7 +21,7 @@ from lexevo.maxent.sparse_likelihood import (
 _GAIN_TOLERANCE = 1e-9
 
 
-@compiled
+@jit
 def solve_rows(
     cells: Cells,
     counts: Floats,
@@ -62,7 +62,7 @@ def solve_rows(
             weights[row, j] = own[0, positions[j]] if positions[j] >= 0 else 0.0
 
 
-@compiled
+@jit
 def _best_candidate(likelihood: Likelihood, prices: Floats, lower: float) -> tuple[int, float]:
     """The constraint whose gain most exceeds its price, or −1, and a weight to start it from."""
     cells = likelihood.cells
@@ -82,7 +82,7 @@ def _best_candidate(likelihood: Likelihood, prices: Floats, lower: float) -> tup
     return best, max(-5.0, min(best_weight, 5.0))
 
 
-@compiled_inner
+@jit_inline
 def _gain(likelihood: Likelihood, terms: np.ndarray, lower: float) -> tuple[float, float]:
     """The most that one more weight could add to the log-likelihood, and that weight."""
     cells, weight, gain = likelihood.cells, 0.0, 0.0

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from lexevo.compiling import compiled
+from lexevo.compiling import jit
 from lexevo.maxent.grammar import Floats
 from lexevo.phonotactics.strings import Numbers, Strings
 from lexevo.threads import available_cores, in_shares
@@ -94,7 +94,7 @@ def count_violations(
     return met + csr_array(np.ones((len(ends), 1))) @ csr_array(strings.opening[None])
 
 
-@compiled
+@jit
 def _walk(targets: Numbers, kinds: Numbers, arcs: NDArray[np.intp]) -> NDArray[np.intp]:
     met, state = np.empty_like(arcs), targets[0, -1]
     for place, arc in enumerate(arcs):
@@ -102,7 +102,7 @@ def _walk(targets: Numbers, kinds: Numbers, arcs: NDArray[np.intp]) -> NDArray[n
     return met
 
 
-@compiled
+@jit
 def _sum_ahead(targets: Numbers, odds: Floats, ahead: Floats) -> None:
     ahead[-1] = odds[:, -1]
     for position in range(len(ahead) - 2, -1, -1):
@@ -114,7 +114,7 @@ def _sum_ahead(targets: Numbers, odds: Floats, ahead: Floats) -> None:
             ahead[position, state] = total
 
 
-@compiled
+@jit
 def _sum_behind(targets: Numbers, odds: Floats, behind: Floats) -> None:
     behind[0, 0] = 1
     for position in range(len(behind) - 1):
@@ -126,7 +126,7 @@ def _sum_behind(targets: Numbers, odds: Floats, behind: Floats) -> None:
                     then[targets[state, arc]] += here * odds[state, arc]
 
 
-@compiled
+@jit
 def _sum_uses(
     targets: Numbers, kinds: Numbers, odds: Floats, behind: Floats, ahead: Floats, uses: Floats
 ) -> None:
@@ -140,7 +140,7 @@ def _sum_uses(
         uses[kinds[state, -1]] += behind[state, 1:].sum() * odds[state, -1]
 
 
-@compiled
+@jit
 def _advance(
     targets: Numbers,
     kinds: Numbers,

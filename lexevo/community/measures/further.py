@@ -9,7 +9,7 @@ from lexevo.community.block import Block
 from lexevo.community.coining_dates import date_of, gumbel
 from lexevo.community.columns import Column
 from lexevo.community.population import Population
-from lexevo.compiling import compiled, signed
+from lexevo.compiling import jit, signed
 from lexevo.errors import InputError
 from lexevo.languages.phonologies.language import SHUFFLE_RATIO, WholePhonology
 
@@ -68,7 +68,7 @@ def shuffle_ratios(population: Population) -> dict[str, np.ndarray]:
 MEASURE_SETS = {HELD: possessions, "shuffle_ratios": shuffle_ratios}
 
 
-@compiled
+@jit
 def _mean_over_words(block: Block, of_gumbel: bool) -> np.ndarray:
     """Each speaker's mean of its words' Gumbel draws, or else of their generations of birth."""
     totals = np.zeros(block.facts[0].size)

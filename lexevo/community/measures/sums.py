@@ -13,7 +13,7 @@ from lexevo.community.block import Blocks, count_classes
 from lexevo.community.comparing import CONCEPTS, DISAGREEMENTS, GROUP_SHARERS, SHARERS
 from lexevo.community.phases.competition import score
 from lexevo.community.population import Population
-from lexevo.compiling import compiled
+from lexevo.compiling import jit
 from lexevo.languages.language import Language
 
 # The first columns of a row. The tallies of the lexicon and then the weights follow them.
@@ -40,7 +40,7 @@ def compare_speakers(population: Population) -> tuple[float, np.ndarray]:
     return consensus[0], consensus[1:]
 
 
-@compiled
+@jit
 def _note_comparison(
     traits: np.ndarray,
     concepts: int,
@@ -66,7 +66,7 @@ def _note_comparison(
         consensus[1 + group] = (agreed + sums[CONCEPTS, 1 + group]) / concepts
 
 
-@compiled
+@jit
 def add_up(blocks: Blocks, due: np.ndarray, by: int, sums: np.ndarray) -> None:
     """Add each speaker of the blocks that are `due` to the row of its block, group or position."""
     for index in range(len(blocks)):

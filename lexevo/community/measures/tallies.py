@@ -6,7 +6,7 @@ from lexevo.arithmetic import exponentiate, summed
 from lexevo.community.block import Block, class_of
 from lexevo.community.measures.sums import FIXED_COLUMNS, LEAK, PENALTY
 from lexevo.community.population import Population
-from lexevo.compiling import compiled, signed
+from lexevo.compiling import jit, signed
 from lexevo.languages.phonologies.language import WholePhonology
 from lexevo.maxent.sparse import ACROSS, BLIND, in_eights
 from lexevo.threads import in_shares
@@ -34,7 +34,7 @@ def speaker_sums(population: Population) -> np.ndarray:
     return sums
 
 
-@compiled
+@jit
 def _tally(
     block: Block,
     start: int,
@@ -67,7 +67,7 @@ def _tally(
             tallies[i, column] += tallies[i - 1, column]
 
 
-@compiled
+@jit
 def _judge(
     block: Block, start: int, marks: np.ndarray, contrast: np.ndarray, sums: np.ndarray
 ) -> None:

@@ -10,7 +10,7 @@ from lexevo.community.block import Block, Blocks
 from lexevo.community.phases.batch import Batch
 from lexevo.community.phases.competition import coin, tabulate_scores
 from lexevo.community.population import BUILT_IN, CompiledRules, Population
-from lexevo.compiling import compiled, compiled_inner, prefetch, signed
+from lexevo.compiling import jit, jit_inline, prefetch, signed
 from lexevo.randomness import below, draw, rounded_at_random
 
 # Ctrl-C is noticed only between calls of compiled code.
@@ -43,7 +43,7 @@ def _coin_words(
             state.agents[coiner].coin(concept)
 
 
-@compiled_inner
+@jit_inline
 def _fetch(block: Block, concept: int, coiner: int, sooner: int) -> None:
     """Start fetching what later coinages will touch, since they fall anywhere in memory."""
     prefetch(block.words, (concept, coiner))  # type: ignore[call-arg]
@@ -51,7 +51,7 @@ def _fetch(block: Block, concept: int, coiner: int, sooner: int) -> None:
     prefetch(block.dates, (sooner, block.latest[sooner].entries, np.uint32(0)))  # type: ignore[call-arg]
 
 
-@compiled
+@jit
 def _run_coinages(blocks: Blocks, own: Any, keys: np.ndarray, resuming: bool) -> tuple[int, int]:
     """Stops at a coinage by a speaker with a Python rule, and gives that speaker and concept."""
     outcome, own_keys = _DONE, np.empty(_DRAWN_AT_ONCE, np.uint64)

@@ -8,7 +8,7 @@ import numpy as np
 
 from lexevo.community.block import Block, Blocks, class_of, put_word
 from lexevo.community.coining_dates import date_of, merit, note_date
-from lexevo.compiling import compiled, compiled_inner, signed
+from lexevo.compiling import jit, jit_inline, signed
 from lexevo.errors import InputError
 from lexevo.maxent.sparse import ACROSS, WITHIN
 from lexevo.randomness import Key, below, draw, uniform
@@ -17,7 +17,7 @@ NO_WORD = -1
 _BITS_PER_NAT = 1 / math.log(2)
 
 
-@compiled_inner
+@jit_inline
 def grammar_score(block: Block, speaker: int, number: int) -> float:
     """h: the weighted sum of a class's violations."""
     total, weights = 0.0, block.weights
@@ -32,14 +32,14 @@ def grammar_score(block: Block, speaker: int, number: int) -> float:
     return total
 
 
-@compiled_inner
+@jit_inline
 def score(block: Block, speaker: int, number: int) -> float:
     if block.traits[speaker].own_score:
         return block.scores[speaker, number]
     return grammar_score(block, speaker, number)
 
 
-@compiled_inner
+@jit_inline
 def tabulate_scores(block: Block) -> None:
     facts = block.facts[0]
     facts.scores_tabulated = facts.grammars_hold_still and not len(block.marks)
@@ -49,7 +49,7 @@ def tabulate_scores(block: Block) -> None:
                 block.scores[speaker, number] = score(block, speaker, number)
 
 
-@compiled_inner
+@jit_inline
 def wins(handicap: float, bits: Key) -> bool:
     """True with chance 1 / (1 + e^handicap)."""
     chance, bits_of_odds = uniform(bits), max(-60.0, min(60.0, handicap * _BITS_PER_NAT))
@@ -63,7 +63,7 @@ def wins(handicap: float, bits: Key) -> bool:
     return chance * (1 + math.exp(handicap)) < 1
 
 
-@compiled_inner
+@jit_inline
 def living_merit(block: Block, concept: int, code: int) -> float:
     place = np.uint64((code >> block.facts[0].class_bits) & (block.merits.shape[1] - 1))
     known = block.merits[np.uint64(concept), place]
@@ -73,7 +73,7 @@ def living_merit(block: Block, concept: int, code: int) -> float:
     return known.merit
 
 
-@compiled_inner
+@jit_inline
 def adopts(
     block: Block, speaker: int, new: int, held: int, advantage: float, selection: float, bits: Key
 ) -> bool:
@@ -86,7 +86,7 @@ def adopts(
     return wins(selection * (handicap - advantage), bits) & (not block.traits[speaker].zealot)
 
 
-@compiled_inner
+@jit_inline
 def compete(block: Block, hearer: int, concept: int, word: int, bits: Key) -> bool:
     """Let a word that was heard compete with the hearer's own. True if it replaces it."""
     held, advantage = signed(block.words[concept, hearer]), 0.0
@@ -101,7 +101,7 @@ def compete(block: Block, hearer: int, concept: int, word: int, bits: Key) -> bo
     return adopted
 
 
-@compiled_inner
+@jit_inline
 def _next_code(block: Block, concept: int, number: int) -> int:
     serial, class_bits = signed(block.latest[concept].serial) + 1, block.facts[0].class_bits
     if serial >= 1 << (32 - class_bits):
@@ -111,7 +111,7 @@ def _next_code(block: Block, concept: int, number: int) -> int:
     return serial << class_bits | number
 
 
-@compiled_inner
+@jit_inline
 def new_word(block: Block, concept: int, number: int, coiner: int, kept: Any) -> int:
     """The code of a word that has never been used for this concept. A coiner of −1 is nobody."""
     code, facts = _next_code(block, concept, number), block.facts[0]
@@ -128,7 +128,7 @@ def new_word(block: Block, concept: int, number: int, coiner: int, kept: Any) ->
     return code
 
 
-@compiled
+@jit
 def new_words(block: Block, concepts: np.ndarray, numbers: np.ndarray, coiner: int) -> np.ndarray:
     codes = np.empty(len(concepts), np.uint32)
     for i in range(len(concepts)):
@@ -136,7 +136,7 @@ def new_words(block: Block, concepts: np.ndarray, numbers: np.ndarray, coiner: i
     return codes
 
 
-@compiled_inner
+@jit_inline
 def offer_coinage(block: Block, coiner: int, concept: int, key: Key) -> int:
     """Coin a word and let it compete with the coiner's own. Gives its code if it wins."""
     bits, number, facts = draw(key, signed(2)), signed(0), block.facts[0]
@@ -162,29 +162,29 @@ def offer_coinage(block: Block, coiner: int, concept: int, key: Key) -> int:
 
 # Python calls these two. A list is far quicker to hand over than a block, and a rule in Python may
 # have changed a weight since scores were tabulated.
-@compiled
+@jit
 def coin_once(alone: Blocks, coiner: int, concept: int, key: Key) -> int:
     alone[0].facts[0].scores_tabulated = False
     return offer_coinage(alone[0], coiner, concept, key)
 
 
-@compiled
+@jit
 def compete_once(alone: Blocks, hearer: int, concept: int, word: int, bits: Key) -> bool:
     block = alone[0]
     block.facts[0].scores_tabulated = False
     return compete(block, hearer, concept, word, bits)
 
 
-@compiled_inner
+@jit_inline
 def coin(block: Block, own: Any, coiner: int, concept: int, key: Key) -> None:
     offer_coinage(block, coiner, concept, key)
 
 
-@compiled_inner
+@jit_inline
 def hear(block: Block, own: Any, hearer: int, concept: int, word: int, bits: Key) -> None:
     compete(block, hearer, concept, word, bits)
 
 
-@compiled_inner
+@jit_inline
 def talk_to(block: Block, own: Any, speaker: int, hearer: int, concept: int, bits: Key) -> None:
     hear(block, own, hearer, concept, signed(block.words[concept, speaker]), bits)

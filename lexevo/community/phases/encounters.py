@@ -12,7 +12,7 @@ from lexevo.community.contacts import Pairs, draw_pairs, hearer_of, speaker_of
 from lexevo.community.phases.batch import Batch
 from lexevo.community.phases.competition import talk_to
 from lexevo.community.population import BUILT_IN, CompiledRules, Population
-from lexevo.compiling import compiled_inner, prefetch, signed
+from lexevo.compiling import jit_inline, prefetch, signed
 from lexevo.randomness import Key, draw, rounded_at_random, stream
 from lexevo.threads import in_shares
 
@@ -67,7 +67,7 @@ def _concept_by_concept(
     in_shares(work, encounters, threads=threads, nanoseconds=2 * encounters)
 
 
-@compiled_inner
+@jit_inline
 def _run_by_concept(
     block: Block,
     own: Any,
@@ -100,12 +100,12 @@ def _run_by_concept(
                 i = i if ACTS_ON_AGREEMENT else _next_dispute(row, drawn, i)
 
 
-@compiled_inner
+@jit_inline
 def _differ(row: np.ndarray, pair: np.uint64) -> bool:
     return row[speaker_of(pair)] != row[hearer_of(pair)]
 
 
-@compiled_inner
+@jit_inline
 def _next_dispute(row: np.ndarray, drawn: np.ndarray, i: np.uint64) -> np.uint64:
     """The first pair from `i` on who hold different words, or the end."""
     one, end = np.uint64(1), np.uint64(len(drawn))
@@ -170,13 +170,13 @@ def _run_in_python(
         )
 
 
-@compiled_inner
+@jit_inline
 def _draw_topics(topics: np.ndarray, concepts: int, key: Key, first: int, out: np.ndarray) -> None:
     for i in range(len(out)):
         out[i] = pick(topics, signed(0), concepts, draw(key, first + i))
 
 
-@compiled_inner
+@jit_inline
 def _run_listed(
     block: Block, own: Any, listed: np.ndarray, start: int, stop: int, key: Key
 ) -> None:

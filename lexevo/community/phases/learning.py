@@ -6,7 +6,7 @@ from lexevo.community.block import Blocks, count_classes
 from lexevo.community.phases.batch import Batch
 from lexevo.community.phases.counting import count_words
 from lexevo.community.population import Population
-from lexevo.compiling import compiled
+from lexevo.compiling import jit
 from lexevo.maxent.grammar import Grammar
 from lexevo.maxent.learners import COUNTS_AT_ONCE
 from lexevo.randomness import Key, draw, generator, substreams
@@ -141,7 +141,7 @@ def _sample(
         counts[rows] = rng.multinomial(sizes, words / totals[:, None])
 
 
-@compiled
+@jit
 def _count_tokens(
     words: np.ndarray, tokens: np.ndarray, class_mask: int, speakers: np.ndarray, heard: np.ndarray
 ) -> None:
@@ -160,7 +160,7 @@ def _count_tokens(
                 total[i] += weight if classes[i] == wanted else np.int32(0)
 
 
-@compiled
+@jit
 def _lessons(
     blocks: Blocks, keys: np.ndarray, numbers: np.ndarray, starts: np.ndarray, start: int, stop: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
@@ -198,7 +198,7 @@ def _lessons(
     return counts, own_keys, pupils, alike
 
 
-@compiled
+@jit
 def _store_weights(
     blocks: Blocks, pupils: np.ndarray, columns: np.ndarray, learned: np.ndarray
 ) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from lexevo.community.block import Block
 from lexevo.community.population import Population
-from lexevo.compiling import compiled_inner, signed
+from lexevo.compiling import jit_inline, signed
 from lexevo.errors import InputError
 from lexevo.randomness import Key, draw, stream
 
@@ -46,12 +46,12 @@ def step_speakers(population: Population) -> bool:
     return bool(rules or speakers)
 
 
-@compiled_inner
+@jit_inline
 def act(block: Block, own: Any, speaker: int, bits: Key) -> None:
     """Nothing. A compiled `step` or `score` takes its place."""
 
 
-@compiled_inner
+@jit_inline
 def for_each_speaker(block: Block, own: Any, key: Key) -> None:
     for speaker in range(block.facts[0].size):
         act(block, own, signed(speaker), draw(key, speaker))

@@ -10,7 +10,7 @@ from lexevo.community.phases.batch import Batch
 from lexevo.community.phases.learning import LEARN, ONLY_LISTEN, learn_grammars, learn_in_own_way
 from lexevo.community.population import Population
 from lexevo.community.speaker_settings import TEACHERS
-from lexevo.compiling import compiled, signed
+from lexevo.compiling import jit, signed
 from lexevo.randomness import Key, draw, stream
 from lexevo.threads import in_shares
 
@@ -46,7 +46,7 @@ def spread_ages(population: Population) -> None:
         state["born"][speakers] = -(steps * lifespan).astype(int)
 
 
-@compiled
+@jit
 def _succeed(blocks: Blocks) -> None:
     for index in range(len(blocks)):
         block = blocks[index]
@@ -83,7 +83,7 @@ def _inherit_words(population: Population, children: np.ndarray) -> None:
     in_shares(work, len(concepts), threads=population.threads, nanoseconds=cost)
 
 
-@compiled
+@jit
 def _inherit(
     block: Block,
     concepts: np.ndarray,

@@ -20,7 +20,7 @@ from lexevo.community.rules.functions import Functions
 from lexevo.community.rules.program import Kind, Program, Refusal, Value
 from lexevo.community.rules.statements import refusal
 from lexevo.community.speaker import Speaker
-from lexevo.compiling import compiled, compiled_inner, signed
+from lexevo.compiling import jit, jit_inline, signed
 from lexevo.errors import InputError
 
 # As in Python, and unlike in the built-in rules, division by zero raises.
@@ -152,7 +152,7 @@ def _with_globals(kernel: Any, replacements: Mapping[str, Any], suffix: str) -> 
         return kernel
     copy = FunctionType(function.__code__, function.__globals__ | changed)
     copy.__qualname__ = f"{function.__name__}_{suffix}"
-    return (compiled_inner if kernel.targetoptions.get("forceinline") else compiled)(copy)
+    return (jit_inline if kernel.targetoptions.get("forceinline") else jit)(copy)
 
 
 def _explained(error: Exception, places: Sequence[str]) -> InputError:

@@ -14,7 +14,7 @@ from numba.np.arrayobj import populate_array
 from lexevo.community.block import Block, class_of, put_word
 from lexevo.community.coining_dates import date_of, gumbel
 from lexevo.community.phases import competition
-from lexevo.compiling import compiled_inner, signed
+from lexevo.compiling import jit_inline, signed
 from lexevo.errors import InputError
 from lexevo.randomness import Key, below, draw, uniform
 
@@ -76,41 +76,41 @@ def empty_list(typing, capacity):  # type: ignore[no-untyped-def]
     return kind(capacity), emit
 
 
-@compiled_inner
+@jit_inline
 def next_bits(stream: Any) -> Key:
     stream[0] = draw(stream[0], signed(_UNUSED_DRAW))
     return stream[0]
 
 
-@compiled_inner
+@jit_inline
 def random(stream: Any) -> float:
     return uniform(next_bits(stream))
 
 
-@compiled_inner
+@jit_inline
 def random_between(stream: Any, low: float, high: float) -> float:
     return low + (high - low) * random(stream)
 
 
-@compiled_inner
+@jit_inline
 def random_integer(stream: Any, low: int, high: int) -> int:
     if not 0 < high - low <= _CODE:
         raise InputError("A compiled rule drew from an empty range or list, or one of over 2³².")
     return low + signed(below(next_bits(stream), high - low))
 
 
-@compiled_inner
+@jit_inline
 def random_exponential(stream: Any, scale: float) -> float:
     return -scale * math.log(1 - random(stream))
 
 
-@compiled_inner
+@jit_inline
 def random_normal(stream: Any, mean: float, spread: float) -> float:
     radius = math.sqrt(random_exponential(stream, 2.0))
     return mean + spread * radius * math.cos(2 * math.pi * random(stream))
 
 
-@compiled_inner
+@jit_inline
 def random_binomial(stream: Any, trials: int, chance: float) -> int:
     if trials < 0 or not 0 <= chance <= 1:
         raise ValueError("A compiled rule drew a binomial with n < 0, or p outside 0 to 1.")
@@ -120,7 +120,7 @@ def random_binomial(stream: Any, trials: int, chance: float) -> int:
     return successes
 
 
-@compiled_inner
+@jit_inline
 def random_poisson(stream: Any, mean: float) -> int:
     if not 0 <= mean < math.inf:
         raise ValueError("A compiled rule drew a Poisson number whose mean is not 0 or more.")
@@ -130,14 +130,14 @@ def random_poisson(stream: Any, mean: float) -> int:
     return events
 
 
-@compiled_inner
+@jit_inline
 def checked_choice(place: int, total: float, weights: int, items: int) -> int:
     if weights != items or not 0 < total < math.inf:
         raise ValueError("In a compiled rule, choices needs a weight for each item, not all zero.")
     return place
 
 
-@compiled_inner
+@jit_inline
 def in_domain(result: float) -> float:
     """Where Python's math raises, Numba's gives NaN or −inf."""
     if not result > -math.inf:
@@ -145,69 +145,69 @@ def in_domain(result: float) -> float:
     return result
 
 
-@compiled_inner
+@jit_inline
 def assigned(has_value: bool) -> bool:
     if not has_value:
         raise UnboundLocalError("A compiled rule used a variable that was not given a value.")
     return True
 
 
-@compiled_inner
+@jit_inline
 def declaring(block: Block, speaker: int, classes: tuple[int, ...]) -> int:
     if block.traits[speaker].speaker_class not in classes:
         raise AttributeError(LACKING)
     return speaker
 
 
-@compiled_inner
+@jit_inline
 def holder(places: np.ndarray, speaker: int) -> int:
     if places[speaker] < 0:
         raise AttributeError(LACKING)
     return places[speaker]
 
 
-@compiled_inner
+@jit_inline
 def entry_for(places: np.ndarray, name: int) -> int:
     if not 0 <= name < len(places) or places[name] < 0:
         raise KeyError("A compiled rule looked up a name that its dictionary lacks.")
     return places[name]
 
 
-@compiled_inner
+@jit_inline
 def class_named(block: Block, text: int) -> int:
     if not 0 <= text < len(block.classes):
         raise InputError("A compiled rule named a word class that does not exist.")
     return signed(text)
 
 
-@compiled_inner
+@jit_inline
 def second(first: Any, value: Any) -> Any:
     """Run the first expression for its effect."""
     return value
 
 
-@compiled_inner
+@jit_inline
 def present(value: int) -> int:
     if value < 0:
         raise InputError("A compiled rule used None as a word or a speaker.")
     return value
 
 
-@compiled_inner
+@jit_inline
 def position(index: int, length: int) -> int:
     if not -length <= index < length:
         raise IndexError("A compiled rule used an index that is out of range.")
     return signed(index + length if index < 0 else index)
 
 
-@compiled_inner
+@jit_inline
 def concept_number(block: Block, concept: int) -> int:
     if not 0 <= concept < len(block.words):
         raise InputError("A compiled rule used a concept that does not exist.")
     return signed(concept)
 
 
-@compiled_inner
+@jit_inline
 def whole(value: Any) -> int:
     if value != signed(value):
         raise InputError(
@@ -216,49 +216,49 @@ def whole(value: Any) -> int:
     return signed(value)
 
 
-@compiled_inner
+@jit_inline
 def truth_value(value: Any) -> bool:
     if value != 0 and value != 1:
         raise InputError("A compiled rule put a number where only True or False can go.")
     return value != 0
 
 
-@compiled_inner
+@jit_inline
 def finite(value: Any) -> float:
     if not math.isfinite(value):
         raise InputError("A score, a weight or a setting must be a finite number.")
     return float(value)
 
 
-@compiled_inner
+@jit_inline
 def word_of(block: Block, speaker: int, concept: int) -> int:
     return concept << 32 | signed(block.words[np.uint64(concept), np.uint64(speaker)])
 
 
-@compiled_inner
+@jit_inline
 def code_for(word: int, concept: int) -> int:
     if word >> 32 != concept:
         raise InputError("A compiled rule gave None, or a word for another concept.")
     return word & _CODE
 
 
-@compiled_inner
+@jit_inline
 def set_word(block: Block, speaker: int, concept: int, word: int) -> None:
     put_word(block, speaker, concept, code_for(word, concept))
 
 
-@compiled_inner
+@jit_inline
 def born(block: Block, word: int) -> int:
     return date_of(block, word >> 32, word & _CODE)[0]
 
 
-@compiled_inner
+@jit_inline
 def aptness(block: Block, word: int) -> float:
     salt = date_of(block, word >> 32, word & _CODE)[1]
     return block.facts[0].aptness * gumbel(word >> 32, word & _CODE, salt)
 
 
-@compiled_inner
+@jit_inline
 def violation_rate(block: Block, speaker: int) -> float:
     count = 0
     for concept in range(len(block.words)):
@@ -266,37 +266,37 @@ def violation_rate(block: Block, speaker: int) -> float:
     return count / len(block.words)
 
 
-@compiled_inner
+@jit_inline
 def compete(block: Block, stream: Any, speaker: int, concept: int, word: int) -> bool:
     code = code_for(word, concept)
     return competition.compete(block, speaker, concept, code, next_bits(stream))
 
 
-@compiled_inner
+@jit_inline
 def coin(block: Block, stream: Any, speaker: int, concept: int) -> int:
     code = competition.offer_coinage(block, speaker, concept, next_bits(stream))
     return code if code == competition.NO_WORD else concept << 32 | code
 
 
-@compiled_inner
+@jit_inline
 def new_word(block: Block, concept: int, number: int) -> int:
     if not block.classes[number].chance:
         raise InputError("A compiled rule asked for a word of a class that no compound can have.")
     return concept << 32 | competition.new_word(block, concept, number, signed(-1), np.bool_(True))
 
 
-@compiled_inner
+@jit_inline
 def tie_count(block: Block, starts: np.ndarray, speaker: int) -> int:
     """`starts` is empty in a complete network."""
     return starts[speaker + 1] - starts[speaker] if len(starts) else block.facts[0].size - 1
 
 
-@compiled_inner
+@jit_inline
 def tie(starts: np.ndarray, others: np.ndarray, speaker: int, index: int) -> int:
     return signed(others[starts[speaker] + index]) if len(starts) else index + (index >= speaker)
 
 
-@compiled_inner
+@jit_inline
 def list_length(words: np.ndarray) -> int:
     length = 0
     while length < len(words) and words[length] >= 0:
@@ -304,12 +304,12 @@ def list_length(words: np.ndarray) -> int:
     return length
 
 
-@compiled_inner
+@jit_inline
 def list_has(words: np.ndarray, index: int) -> bool:
     return index < len(words) and words[index] >= 0
 
 
-@compiled_inner
+@jit_inline
 def list_append(words: np.ndarray, word: int) -> int:
     length = list_length(words)
     if length == len(words):
@@ -318,14 +318,14 @@ def list_append(words: np.ndarray, word: int) -> int:
     return -1
 
 
-@compiled_inner
+@jit_inline
 def list_clear(words: np.ndarray) -> int:
     for index in range(list_length(words)):
         words[index] = -1
     return -1
 
 
-@compiled_inner
+@jit_inline
 def list_pop(words: np.ndarray, index: int) -> int:
     length = list_length(words)
     index = position(index, length)
@@ -336,7 +336,7 @@ def list_pop(words: np.ndarray, index: int) -> int:
     return word
 
 
-@compiled_inner
+@jit_inline
 def list_index(words: np.ndarray, word: int) -> int:
     for index in range(list_length(words)):
         if words[index] == word:
@@ -344,13 +344,13 @@ def list_index(words: np.ndarray, word: int) -> int:
     raise ValueError("A compiled rule looked for a word that is not in the list.")
 
 
-@compiled_inner
+@jit_inline
 def list_remove(words: np.ndarray, word: int) -> int:
     list_pop(words, list_index(words, word))
     return -1
 
 
-@compiled_inner
+@jit_inline
 def list_count(words: np.ndarray, word: int) -> int:
     count = 0
     for index in range(list_length(words)):
@@ -358,7 +358,7 @@ def list_count(words: np.ndarray, word: int) -> int:
     return count
 
 
-@compiled_inner
+@jit_inline
 def list_copy(words: np.ndarray, source: np.ndarray) -> int:
     length = list_length(source)
     if length > len(words):

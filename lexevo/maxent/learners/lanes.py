@@ -14,7 +14,7 @@ import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils, config
 
-from lexevo.compiling import compiled, signed
+from lexevo.compiling import jit, signed
 
 FLOAT, BITS = ir.FloatType(), ir.IntType(32)
 _LINE = 16
@@ -28,7 +28,7 @@ def native_lanes() -> int:
     return 16 if "+avx512f" in features else 8
 
 
-@compiled
+@jit
 def aligned_vectors(blocks: int, rows: int, lanes: int) -> np.ndarray:
     """Float32 zeros of this shape. Each vector lies in one cache line, so loads are quick."""
     room = np.zeros(blocks * rows * lanes + _LINE, np.float32)

@@ -13,7 +13,7 @@ import numpy as np
 
 from lexevo.aliases import fill_aliases, pick
 from lexevo.arithmetic import eight_summed, exponential_variate, exponentiate, summed
-from lexevo.compiling import compiled, compiled_inner, signed
+from lexevo.compiling import jit, jit_inline, signed
 from lexevo.maxent.grammar import Floats
 from lexevo.maxent.learners.lanes import aligned_vectors
 from lexevo.maxent.sparse import SparseTable, in_eights
@@ -87,7 +87,7 @@ class Proposals(NamedTuple):
     queue: np.ndarray
 
 
-@compiled
+@jit
 def new_proposals(layout: Layout) -> Proposals:
     tableaux, classes, shape = len(layout.bounds) - 1, len(layout.marks), layout.owners.shape
     return Proposals(
@@ -104,7 +104,7 @@ def new_proposals(layout: Layout) -> Proposals:
     )
 
 
-@compiled_inner
+@jit_inline
 def begin(layout: Layout, proposals: Proposals, key: Key, ceiling: float, anew: bool) -> None:
     """Start a pass under this ceiling. `anew`, forget the learner who came before."""
     for tableau in range(len(proposals.sources)):
@@ -116,7 +116,7 @@ def begin(layout: Layout, proposals: Proposals, key: Key, ceiling: float, anew: 
         _tabulate(layout, proposals, tableau)
 
 
-@compiled
+@jit
 def _tabulate(layout: Layout, proposals: Proposals, tableau: int) -> None:
     """Make the alias table of the mean weights since the last one, or else of the present ones."""
     source, start, stop = (
@@ -142,7 +142,7 @@ def _tabulate(layout: Layout, proposals: Proposals, tableau: int) -> None:
     source.next, source.used, source.looks = (tableau + 1) * _AT_ONCE, 0, 0
 
 
-@compiled_inner
+@jit_inline
 def look(layout: Layout, proposals: Proposals) -> None:
     """Add the present weights to their means, and replace a table that they have left behind."""
     lowest = np.float32(0)
@@ -160,7 +160,7 @@ def look(layout: Layout, proposals: Proposals) -> None:
                 _tabulate(layout, proposals, layout.owners[side, mark])
 
 
-@compiled
+@jit
 def _refill(layout: Layout, proposals: Proposals, tableau: int, floor: float) -> None:
     source, batch = proposals.sources[tableau], slice(tableau * _AT_ONCE, (tableau + 1) * _AT_ONCE)
     if source.used >= source.allowed:
@@ -182,7 +182,7 @@ def _refill(layout: Layout, proposals: Proposals, tableau: int, floor: float) ->
     source.used, source.position = source.used + _AT_ONCE, position + 2 * _AT_ONCE
 
 
-@compiled_inner
+@jit_inline
 def draw_class(layout: Layout, proposals: Proposals, tableau: int, side: int, floor: float) -> int:
     """A class from the present grammar. The ceiling, a log ratio, never sinks below `floor`."""
     source, rises = proposals.sources[np.uint64(tableau)], proposals.rises[np.uint64(side)]

@@ -18,7 +18,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from lexevo.compiling import compiled, compiled_inner, signed
+from lexevo.compiling import jit, jit_inline, signed
 from lexevo.maxent.learners.lanes import (
     BITS,
     FLOAT,
@@ -185,7 +185,7 @@ def _present(  # type: ignore[no-untyped-def]
     return types.void(rule_text, words, vectors, rates, weights, cumulative_counts, generator), emit
 
 
-@compiled_inner
+@jit_inline
 def _alike_from(counts: np.ndarray, first: int, most: int) -> tuple[int, int]:
     """How many learners from `first` on hear equally many words, and how many words those are."""
     seated, words = 0, -1
@@ -199,7 +199,7 @@ def _alike_from(counts: np.ndarray, first: int, most: int) -> tuple[int, int]:
     return seated, words
 
 
-@compiled_inner
+@jit_inline
 def _seat(
     counts: np.ndarray,
     key: Key,
@@ -217,7 +217,7 @@ def _seat(
         generator[part, lane] = draw(key, part) >> np.uint64(32)
 
 
-@compiled_inner
+@jit_inline
 def kept_share(plasticity: float, decay: float, prior: np.ndarray, words: int) -> np.float32:
     """What a step's decay leaves of a weight, given its constraint's row of the `prior`."""
     own_decay = plasticity / (2 * prior[1] ** 2 * words) if prior[1] < np.inf else decay
@@ -283,4 +283,4 @@ def kernel(rule: Rule) -> Callable[..., float]:
 
     # A cache file of its own, so that processes compiling different tables cannot swap them.
     train.__qualname__ = f"train_{hashlib.sha256(rule_text.encode()).hexdigest()[:16]}"
-    return compiled(train)
+    return jit(train)

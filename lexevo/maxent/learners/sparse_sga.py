@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from lexevo.compiling import compiled, compiled_inner, prefetch, signed
+from lexevo.compiling import jit, jit_inline, prefetch, signed
 from lexevo.maxent.grammar import Floats
 from lexevo.maxent.learners.lanes import Rows, aligned_vectors
 from lexevo.maxent.learners.proposals import (
@@ -59,7 +59,7 @@ def _move_weights(typing, chunk, state, heard, said, switches, under, rises):  #
     return types.void(chunk, state, heard, said, switches, under, rises), emit
 
 
-@compiled
+@jit
 def train(
     layout: Layout,
     counts: np.ndarray,
@@ -101,7 +101,7 @@ def train(
                 weights[row, column] = state[chunk, _WEIGHT + kind, lane]
 
 
-@compiled
+@jit
 def _listed(layout: Layout, counts: np.ndarray) -> np.ndarray:
     """Each word as its class, with its tableau in the high bits."""
     total = 0
@@ -116,7 +116,7 @@ def _listed(layout: Layout, counts: np.ndarray) -> np.ndarray:
     return words
 
 
-@compiled_inner
+@jit_inline
 def _start(layout: Layout, proposals: Proposals, state: np.ndarray, weights: Floats) -> None:
     for restriction in range(layout.places.shape[1]):
         chunk, lane = divmod(restriction + 1, LANES)
@@ -129,7 +129,7 @@ def _start(layout: Layout, proposals: Proposals, state: np.ndarray, weights: Flo
             proposals.rises[side, restriction + 1] = total
 
 
-@compiled_inner
+@jit_inline
 def _set_rates(
     places: np.ndarray,
     state: np.ndarray,
@@ -149,14 +149,14 @@ def _set_rates(
                 own[_PULL + kind, lane] = (1 - keep) * means[column]
 
 
-@compiled_inner
+@jit_inline
 def _shuffle(words: np.ndarray, key: Key) -> None:
     for i in range(np.uint64(len(words))):
         other = below(draw(key, signed(i)), signed(i) + 1)
         words[i], words[other] = words[other], words[i]
 
 
-@compiled_inner
+@jit_inline
 def _present(
     layout: Layout,
     proposals: Proposals,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lexevo.compiling import compiled
+from lexevo.compiling import jit
 from lexevo.maxent.grammar import Floats
 from lexevo.phonology.notation import EVERYTHING, Constraint
 from lexevo.phonotactics.induction.natural_classes import ANY_SEGMENT, NaturalClasses
@@ -240,7 +240,7 @@ class Tier:
         return found
 
 
-@compiled
+@jit
 def _estimate_gain(observed: float, expected: float, once: bool, ranking: Ranking) -> float:
     """Exact for a pattern that a word can have only `once`. Other counts are taken as Poisson."""
     if observed > ranking.ratio * expected or expected < 1e-9:
@@ -252,7 +252,7 @@ def _estimate_gain(observed: float, expected: float, once: bool, ranking: Rankin
     return gain + rest * np.log(rest / max(ranking.total - expected, 1e-9))
 
 
-@compiled
+@jit
 def _estimate_gains(
     observed: Floats, expected: Floats, once: NDArray[np.bool_], ranking: Ranking
 ) -> Floats:
@@ -262,7 +262,7 @@ def _estimate_gains(
     return gains
 
 
-@compiled
+@jit
 def _best_columns(
     observed: Floats,
     expected: Floats,

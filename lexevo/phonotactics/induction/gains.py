@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from lexevo.compiling import compiled
+from lexevo.compiling import jit
 from lexevo.maxent.grammar import Floats
 from lexevo.phonotactics.strings import Numbers, Strings
 
@@ -56,7 +56,7 @@ class Extension:
         return Strings(old.max_length, old.groups, self.targets, kinds, counts, opening)
 
 
-@compiled
+@jit
 def best_weight(
     chances: Floats, observed: float, total: float, precision: float
 ) -> tuple[float, float]:
@@ -74,7 +74,7 @@ def best_weight(
     return low, max(0.0, -weight * observed - total * np.log(mass) - precision * weight**2 / 2)
 
 
-@compiled
+@jit
 def _pair_states(old: Numbers, new: Numbers) -> tuple[Numbers, Numbers]:
     numbers = np.full((len(old), len(new)), -1, np.int32)
     pairs, count, done = np.zeros((numbers.size, 2), np.uint32), 1, 0
@@ -91,7 +91,7 @@ def _pair_states(old: Numbers, new: Numbers) -> tuple[Numbers, Numbers]:
     return targets[:count].copy(), pairs[:count].copy()
 
 
-@compiled
+@jit
 def _pair_kinds(
     old: Numbers, marks: Numbers, pairs: Numbers, old_kinds: int
 ) -> tuple[Numbers, NDArray[np.intp]]:
@@ -109,7 +109,7 @@ def _pair_kinds(
     return kinds, sources[:count]
 
 
-@compiled
+@jit
 def _odds_by_count(
     targets: Numbers, pairs: Numbers, odds: Floats, marks: Numbers, max_length: int, most: int
 ) -> Floats:

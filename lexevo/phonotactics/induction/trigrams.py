@@ -7,7 +7,7 @@ one more place, for nothing before the first edge, so that summing over it gives
 import numpy as np
 from numpy.typing import NDArray
 
-from lexevo.compiling import compiled
+from lexevo.compiling import jit
 from lexevo.maxent.grammar import Floats
 from lexevo.phonotactics.strings import Numbers
 from lexevo.phonotactics.sums import Sums
@@ -15,7 +15,7 @@ from lexevo.phonotactics.sums import Sums
 Places = NDArray[np.intp]  # Each symbol's place on the tier, or −1. The edge is last in both.
 
 
-@compiled
+@jit
 def observed_trigrams(symbols: NDArray[np.intp], frequencies: Floats, places: Places) -> Floats:
     """`symbols` has the words end to end, each closed by the edge."""
     edge = places[-1]
@@ -38,7 +38,7 @@ def expected_trigrams(sums: Sums, places: Places) -> Floats:
     return _join_halves(targets, sums.odds, sums.behind, following, places) / sums.total
 
 
-@compiled
+@jit
 def _odds_by_next_symbol(targets: Numbers, odds: Floats, ahead: Floats, places: Places) -> Floats:
     """The odds `ahead` of each position and state, split by the tier's next symbol."""
     size = places[-1] + 1
@@ -58,7 +58,7 @@ def _odds_by_next_symbol(targets: Numbers, odds: Floats, ahead: Floats, places: 
     return following
 
 
-@compiled
+@jit
 def _join_halves(
     targets: Numbers, odds: Floats, behind: Floats, following: Floats, places: Places
 ) -> Floats:

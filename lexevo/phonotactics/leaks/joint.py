@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lexevo.compiling import compiled
+from lexevo.compiling import jit
 from lexevo.phonology.cuts import CutCounts, Indices
 from lexevo.phonotactics.leaks.samples import Floats, Sample
 from lexevo.randomness import Key, below, draw
@@ -105,7 +105,7 @@ def draw_together(
     return totals
 
 
-@compiled
+@jit
 def _shuffle(
     key: Key,
     first_draw: int,
