@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from operator import methodcaller
 from typing import Any
 
-from lexevo.community.events import Borrow, Grow, Immigrate, OwnEvent
+from lexevo.community.events import Borrow
 from lexevo.community.networks import FAMILIES, is_generated, network_size
 from lexevo.community.networks.user_families import settings_taken
 from lexevo.languages.loading import load_language
+from lexevo.maxent.learners import LEARNER_OPTIONS, learners_that_read
 
 _ALWAYS_THE_SAME = ("single", "karate", "complete", "star", "ring", "lattice")
 
@@ -21,8 +23,7 @@ class _Situation:
     @cached_property
     def arrivals(self) -> bool:
         sequence = isinstance(self.settings.network, tuple)
-        kinds = Grow | Immigrate | OwnEvent
-        return sequence or any(isinstance(event, kinds) for event in self.settings.events)
+        return sequence or any(e.changes in ("arrivals", "anything") for e in self.settings.events)
 
     @cached_property
     def company(self) -> bool:
@@ -48,15 +49,8 @@ class _Situation:
     def coins(self) -> bool:
         return self.settings.coinages_in_all(1) > 0 and not self.settings.zealot
 
-    @property
-    def built_in_learner(self) -> bool:
-        return self.learns and not callable(self.settings.learner)
-
-    @property
-    def by_gradient(self) -> bool:
-        staged = self.settings.learner == "staged"
-        learner = self.settings.stage_learner if staged else self.settings.learner
-        return self.learns and learner in ("sga", "sga-printed")
+    def learns_with(self, key: str) -> bool:
+        return self.learns and self.settings.learner_reads(key)
 
     @property
     def uses_frequencies(self) -> bool:
@@ -81,19 +75,10 @@ _NEEDS: dict[str, tuple[str, Callable[[_Situation], Any]]] = {
     **dict.fromkeys(
         ("learner", "bottleneck", "learn_from", "monomorphemes"), (_LEARNING, lambda s: s.learns)
     ),
-    **dict.fromkeys(
-        ("mu", "sigma", "nonnegative"),
-        (f"a built-in learner and {_LEARNING}", lambda s: s.built_in_learner),
-    ),
-    "schedule": (f"sga or sga-printed, and {_LEARNING}", lambda s: s.by_gradient),
-    "stage_learner": (
-        f"learner = staged, and {_LEARNING}",
-        lambda s: s.learns and s.settings.learner == "staged",
-    ),
-    "boundary_cost": (
-        f"learner = selective, and {_LEARNING}",
-        lambda s: s.learns and s.settings.learner == "selective",
-    ),
+    **{
+        key: (f"{learners_that_read(key)}, and {_LEARNING}", methodcaller("learns_with", key))
+        for key in LEARNER_OPTIONS
+    },
     "frozen": ("births", lambda s: s.births),
     "turnover": ("leaving lifespan unset", lambda s: not s.settings.lifespan),
     "teachers": (

@@ -39,7 +39,7 @@ class LearningMethods(list[LearningMethod]):
         if (key := _key(values)) not in self._numbers:
             self.append(self.make(values))
             self._numbers[key] = len(self) - 1
-            self.ever_selective |= values["learner"] == "selective"
+            self.ever_selective |= self[-1].learner.selects_constraints
         return self._numbers[key]
 
     def keep_only(self, numbers: np.ndarray) -> None:

@@ -34,7 +34,6 @@ class Membership:
         self._model, self._population = model, population
         self.speaker_class = speaker_class
         self.next_label = population.size
-        self._following_network = False
         settings = population.settings
         self._group_rules = GroupRules(
             settings.groups, settings.group_by, population.group_names, model.first_network
@@ -74,8 +73,7 @@ class Membership:
                 "Speakers arrive and leave between generations, in an event or in step, and not "
                 "while others are learning, coining or talking."
             )
-        if not self._following_network:
-            self._model.timetable.check_size_may_change(self._population.generation)
+        self._model.timetable.check_size_may_change(self._population.generation)
 
     def require_room(self, count: int) -> None:
         state = self._population.columns
@@ -204,6 +202,7 @@ class Membership:
     def change_network(self, given: Any, *, resize: bool) -> None:
         """Match a new network's nodes by label. With `resize`, its nodes say who is present."""
         population = self._population
+        self._model.timetable.check_ties_may_change(population.generation)
         if not isinstance(given, Network):
             if not isinstance(given, nx.Graph):
                 raise InputError(
@@ -211,11 +210,7 @@ class Membership:
                 )
             given = build_network(NetworkSettings(network=given), 0)
         if resize and given.labels is not population.places.labels:
-            self._following_network = True
-            try:
-                self._follow_nodes(given)
-            finally:
-                self._following_network = False
+            self._follow_nodes(given)
         network = in_order_of(population.network, given)
         check_contacts(network, population.settings)
         population.places = ChangingNetwork(network)

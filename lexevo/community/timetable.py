@@ -12,6 +12,8 @@ class Timetable:
     def __init__(self, model: Any, population: Population) -> None:
         self._model, self._population = model, population
         self.networks = len(model.networks)
+        self._taking_next_network = False
+        self._happening: Event | None = None
 
     def check(self) -> None:
         """Refuse events that cannot work, as far as that can be known before they happen."""
@@ -25,27 +27,30 @@ class Timetable:
                     event.check(model)
                     if same_speakers:
                         event.check_speakers(model)
-                    self._check_against_networks(event)
-            same_speakers &= not event.changes_size
+                    if event.changes in ("arrivals", "departures"):
+                        self.check_size_may_change(event.generation)
+                    if event.changes == "ties":
+                        self.check_ties_may_change(event.generation, event)
+            same_speakers &= event.changes in ("state", "ties")
         check_contacts(population.network, population.settings)
         for stage in population.settings.stages()[1:]:
             check_settings(population, stage)
 
     def check_size_may_change(self, generation: int) -> None:
-        if generation + 1 < self.networks:
+        if generation + 1 < self.networks and not self._taking_next_network:
             raise InputError(
                 "The networks of the list or log say who is present, so the next one would undo "
                 "it. Give a list of networks whose nodes change, or let it happen from generation "
                 f"{self.networks - 1:,}, which has the last network."
             )
 
-    def _check_against_networks(self, event: Event) -> None:
-        if event.changes_size:
-            self.check_size_may_change(event.generation)
-        if event.changes_network and event.generation + 1 < self.networks and event.every != 1:
+    def check_ties_may_change(self, generation: int, event: Event | None = None) -> None:
+        event = event or self._happening
+        renewed = self._taking_next_network or (event and event.every == 1)
+        if generation + 1 < self.networks and not renewed:
             raise InputError(
                 "The next network of the list or log would undo it. Put the change into those "
-                "networks, or let it happen in every generation."
+                "networks, or let it happen in an event with every = 1."
             )
 
     @property
@@ -56,13 +61,22 @@ class Timetable:
         """True if anything may have happened."""
         model, population = self._model, self._population
         if 0 < population.generation < self.networks and population.size:
-            model.configure(network=model.networks[population.generation], resize=True)
+            self._taking_next_network = True
+            try:
+                model.configure(network=model.networks[population.generation], resize=True)
+            finally:
+                self._taking_next_network = False
         for number, event in enumerate(population.settings.events):
             if event.is_due(population.generation) and population.size:
                 self.happen(event, number)
         return not self.is_empty
 
     def happen(self, event: Event, number: int) -> None:
-        with event.named_in_errors():
-            event.check_speakers(self._model)
-            event.happen(self._model, self._population.generator("event", number))
+        # A user's event may apply others, which then recur as often as it does.
+        outer, self._happening = self._happening, self._happening or event
+        try:
+            with event.named_in_errors():
+                event.check_speakers(self._model)
+                event.happen(self._model, self._population.generator("event", number))
+        finally:
+            self._happening = outer

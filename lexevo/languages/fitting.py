@@ -28,8 +28,6 @@ def learn(
     sigma: "PerConstraint | None" = None,
     nonnegative: bool | None = None,
     learner: str | None = None,
-    stage_learner: str | None = None,
-    boundary_cost: float | None = None,
     runs: int = 1,
     seed: int | None = None,
     prior: FilePath | None = None,
@@ -38,7 +36,7 @@ def learn(
     tiers: FilePath | Mapping[str, str] | None = None,
     max_length: int | None = None,
     pairs: FilePath | None = None,
-    **reading: Any,
+    **options: Any,
 ) -> "Fit":
     """Learn constraint weights from a language, a tableau file or, with `features`, a word list.
 
@@ -55,8 +53,6 @@ def learn(
             have no prior, word lists have σ = 1, and a language has its learner's.
         nonnegative: Keep weights at 0 or above. By default only a language's may be negative.
         learner: For a language, the learner's name, as in the setting `learner`.
-        stage_learner: For the learner `staged`, as in the setting.
-        boundary_cost: For the learner `selective`, as in the setting.
         runs: For a language, how many times to learn it. The weights are their mean.
         seed: Decides those runs. One is drawn if none is given.
         prior: A file with a row of name, μ and σ for each constraint.
@@ -65,20 +61,16 @@ def learn(
         tiers: For a word list, a projections file or a mapping from names to classes.
         max_length: The length of the longest possible word, if not that of the longest given.
         pairs: The PairDistribution that holds the frequencies for a Praat OTGrammar.
-        **reading: `orthography`, `dictionary` and the other options of `read_words`.
+        **options: For a language, the learner's other settings, such as `schedule` or
+            `boundary_cost`. For a word list, the options of `read_words`, such as `orthography`.
 
     >>> learn("simplified-english", runs=100, seed=1).weights
     >>> learn("clusters.csv", sigma=10).predictions
     >>> learn("invented.txt", features="ipa", constraints=["*[-wb]", "*[-syl][-syl]"]).weights
     """
-    if unexpected := reading.keys() - _READING_OPTIONS:
-        raise TypeError(f"learn() got an unexpected keyword argument {min(unexpected)!r}")
-    reading = {name: value for name, value in reading.items() if value}
+    reading = {key: value for key, value in options.items() if key in _READING_OPTIONS and value}
+    of_learner = {key: value for key, value in options.items() if key not in _READING_OPTIONS}
     is_words = features is not None or bool(reading.keys() & {"orthography", "dictionary"})
-    if learner != "staged":
-        _refuse("applies to the learner staged", stage_learner=stage_learner)
-    if learner != "selective":
-        _refuse("applies to the learner selective", boundary_cost=boundary_cost)
     if is_words:
         _refuse("applies to Praat's tableaux", pairs=pairs)
     else:
@@ -86,10 +78,10 @@ def learn(
     if not is_words and _is_language(source):
         _refuse("applies to tableaux and word lists", prior=prior, pairs=pairs)
         settings = {"learner": learner, "mu": mu, "sigma": sigma, "nonnegative": nonnegative}
-        settings |= {"stage_learner": stage_learner, "boundary_cost": boundary_cost}
-        given = {key: value for key, value in settings.items() if value is not None}
+        given = {key: value for key, value in (settings | of_learner).items() if value is not None}
         return _learn_language(source, constraints, without, runs=runs, seed=seed, **given)
 
+    _refuse("is not an option for tableaux or word lists", **of_learner)
     _refuse(
         "applies to languages: tableaux and word lists get the exact optimum",
         learner=None if learner == "optimum" else learner,

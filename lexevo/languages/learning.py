@@ -11,7 +11,13 @@ from lexevo.languages.language import Language
 from lexevo.languages.loading import load_language
 from lexevo.maxent.fitting.fit import Fit
 from lexevo.maxent.fitting.tableaux import Tableaux
-from lexevo.maxent.learners import COUNTS_AT_ONCE, LearnerSettings, make_learner
+from lexevo.maxent.learners import (
+    COUNTS_AT_ONCE,
+    LEARNER_OPTIONS,
+    LearnerSettings,
+    learners_that_read,
+    make_learner,
+)
 from lexevo.maxent.sparse import SparseTable
 from lexevo.randomness import resolve_seed, stream, substreams
 from lexevo.threads import available_cores
@@ -28,7 +34,7 @@ def learn_language(
     seed: int | None = None,
     **learner_settings: Any,
 ) -> Fit:
-    """Learn a grammar `runs` times, with `learner`, `schedule`, `mu`, `sigma` and `nonnegative`.
+    """Learn a grammar `runs` times, with any of the `LearnerSettings`.
 
     >>> learn_language("simplified-english", runs=100, seed=1).weights["*pp"]
     """
@@ -36,6 +42,10 @@ def learn_language(
         raise InputError(f"runs must be a whole number from 1 to {MAX_RUNS:,}, not {runs!r}.")
     language, seed = load_language(language), resolve_seed(seed)
     settings = validate(LearnerSettings, learner_settings)
+    for key in LEARNER_OPTIONS:
+        given = getattr(settings, key) != LearnerSettings.model_fields[key].default
+        if given and not settings.learner_reads(key):
+            raise InputError(f"{key} has no effect without {learners_that_read(key)}.")
     learner = make_learner(
         language.table, language.constraint_set(constraints), settings, language.blind
     )

@@ -461,6 +461,35 @@ def test_nobody_arrives_or_leaves_while_the_next_network_would_undo_it(change):
     assert len(model.speakers) == size != 5
 
 
+def test_ties_do_not_change_while_the_next_network_would_undo_it():
+    def star(model, rng):
+        model.network = nx.star_graph(3)
+
+    settings = {"network": [nx.path_graph(4)] * 4, "generations": 2, **SMALL}
+    model = SpeechCommunity(**settings)
+    for change in (
+        lambda: star(model, None),
+        lambda: model.apply("reconnect", share=1),
+        lambda: finished(**settings, events=[at(1, star)]),
+    ):
+        with pytest.raises(InputError, match="list or log would undo it"):
+            change()
+    assert finished(**settings, events=[at(1, star, every=1)]).network.degrees().max() == 3
+
+
+def test_a_users_event_can_happen_beside_a_list_of_networks():
+    def convert(model, rng):
+        model.speaker_at(0).zealot = True
+
+    def remove(model, rng):
+        model.speaker_at(0).remove()
+
+    settings = {"network": [nx.path_graph(4)] * 4, "generations": 2, **SMALL}
+    assert finished(**settings, events=[at(1, convert)]).speaker_at(0).zealot
+    with pytest.raises(InputError, match="say who is present"):
+        finished(**settings, events=[at(1, remove)])
+
+
 def test_the_theory_says_that_it_takes_only_the_first_network():
     outside = lexevo.predict(network=[nx.complete_graph(4), nx.empty_graph(40)]).outside
     assert any("network changes" in reason for reason in outside)

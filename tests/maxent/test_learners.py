@@ -10,7 +10,7 @@ from lexevo.languages.learning import learn_language
 from lexevo.maxent.fitting.fit import Fit
 from lexevo.maxent.fitting.tableaux import Tableaux
 from lexevo.maxent.grammar import ClassTable
-from lexevo.maxent.learners import LearnerSettings, make_learner
+from lexevo.maxent.learners import LEARNER_OPTIONS, LEARNERS, LearnerSettings, make_learner
 from lexevo.maxent.prior import make_prior
 from tests.sampling import Z, assert_mean, assert_same_mean
 
@@ -151,6 +151,40 @@ def test_nonnegative_weights_still_leak(learner):
     learned = learn(learner=learner, nonnegative=True, runs=200)
     assert learned.runs.min() >= 0
     assert learned.grammar.scores["p+p"] > learned.grammar.scores["t+p"]
+
+
+OTHER_VALUES = {
+    "schedule": [(0.05, 0.01)],
+    "mu": -1,
+    "sigma": 0.5,
+    "nonnegative": True,
+    "stage_learner": "optimum",
+    "boundary_cost": 1e6,
+}
+SLOW_TO_COMPILE = dict.fromkeys(("sga", "sga-printed", "staged"), pytest.mark.slow)
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=SLOW_TO_COMPILE.get(name, ())) for name in LEARNERS]
+)
+def test_a_learner_does_what_it_declares(name):
+    def learned(key=1, **settings):
+        table, settings = ENGLISH.table, LearnerSettings(learner=name, **settings)
+        learner = make_learner(table, table.constraints, settings, ENGLISH.blind)
+        return learner.learn(np.array([ENGLISH.counts]), np.array([key], np.uint64), 1).tolist()
+
+    settings, usual = LearnerSettings(learner=name), learned()
+    followed = {key for key in LEARNER_OPTIONS if learned(**{key: OTHER_VALUES[key]}) != usual}
+    assert followed == set(filter(settings.learner_reads, LEARNER_OPTIONS))
+    assert (learned(key=2) == usual) == settings.last_learner_class.deterministic
+    assert name in LearnerSettings.model_fields["learner"].description
+
+
+def test_learn_takes_any_setting_that_its_learner_reads():
+    slow = lexevo.learn("simplified-english", schedule=[(1e-6, 0)], seed=1)
+    assert 0 < slow.weights["*pp"] < 0.01
+    with pytest.raises(lexevo.InputError, match="no effect without learner = sga or sga-printed"):
+        lexevo.learn("simplified-english", learner="optimum", schedule=[(1e-6, 0)])
 
 
 def test_a_users_learner_gets_the_counts_and_a_seeded_generator():

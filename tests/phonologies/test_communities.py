@@ -391,5 +391,5 @@ def test_learn_takes_the_settings_of_the_new_learners(language):
         lexevo.learn(language, learner="selective", boundary_cost=c).weights for c in (0, 1e6)
     )
     assert cheap["*geminate"] > 0 == dear["*geminate"]
-    with pytest.raises(lexevo.InputError, match="applies to the learner selective"):
+    with pytest.raises(lexevo.InputError, match="no effect without learner = selective"):
         lexevo.learn(language, boundary_cost=1)

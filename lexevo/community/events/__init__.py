@@ -10,7 +10,7 @@ from lexevo.community.events.ties import Join, Reconnect, Rewire, Split
 from lexevo.community.events.words import Borrow, Introduce
 from lexevo.errors import InputError, unknown
 
-__all__ = ["ACTIONS", "AnyEvent", "Borrow", "Event", "Grow", "Immigrate", "OwnEvent", "Set"]
+__all__ = ["ACTIONS", "AnyEvent", "Borrow", "Event", "Set"]
 
 _BUILT_IN = (
     Set,

@@ -16,8 +16,12 @@ Model = Any
 
 
 class Event(Checked):
-    changes_network: ClassVar[bool] = False
-    changes_size: ClassVar[bool] = False
+    """`changes` lets checks come sooner and reports skip work. The default is always safe.
+
+    With "state", the same speakers keep the same ties.
+    """
+
+    changes: ClassVar[Literal["state", "ties", "arrivals", "departures", "anything"]] = "anything"
 
     generation: int = Field(ge=0, description="It happens first thing in this generation.")
     every: int | None = Field(None, ge=1, description="It happens again at this interval.")
@@ -28,6 +32,11 @@ class Event(Checked):
         if self.until is not None and (self.every is None or self.until < self.generation):
             raise InputError("until needs every, and cannot come before generation.")
         return self
+
+    @property
+    def network_depends_on_state(self) -> bool:
+        """Whether what it does to the network may depend on speakers' words, grammars or ages."""
+        return self.changes != "state"
 
     def is_due(self, generation: int) -> bool:
         if generation <= self.generation or not self.every:
@@ -55,6 +64,8 @@ class Event(Checked):
 class Set(Event):
     """Change settings."""
 
+    changes = "state"
+
     action: Literal["set"]
     settings: dict[str, Any] = Field(description="The new values.")
     group: str | None = Field(None, description="Change them for this one of `groups` alone.")
@@ -70,8 +81,6 @@ class OwnEvent(Event):
     """The user's function, which is called with the model, a generator and any further keys."""
 
     model_config = ConfigDict(extra="allow")
-
-    changes_size: ClassVar[bool] = True
 
     action: Callable[..., Any]
 

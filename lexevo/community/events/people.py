@@ -1,6 +1,6 @@
 """Events in which speakers move, arrive or leave."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -16,6 +16,8 @@ from lexevo.errors import InputError
 
 class Migrate(Event):
     """Move speakers to other places in the network, with their words, grammars, ages and State."""
+
+    changes = "state"
 
     action: Literal["migrate"]
     count: int = Field(ge=0, description="How many speakers move.")
@@ -47,9 +49,6 @@ class Migrate(Event):
 
 
 class _OfSize(Event):
-    changes_network: ClassVar[bool] = True
-    changes_size: ClassVar[bool] = True
-
     count: int | None = Field(None, ge=0, le=MAX_NODES, description="The number of speakers.")
     share: float | None = Field(None)
     group: str | None = Field(None)
@@ -85,6 +84,8 @@ def _keep_complete(model: Model) -> bool:
 
 
 class _Arrival(_OfSize):
+    changes = "arrivals"
+
     share: float | None = Field(
         None, ge=0, le=1000, description="Their number as a share of the whole community, instead."
     )
@@ -106,6 +107,10 @@ class _Arrival(_OfSize):
         description="Ties for each newcomer. Unless set, it is the first network's mean degree, "
         "and a complete network stays complete.",
     )
+
+    @property
+    def network_depends_on_state(self) -> bool:
+        return False
 
     def check(self, model: Model) -> None:
         model.members(self.group), model.members(self.among)
@@ -198,6 +203,8 @@ class Immigrate(_Arrival):
 class Decline(_OfSize):
     """Remove speakers, with their ties. If nobody is left, the run ends."""
 
+    changes = "departures"
+
     action: Literal["decline"]
     share: Share | None = Field(
         None, description="Their number as a share of their group or of the community, instead."
@@ -206,6 +213,10 @@ class Decline(_OfSize):
     by: Literal["random", "age"] = Field(
         "random", description="Who leaves: speakers drawn at random, or the oldest (age)."
     )
+
+    @property
+    def network_depends_on_state(self) -> bool:
+        return self.by == "age"
 
     def happen(self, model: Model, rng: np.random.Generator) -> None:
         members = rng.permutation(model.members(self.group))

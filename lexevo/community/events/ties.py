@@ -1,6 +1,6 @@
 """Events that change who speaks to whom."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -14,7 +14,11 @@ _COMPARED_AT_ONCE = 4_000_000
 
 
 class _OfTies(Event):
-    changes_network: ClassVar[bool] = True
+    changes = "ties"
+
+    @property
+    def network_depends_on_state(self) -> bool:
+        return False
 
 
 class Rewire(_OfTies):
@@ -46,6 +50,10 @@ class Reconnect(_OfTies):
         description="Move a tie only if the speaker shares more words with the stranger than "
         "with the present partner.",
     )
+
+    @property
+    def network_depends_on_state(self) -> bool:
+        return self.follow_agreement
 
     def happen(self, model: Model, rng: np.random.Generator) -> None:
         words = model.population.words

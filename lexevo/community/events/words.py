@@ -13,6 +13,8 @@ from lexevo.maxent.learners import MAX_WORDS
 class Introduce(Event):
     """Give one speaker, or several, a new word."""
 
+    changes = "state"
+
     action: Literal["introduce"]
     word_class: str = Field(description="The word's class, such as p+p.")
     node: Any = Field(None, description="The label of the node that gets it, or a list of labels.")
@@ -50,6 +52,8 @@ class Introduce(Event):
 
 class Borrow(Event):
     """Add loans to the stock of monomorphemes, which later learners then hear."""
+
+    changes = "state"
 
     action: Literal["borrow"]
     count: int = Field(ge=0, le=MAX_WORDS, description="The number of loans.")

@@ -47,8 +47,9 @@ class _Cycle:
         self.learner.check_words(self.concepts + int(self._stock.sum()))
         self.start, self._chance = start[:across] / self.concepts, language.chance[:across]
         self._violations = language.table.restriction_counts[:across]
-        kind = settings.stage_learner if settings.learner == "staged" else settings.learner
-        self.smooth, self.exact = kind == "optimum", kind in ("optimum", "selective")
+        kind = settings.last_learner_class
+        self.exact = kind.deterministic
+        self.smooth = self.exact and not kind.selects_constraints
         self._earlier = np.zeros((1, len(names)))
 
     def at_boundary(self, weights: Floats) -> Floats:
@@ -107,7 +108,7 @@ def equilibrium(language: WholePhonology, settings: Settings, selection: Selecti
         doubts += ("The pull to the fixed point is too weak to find it precisely.",) * (not settled)
         if amplifies:
             doubts += ("Selection amplifies the grammar, so other fixed points may lie near.",)
-        if settings.learner == "selective" and cycle.rests_at_chance(shares):
+        if cycle.learner.selects_constraints and cycle.rests_at_chance(shares):
             doubts += ("A lexicon at chance is a fixed point too, and drift may carry runs there.",)
     tallies = language.tallies_of(cycle.concepts * shares[None])
     rate = language.violation_rates(tallies)

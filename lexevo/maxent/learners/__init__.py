@@ -5,12 +5,13 @@ from collections.abc import Collection, Mapping
 from lexevo.maxent.grammar import Table
 from lexevo.maxent.learners.base import (
     COUNTS_AT_ONCE,
+    LEARNER_OPTIONS,
     LEARNERS,
     MAX_WORDS,
     Learner,
     LearnerSettings,
     Mean,
-    UsersLearner,
+    learners_that_read,
 )
 from lexevo.maxent.learners.optimum import OptimalLearner, SelectiveLearner
 from lexevo.maxent.learners.sga import PrintedSga, Sga
@@ -19,15 +20,22 @@ from lexevo.maxent.learners.staged import StagedLearner
 __all__ = [
     "COUNTS_AT_ONCE",
     "LEARNERS",
+    "LEARNER_OPTIONS",
     "MAX_WORDS",
     "Learner",
     "LearnerSettings",
     "Mean",
+    "learners_that_read",
     "make_learner",
 ]
 
-LEARNERS.update({"sga": Sga, "sga-printed": PrintedSga, "optimum": OptimalLearner})
-LEARNERS.update({"staged": StagedLearner, "selective": SelectiveLearner})
+LEARNERS |= {
+    "sga": Sga,
+    "sga-printed": PrintedSga,
+    "optimum": OptimalLearner,
+    "staged": StagedLearner,
+    "selective": SelectiveLearner,
+}
 
 
 def make_learner(
@@ -40,5 +48,4 @@ def make_learner(
     for by_name in (settings.mu, settings.sigma):
         if isinstance(by_name, Mapping):
             table.columns(by_name)
-    kind = UsersLearner if callable(settings.learner) else LEARNERS[settings.learner]
-    return kind(table.select(constraints), settings, blind)
+    return settings.learner_class(table.select(constraints), settings, blind)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -18,6 +18,7 @@ MAX_WORDS = 2**24
 COUNTS_AT_ONCE = 2**22
 # By the name that the setting `learner` gives. The package fills it.
 LEARNERS: dict[str, type["Learner"]] = {}
+PRIOR_AND_BOUND = ("mu", "sigma", "nonnegative")
 
 Mean = Annotated[float, Field(ge=-1e6, le=1e6)]
 Spread = Annotated[float, Field(ge=1e-8, le=1e4)]
@@ -65,13 +66,44 @@ class LearnerSettings(Checked):
             raise unknown("learner", learner, LEARNERS)
         return learner
 
+    @property
+    def learner_class(self) -> type["Learner"]:
+        return UsersLearner if callable(self.learner) else LEARNERS[self.learner]
+
+    @property
+    def last_learner_class(self) -> type["Learner"]:
+        """The one that gives the final weights, which differs for a learner that has stages."""
+        kind = self.learner_class
+        return LEARNERS[self.stage_learner] if "stage_learner" in kind.reads else kind
+
+    def learner_reads(self, key: str) -> bool:
+        return key in self.learner_class.reads or key in self.last_learner_class.reads
+
+
+LEARNER_OPTIONS = tuple(key for key in LearnerSettings.model_fields if key != "learner")
+
+
+def learners_that_read(key: str) -> str:
+    """As in "learner = sga or sga-printed"."""
+    *others, last = (name for name, kind in LEARNERS.items() if key in kind.reads)
+    return "learner = " + f"{', '.join(others)} or " * bool(others) + last
+
 
 class Learner(ABC):
     """A way of learning, bound to one table, of whose constraints some are structure-`blind`.
 
-    Learners of equal `identity` are interchangeable.
+    Learners of equal `identity` are interchangeable. The rest of the package knows a learner only
+    by these attributes, and not by its name.
     """
 
+    # The sentence by which reports describe it.
+    summary: ClassVar[str] = ""
+    # The `LearnerSettings` that it follows. A user who sets another is told that it has no effect.
+    reads: ClassVar[tuple[str, ...]] = ()
+    # It needs no random stream, and takes counts that are not whole numbers.
+    deterministic: ClassVar[bool] = False
+    # It leaves some constraints at zero, so those that speakers hold are measured.
+    selects_constraints: ClassVar[bool] = False
     default_sigma = np.inf
 
     def __init__(self, table: Table, settings: LearnerSettings, blind: Collection[str]) -> None:

@@ -1,12 +1,13 @@
 """The learners that find the best weights exactly."""
 
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from lexevo.maxent.cells import Cells, cells_of
 from lexevo.maxent.grammar import ClassTable, Floats
-from lexevo.maxent.learners.base import Learner
+from lexevo.maxent.learners.base import PRIOR_AND_BOUND, Learner
 from lexevo.maxent.optimum import optimal_weights
 from lexevo.threads import in_shares
 
@@ -17,6 +18,9 @@ _FARTHEST_START = 30
 class OptimalLearner(Learner):
     """The exact maximum of the paper's equation 6."""
 
+    summary = "Learners find the best-fitting weights exactly."
+    reads: ClassVar[tuple[str, ...]] = PRIOR_AND_BOUND
+    deterministic = True
     default_sigma = 1.0
 
     def learn(self, counts: np.ndarray, keys: np.ndarray, threads: int) -> Floats:
@@ -72,6 +76,10 @@ class OptimalLearner(Learner):
 
 class SelectiveLearner(OptimalLearner):
     """A child who starts with no constraints, and takes up those whose gain exceeds their price."""
+
+    summary = "Each learner takes up only the constraints that explain enough of its words."
+    reads = (*PRIOR_AND_BOUND, "boundary_cost")
+    selects_constraints = True
 
     def learn(self, counts: np.ndarray, keys: np.ndarray, threads: int) -> Floats:
         return self.learn_around(counts, keys, threads, np.tile(self.prior.mu, (len(counts), 1)))

@@ -10,7 +10,7 @@ import numpy as np
 from lexevo.errors import InputError
 from lexevo.maxent.grammar import Floats, Table
 from lexevo.maxent.learners import sga_kernel
-from lexevo.maxent.learners.base import Learner, LearnerSettings
+from lexevo.maxent.learners.base import PRIOR_AND_BOUND, Learner, LearnerSettings
 from lexevo.maxent.learners.lanes import native_lanes
 from lexevo.maxent.sparse import SparseTable
 from lexevo.threads import in_shares
@@ -23,6 +23,7 @@ _MAX_SGA_SCORE = 2e6
 class Sga(Learner):
     """The rule that gives the paper's tables: only the weights that a word moves also decay."""
 
+    reads = (*PRIOR_AND_BOUND, "schedule")
     decay_always = False
     decay_factor = 1.0
 
@@ -163,5 +164,6 @@ class Sga(Learner):
 class PrintedSga(Sga):
     """The rule that the paper's text describes: every weight decays by 2αw after every word."""
 
+    summary = "Learners follow the update rule as the paper's text describes it."
     decay_always = True
     decay_factor = 2.0

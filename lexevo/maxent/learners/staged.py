@@ -6,7 +6,7 @@ import numpy as np
 
 from lexevo.errors import InputError
 from lexevo.maxent.grammar import Floats, Table
-from lexevo.maxent.learners.base import LEARNERS, Learner, LearnerSettings
+from lexevo.maxent.learners.base import PRIOR_AND_BOUND, Learner, LearnerSettings
 from lexevo.maxent.sparse import SparseTable
 
 
@@ -14,8 +14,11 @@ class StagedLearner(Learner):
     """It first learns the structure-blind constraints alone, from words without boundaries. It
     then learns all, from those weights, which also become its prior's means."""
 
+    summary = "Learners take the structure-blind constraints first, and then all of them."
+    reads = (*PRIOR_AND_BOUND, "stage_learner")
+
     def __init__(self, table: Table, settings: LearnerSettings, blind: Collection[str]) -> None:
-        kind = LEARNERS[settings.stage_learner]
+        kind = settings.last_learner_class
         self.default_sigma = kind.default_sigma
         super().__init__(table, settings, blind)
         if not (early := [name for name in table.constraints if name in blind]):

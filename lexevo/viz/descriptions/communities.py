@@ -9,6 +9,7 @@ from lexevo.community.networks.settings import DEFAULT_DEGREE
 from lexevo.community.serialization import as_json
 from lexevo.community.settings import Settings
 from lexevo.community.speaker_settings import SpeakerSettings
+from lexevo.maxent.learners import LEARNERS
 from lexevo.viz.descriptions.phrases import assignments, listed, value_text
 
 MODEL = (
@@ -36,12 +37,6 @@ _CONSTRAINTS = {
     "others that do not (structure-blind).",
     "sensitive": "Learners have only constraints that see boundaries (structure-sensitive).",
     "blind": "Learners have only constraints that ignore boundaries (structure-blind).",
-}
-_LEARNERS = {
-    "sga-printed": "Learners follow the update rule as the paper's text describes it.",
-    "optimum": "Learners find the best-fitting weights exactly.",
-    "staged": "Learners take the structure-blind constraints first, and then all of them.",
-    "selective": "Each learner takes up only the constraints that explain enough of its words.",
 }
 
 
@@ -97,7 +92,7 @@ def describe_speakers(settings: Any, unknown: Collection[str] = ()) -> str:
     chosen = f"Learners have only the constraints {listed(constraints)}."
     sentences = {
         "constraints": _CONSTRAINTS[constraints] if isinstance(constraints, str) else chosen,
-        "learner": _LEARNERS.get(learner, "")
+        "learner": LEARNERS[learner].summary
         if isinstance(learner, str)
         else f"Speakers learn by the function {value_text(learner)}.",
     }

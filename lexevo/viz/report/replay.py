@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lexevo.community.events import Event
+from lexevo.community.events import ACTIONS
 from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import Network
 from lexevo.community.serialization import functions_in
@@ -53,18 +53,10 @@ def _first_change(study: Study, run: int) -> float:
     # Results of an earlier version have no window.
     if isinstance(record["network"], list) or record.get("window"):
         return 1
-    keeping = ("set", "migrate", "introduce", "borrow", "branch")
+    changing = [action for action, kind in ACTIONS.items() if kind.changes != "state"]
     point = study.info["runs"][run]["point"]
     events = (event.record for event in study.timeline if point in event.points)
-    changing = (e for e in events if isinstance(e["action"], str))
-    return min((e["generation"] for e in changing if e["action"] not in keeping), default=math.inf)
-
-
-def _needs_generations(event: Event) -> bool:
-    """Whether what it does to the network depends on speakers' words or ages."""
-    if getattr(event, "action", None) == "decline":
-        return getattr(event, "by", None) == "age"
-    return getattr(event, "follow_agreement", False)
+    return min((e["generation"] for e in events if e["action"] in changing), default=math.inf)
 
 
 def _replay(study: Study, run: int, frames: list[pd.DataFrame]) -> Iterator[tuple[int, Network]]:
@@ -80,7 +72,7 @@ def _replay(study: Study, run: int, frames: list[pd.DataFrame]) -> Iterator[tupl
     # Each event has a random stream of its own, so most can be repeated without the generations.
     # No rate can then confirm the links, so this needs the very code that made the results.
     events_only = study.info.get("lexevo_source") == LEXEVO_SOURCE
-    events_only &= not any(map(_needs_generations, settings.events))
+    events_only &= not any(event.network_depends_on_state for event in settings.events)
     start, latest, edges = model.generation, model.network, 0
     for frame in (frame for frame in frames if _generation(frame) >= start):
         time = _generation(frame)
