@@ -1,5 +1,6 @@
 """`run` and `sweep`: the experiments, with their report."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from dataclasses import replace
 from inspect import signature
@@ -10,6 +11,7 @@ import pandas as pd
 from lexevo.community.model import SpeakerClasses, SpeechCommunity
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError
+from lexevo.experiments.design.keys import replaces
 from lexevo.experiments.design.points import CLASSES, REPORTERS
 from lexevo.experiments.design.scenarios import Scenario, load_scenario
 from lexevo.experiments.engine import conduct
@@ -137,13 +139,18 @@ def design_of(
     if points is not None and not (points := list(points)):
         raise InputError("points is empty. Give one point or more.")
     loaded = load_scenario(scenario, settings, start=start)
+    varied = loaded.vary | {
+        key: list(values) if isinstance(values, _ONE_OFF) else values
+        for key, values in (vary or {}).items()
+    }
+    for (key, values), part in itertools.product(varied.items(), settings):
+        if part.startswith(f"{key}.") and isinstance(values, Iterable):
+            listed = values.values() if isinstance(values, Mapping) else values
+            if any(replaces(key, value, part) for value in listed):
+                raise InputError(f"{part} is set, but each value of the varied {key} replaces it.")
     return replace(
         loaded,
-        vary=loaded.vary
-        | {
-            key: list(values) if isinstance(values, _ONE_OFF) else values
-            for key, values in (vary or {}).items()
-        },
+        vary=varied,
         points=loaded.points if points is None else points,  # type: ignore[arg-type]
         labels=[*loaded.labels, *([labels] if isinstance(labels, str) else labels)],
         seed=loaded.seed if seed is None else seed,

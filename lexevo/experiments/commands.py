@@ -116,7 +116,7 @@ def command_for(scenario: Scenario, points: Sequence[Point], seed: int) -> str:
     elif scenario.file is None and scenario.name in SCENARIOS:
         base = SCENARIOS[scenario.name]
         words.append(scenario.name)
-    changed = {k: v for k, v in as_json(scenario.values).items() if k not in base or base[k] != v}
+    changed = {k: v for k, v in as_json(scenario.given).items() if k not in base or base[k] != v}
     given = [changed, as_json(scenario.vary), as_json(scenario.points)]
     if (
         any(point.code for point in points)

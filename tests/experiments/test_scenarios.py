@@ -12,7 +12,8 @@ from lexevo.experiments.commands import (
     parse_variations,
     write_value,
 )
-from lexevo.experiments.design.scenarios import assign, load_scenario
+from lexevo.experiments.design.keys import assign, nested
+from lexevo.experiments.design.scenarios import load_scenario
 
 SCENARIO = """\
 description = "A ring with a deaf minority"
@@ -91,11 +92,80 @@ def test_a_wrong_file_is_refused(tmp_path, text, message):
 
 def test_dotted_keys_reach_into_lists_and_leave_the_original():
     values = {"events": [{"generation": 1, "action": "rewire"}], "coinages": 5}
-    changed = assign(values, {"events.0.generation": 9, "coinages_per_speaker": 2})
+    changed = nested(assign(values, {"events.0.generation": 9, "coinages_per_speaker": 2}))
     assert changed == {"events": [{"generation": 9, "action": "rewire"}], "coinages_per_speaker": 2}
     assert values["events"][0]["generation"] == 1
     with pytest.raises(lexevo.InputError, match="position"):
-        assign(values, {"events.1.generation": 9})
+        nested(assign(values, {"events.1.generation": 9}))
+
+
+CONSTRAINTS = lexevo.load_language("simplified-english").table.constraints
+
+
+def prior(rest, **own):
+    return dict.fromkeys(CONSTRAINTS, rest) | {f"*{name}": value for name, value in own.items()}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("key", ["sigma", "mu"])
+def test_a_number_holds_for_the_constraints_that_no_dotted_key_names(key, order, tmp_path):
+    given = dict([(key, 0.05), (f"{key}.*pp", 2)][::order])
+    assert getattr(load_scenario(None, given).settings, key) == prior(0.05, pp=2)
+    first, second = (dict([each]) for each in given.items())
+    assert getattr(load_scenario(load_scenario(None, first), second).settings, key) == prior(
+        0.05, pp=2
+    )
+    (tmp_path / "own.toml").write_text(f"{key} = 0.05")
+    from_file = load_scenario(tmp_path / "own.toml", {f"{key}.*pp": 2})
+    assert getattr(from_file.settings, key) == prior(0.05, pp=2)
+
+
+def test_a_number_and_a_dotted_key_are_both_in_force_when_either_is_varied():
+    common = {"learner": "optimum", "generations": 0, "seed": 1}
+    meant = lexevo.run(sigma=prior(0.05, pp=2), **common).final.filter(like="weight_")
+    by_whole = lexevo.sweep(vary={"sigma": [0.05, 0.5]}, **{"sigma.*pp": 2}, **common)
+    by_part = lexevo.sweep(vary={"sigma.*pp": [2, 3]}, sigma=0.05, **common)
+    for results in (by_whole, by_part):
+        assert results.final[meant.columns].iloc[0].tolist() == pytest.approx(
+            meant.iloc[0].tolist()
+        )
+    assert by_whole.final["sigma"].tolist() == [0.05, 0.5]
+    assert "--set 'sigma.*pp=2'" in by_whole.command
+
+
+def test_a_groups_dotted_prior_starts_from_the_communitys():
+    given = {"groups.a.sigma.*pp": 2, "groups.a.size": 1, "sigma.*tp": 3, "sigma": 0.05}
+    assert load_scenario(None, given).settings.groups["a"].sigma == prior(0.05, pp=2, tp=3)
+    given["groups.a.sigma"] = 0.5
+    assert load_scenario(None, given).settings.groups["a"].sigma == prior(0.5, pp=2)
+
+
+def test_a_part_outranks_its_whole_and_groups_keep_their_order():
+    given = {"groups.b.size": 2, "groups.a": {"size": 3}, "groups.b": {"size": 1, "zealot": True}}
+    groups = load_scenario(None, given).values["groups"]
+    assert list(groups.items()) == [("b", {"size": 2, "zealot": True}), ("a", {"size": 3})]
+    assert load_scenario(load_scenario(None, given), {"groups": None}).settings.groups == {}
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"network": "ring", "network.size": 3}, "network = 'ring' has no parts"),
+        ({"sigma": "wide", "sigma.*pp": 3}, "a number or a table"),
+        ({"weights.*pp": 1, "vary": {"weights": [{}, {"*tp": 1}]}}, "varied weights replaces it"),
+        (
+            {
+                "sigma": 0.05,
+                "events": [{"generation": 1, "action": "set", "settings": {}}],
+                "events.0.settings.sigma.*pp": 1,
+            },
+            "Give events.0.settings.sigma too",
+        ),
+    ],
+)
+def test_a_dotted_key_that_would_lose_something_is_refused(given, message):
+    with pytest.raises(lexevo.InputError, match=message):
+        lexevo.sweep(**given)
 
 
 def test_command_line_values():
@@ -115,13 +185,14 @@ def test_command_line_values():
 
 
 plain = st.none() | st.booleans() | st.integers() | st.floats(-1e30, 1e30) | st.text()
-nested = st.recursive(
+structured = st.recursive(
     plain, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=4
 )
 
 
 @given(
-    st.lists(nested, min_size=1, max_size=3), st.sampled_from(["mu", "condition", "groups.a.value"])
+    st.lists(structured, min_size=1, max_size=3),
+    st.sampled_from(["mu", "condition", "groups.a.value"]),
 )
 def test_any_value_survives_the_command_line(values, key):
     assume(key == "mu" or None not in values)

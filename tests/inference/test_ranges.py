@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lexevo
-from lexevo.experiments.inference.ranges import Range, read_range, read_ranges
+from lexevo.experiments.inference.ranges import Range, middle_settings, read_range, read_ranges
 
 GROUPS = {"groups": {"few": {"size": 3}}, "network": "karate"}
 EVENTS = {"events": [{"action": "set", "generation": 5, "settings": {"turnover": 0.5}}]}
@@ -78,6 +78,26 @@ def test_settings_of_whole_numbers_are_recognised(key, settings, integer):
     free = {"mu": "0..1", key: "2..9"}
     ranges = read_ranges(free, lexevo.load_scenario(None, settings))
     assert [span.integer for span in ranges] == [False, integer]
+
+
+@pytest.mark.parametrize(
+    ("free", "fixed"),
+    [
+        ({"sigma.*pp": "1..3"}, {"sigma": 0.5}),
+        ({"sigma": "0.25..0.75"}, {"sigma.*pp": 2}),
+        ({"sigma.*pp": "1..3", "sigma": "0.25..0.75"}, {}),
+    ],
+)
+def test_a_number_for_all_constraints_and_one_by_name_may_each_be_free(free, fixed):
+    scenario = lexevo.load_scenario(None, fixed)
+    sigmas = middle_settings(read_ranges(free, scenario), scenario).sigma
+    assert sigmas.pop("*pp") == 2
+    assert list(sigmas.values()) == [0.5] * 5
+
+
+def test_a_free_number_does_not_replace_a_table():
+    with pytest.raises(lexevo.InputError, match=r"such as sigma\.\*pp"):
+        read_ranges({"sigma": "1..2"}, lexevo.load_scenario(None, {"sigma": {"*pp": 0.1}}))
 
 
 @pytest.mark.parametrize(("network", "step"), [("small-world", 2), ("random", 0)])

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +34,9 @@ from lexevo.community.serialization import (
 from lexevo.community.settings import Settings
 from lexevo.community.speaker import Speaker
 from lexevo.errors import InputError, unknown
+from lexevo.experiments.design.keys import assign, look_up, nested
 from lexevo.experiments.design.model_classes import own_settings
-from lexevo.experiments.design.scenarios import Scenario, assign, look_up
+from lexevo.experiments.design.scenarios import Scenario
 from lexevo.experiments.design.users_code import Fingerprint, code_in, fingerprint
 from lexevo.files.ledger import file_hash
 from lexevo.files.paths import FilePath, file_of
@@ -216,12 +218,18 @@ class _PointMaker:
         }
         code = CLASSES | dict(self._code) | {k: changes.pop(k) for k in CLASSES if k in changes}
         _check_model_class(code["model_class"])
-        values = assign(self._scenario.values, changes) | of_class
-        settings = validate(Settings, values, source=self._scenario.file)
+        keys = assign(self._scenario.given, changes)
+        settings = validate(Settings, nested(keys) | of_class, source=self._scenario.file)
         record = as_json(settings)
         size = network_size(settings)
         shown = record | {"speakers": size} | as_json({key: code[key] for key in CLASSES})
-        cells = {key: _cell(labels.get(key, look_up(shown, key))) for key in self._varied}
+        # A number for all constraints is shown as such, even where some have their own.
+        numbers = {
+            key: float(keys[key]) for key in self._varied if _became_a_table(key, keys, shown)
+        }
+        cells = {
+            key: _cell((labels | numbers).get(key, look_up(shown, key))) for key in self._varied
+        }
 
         portable, hashes = self._inputs(settings)
         # Defaults stay out, so that a release with a new setting leaves seeds as they were.
@@ -297,6 +305,10 @@ class _PointMaker:
                 portable = networks if len(networks) > 1 else networks[0]
                 self._networks[key] = portable, sequence_digest(networks)[:16]
         return self._networks[key]
+
+
+def _became_a_table(key: str, given: Mapping[str, Any], shown: Mapping[str, Any]) -> bool:
+    return isinstance(given.get(key), Real) and isinstance(look_up(shown, key), Mapping)
 
 
 def _absolute(source: Any, found: list[str]) -> Any:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, StrictBool, StrictInt
+from pydantic import Field, StrictBool, StrictInt
 
 from lexevo.community.checkpoints.files import Checkpoint
 from lexevo.community.networks import FAMILIES
 from lexevo.community.serialization import functions_in
 from lexevo.community.settings import Settings
 from lexevo.errors import InputError, unknown
+from lexevo.experiments.design.keys import assign, nested
 from lexevo.files.paths import file_of
 from lexevo.files.reading import FilePath, read_toml
 from lexevo.files.writing import full_path
@@ -24,7 +25,6 @@ SCENARIOS: dict[str, dict[str, Any]] = {
     "village": {"network": "karate", "generations": 300},
     "village-with-meaning": {"network": "karate", "aptness": 1, "generations": 3000},
 }
-_RIVALS = {"coinages": "coinages_per_speaker", "coinages_per_speaker": "coinages"}
 
 
 class _Design(Checked):
@@ -43,11 +43,12 @@ class _Design(Checked):
 
 @dataclass(frozen=True)
 class Scenario:
-    """`values` are the settings as given, and `settings` all of them, checked. With a `start`,
-    runs branch from that checkpoint, whose settings are among the `values`."""
+    """`given` has the settings by their keys, which may be dotted. `values` has each part in its
+    place, and `settings` has all of them, checked. With a `start`, runs branch from that
+    checkpoint, whose settings are among those `given`."""
 
     name: str
-    values: dict[str, Any]
+    given: dict[str, Any]
     file: Path | None = None
     start: Path | None = None
     description: str = ""
@@ -58,6 +59,10 @@ class Scenario:
     points: list[dict[str, Any]] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
     exact_seed: bool = False
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return nested(self.given)
 
     @property
     def settings(self) -> Settings:
@@ -93,55 +98,13 @@ def load_scenario(
         raise InputError(f"{unknown('scenario', str(source), SCENARIOS)} Or give a TOML file.")
     fixed = overrides or {}
     if start := start or (None if scenario is source else scenario.start):
-        stored = Checkpoint(start := full_path(start)).values(
-            functions_in([scenario.values, fixed])
-        )
-        scenario = replace(scenario, start=start, values=assign(stored, scenario.values))
+        stored = Checkpoint(start := full_path(start)).values(functions_in([scenario.given, fixed]))
+        scenario = replace(scenario, start=start, given=assign(stored, scenario.given))
     return replace(
         scenario,
-        values=assign(scenario.values, fixed),
+        given=assign(scenario.given, fixed),
         vary={key: values for key, values in scenario.vary.items() if key not in fixed},
     )
-
-
-def assign(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy of `values` with changes, whose keys may be paths such as `groups.minority.share`."""
-    result = dict(values)
-    for key, value in changes.items():
-        if not isinstance(key, str):
-            raise unknown("setting", key, Settings.model_fields)
-        if key in _RIVALS and _RIVALS[key] not in changes and value is not None:
-            result.pop(_RIVALS[key], None)
-        if key in Settings.FILE_KEYS and isinstance(value, str | os.PathLike):
-            value = str(full_path(value)) if os.fspath(value).startswith("~") else value
-        result = _assigned(result, key.split("."), value, key)
-    return result
-
-
-def _assigned(container: Any, path: list[str], value: Any, key: str) -> Any:
-    if not path:
-        return value
-    step, *rest = path
-    if isinstance(container, BaseModel):
-        container = {name: getattr(container, name) for name in container.model_fields_set}
-    if isinstance(container, list | tuple):
-        if not step.isdecimal() or int(step) >= len(container):
-            raise InputError(f"{key}: {step!r} must be a position from 0 to {len(container) - 1}.")
-        items = list(container)
-        items[int(step)] = _assigned(items[int(step)], rest, value, key)
-        return items
-    table = dict(container) if isinstance(container, Mapping) else {}
-    return table | {step: _assigned(table.get(step), rest, value, key)}
-
-
-def look_up(values: Any, key: str) -> Any:
-    """The value at a dotted key, or None."""
-    for step in key.split("."):
-        if isinstance(values, list):
-            values = values[int(step)] if step.isdecimal() and int(step) < len(values) else None
-        else:
-            values = values.get(step) if isinstance(values, Mapping) else None
-    return values
 
 
 def _read(path: Path) -> Scenario:

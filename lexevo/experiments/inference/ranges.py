@@ -11,7 +11,8 @@ import numpy as np
 
 from lexevo.community.settings import Settings
 from lexevo.errors import InputError
-from lexevo.experiments.design.scenarios import Scenario, assign, look_up
+from lexevo.experiments.design.keys import assign, look_up, nested
+from lexevo.experiments.design.scenarios import Scenario
 from lexevo.validation import validate
 
 MAX_FREE = 50
@@ -100,7 +101,7 @@ def read_ranges(free: Any, scenario: Scenario) -> list[Range]:
     if len(free) > MAX_FREE:
         raise InputError(f"{len(free)} free settings are over the limit of {MAX_FREE}.")
     ranges = [read_range(key, given) for key, given in free.items()]
-    _require_nothing_replaced(list(free), scenario.values)
+    _require_nothing_replaced(list(free), scenario.given)
     # This suits both kinds of setting wherever the range may be one of whole numbers.
     usual = {
         span.key: math.ceil(middle) if not (span.low % 1 or span.high % 1) else middle
@@ -110,7 +111,7 @@ def read_ranges(free: Any, scenario: Scenario) -> list[Range]:
 
     def problem(changes: Mapping[str, float]) -> InputError | None:
         try:
-            validate(Settings, assign(scenario.values, usual | dict(changes))).stages()
+            _settings_with(scenario, usual | dict(changes)).stages()
         except InputError as error:
             return error
         return None
@@ -129,22 +130,17 @@ def read_ranges(free: Any, scenario: Scenario) -> list[Range]:
     return ranges
 
 
-def _require_nothing_replaced(keys: list[Any], fixed: Mapping[str, Any]) -> None:
-    """One number for every constraint and a table by name cannot both be a setting's value."""
-    for key in keys:
-        whole, dot, _ = str(key).rpartition(".")
-        value, field = look_up(fixed, whole), Settings.model_fields.get(whole)
-        is_set = isinstance(value, Real) and not (field and value == field.default)
-        if dot and (is_set or whole in keys):
-            raise InputError(
-                f"{key} cannot be free while {whole} is one number, which would be lost. Give "
-                f"the other parts of {whole} by name."
-            )
-        if isinstance(value := look_up(fixed, str(key)), Mapping) and value:
+def _require_nothing_replaced(keys: list[Any], given: Mapping[str, Any]) -> None:
+    for key in map(str, keys):
+        if isinstance(value := given.get(key, look_up(given, key)), Mapping) and value:
             raise InputError(
                 f"{key} is given by name, which one free number would replace. Free a part of it, "
                 f"such as {key}.{next(iter(value))}."
             )
+
+
+def _settings_with(scenario: Scenario, changes: Mapping[str, Any]) -> Settings:
+    return validate(Settings, nested(assign(scenario.given, changes)))
 
 
 def settings_at(ranges: Sequence[Range], positions: np.ndarray) -> list[dict[str, Any]]:
@@ -170,7 +166,7 @@ def on_levels(ranges: Sequence[Range], shares: np.ndarray) -> tuple[np.ndarray, 
 
 def middle_settings(ranges: Sequence[Range], scenario: Scenario) -> Settings:
     (middle,) = settings_at(ranges, np.full((1, len(ranges)), 0.5))
-    return validate(Settings, assign(scenario.values, middle))
+    return _settings_with(scenario, middle)
 
 
 def shortest_run(ranges: Sequence[Range], scenario: Scenario) -> float:

@@ -117,12 +117,12 @@ class Runner:
         (first,) = make_points(replace(scenario, points=scenario.points[:1]), self.job.code)
         self._note_command(command_for(self.job.scenario, [first], self.seed))
         recording = {"collect_every", "collect_speakers_every", "measures"}
-        if not (scenario.start or recording & {*scenario.values, *points[0]}):
+        if not (scenario.start or recording & {*scenario.given, *points[0]}):
             # Thousands of whole histories would fill a disk. Users' code may rely on them.
             lean = {} if "agent_reporters" in first.code else {"collect_speakers_every": 0}
             if not (every_generation or any(first.code.values()) or "generations" in points[0]):
                 lean["collect_every"] = max(1, first.settings.generations // _MEASUREMENTS_A_RUN)
-            scenario = replace(scenario, values=scenario.values | lean)
+            scenario = replace(scenario, given=scenario.given | lean)
         return self._conduct(scenario, name, Sampling(BLOCK, self.command), check)
 
     def sweep(self, check: Check) -> Results:

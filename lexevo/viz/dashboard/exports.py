@@ -47,7 +47,7 @@ def scenario_of(recipe: Recipe) -> Scenario:
         "points": [],
         "labels": [],
     }
-    return replace(origin, values=values, seed=recipe.seed, exact_seed=True, **one_run)
+    return replace(origin, given=values, seed=recipe.seed, exact_seed=True, **one_run)
 
 
 def _located(key: str, value: Any) -> Any:
