@@ -72,6 +72,28 @@ def test_a_few_shuffled_row_numbers_are_not_taken_for_nodes(read, rows):
     assert read(text, ends="2,3").edge_count == rows
 
 
+@pytest.mark.parametrize(
+    ("edges", "index"),
+    [
+        ([(1, 2), (2, 3), (3, 4)], None),
+        ([(1, 0), (2, 0), (3, 1), (4, 1)], None),
+        ([(2, 3), (2, 4)], None),
+        ([(1, 4), (3, 5), (2, 6)], [2, 4, 3]),
+    ],
+)
+def test_the_row_numbers_of_a_path_a_tree_or_a_filtered_frame_are_not_nodes(read, edges, index):
+    text = pd.DataFrame(edges, index).to_csv(header=False)
+    with pytest.raises(InputError, match="row numbers"):
+        read(text)
+    assert read(text, ends="2,3").edge_count == len(edges)
+
+
+def test_a_first_edge_that_lacks_its_source_is_not_taken_for_a_header(read):
+    with pytest.raises(InputError, match="line 1"):
+        read(",2,5\n1,3,7\n2,3,9\n3,4,2")
+    assert written(read(",0,1\n0,3,7\n1,7,9\n2,4,7")) == "3-7 4-7 7-9"
+
+
 def test_a_weighted_chain_is_not_taken_for_numbered_rows(read):
     assert written(read("1 2 5\n2 3 7\n3 4 9\n4 5 8")) == "1-2:5 2-3:7 3-4:9 4-5:8"
 

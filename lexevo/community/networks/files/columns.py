@@ -169,17 +169,21 @@ def _look_for_later_ends(
 def _may_number_rows(sample: list[list[str]]) -> bool:
     """Whether these could be a data frame's row numbers, in any order, before numbered nodes.
 
-    It needs no node to recur, since few do in a short list.
+    Any list whose first column never repeats could be. Chains and pairs of edges with weights
+    are so much likelier that they are let through.
     """
-    if len(sample) < 3 or not all(cell.isdecimal() for row in sample for cell in row[:3]):
+    if len(sample) < 2 or not all(cell.isdecimal() for row in sample for cell in row[:3]):
         return False
     first, second, third = ([float(row[n]) for row in sample] for n in range(3))
     if len(set(first)) < len(first) or any(map(eq, second, third)):
         return False
-    chain = first[1:] == second[:-1]
-    complete = min(first) <= 1 and max(first) - min(first) + 1 == len(first)
-    loops = any(map(eq, first, second))
-    return loops or (not chain and (complete or not set(second).isdisjoint(third)))
+    # As edges with weights, such rows would be dropped.
+    if any(map(eq, first, second)) or 0 in third:
+        return True
+    if first[1:] == second[:-1]:
+        # A chain with weights, unless the next two columns make one too.
+        return (first[0] == 0 or len(sample) > 3) and second[1:] == third[:-1]
+    return len(sample) > 2 or max(first) == 1
 
 
 def _is_moment(cell: str) -> bool:

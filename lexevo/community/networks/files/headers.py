@@ -98,6 +98,9 @@ def _is_plain_header(sheet: Sheet, number: int) -> bool:
     if number and len(sheet.rows[number - 1]) == len(row):
         return False
     if not row[0] or row[0] == "Unnamed: 0":
+        # pandas numbers unnamed columns from 0. Other numbers are an edge that lacks its source.
+        if all(map(is_number, row[1:])) and row[1:3] != ["0", "1"]:
+            return False
         return all(row[1:]) and all(other[0] for other in below) and not any(map(find_ends, below))
     names_a_time = not set(TIME_NAMES).isdisjoint(map(column_key, row))
     recurs = any(not set(row).isdisjoint(other) for other in below)
