@@ -71,7 +71,9 @@ def in_shares(
     bounds = list(pairwise(items * share // shares for share in range(shares + 1)))
     results = []
     for first in range(0, shares, threads):
-        own, *rest = bounds[first : first + threads]
+        # The last share is never the smaller, and this thread need not be woken first.
+        *rest, own = bounds[first : first + threads]
         others = [_pool(os.getpid()).submit(work, *share) for share in rest]
-        results += [work(*own), *(other.result() for other in others)]
+        last = work(*own)
+        results += [*(other.result() for other in others), last]
     return results

@@ -46,6 +46,9 @@ CLASS_FACTS = np.dtype(
     align=True,
 )
 
+# A shorter row of words is read sooner than a branch around it is mispredicted.
+_LONG_ROW = 100
+
 MERIT = np.dtype([("code_plus_one", np.int64), ("merit", np.float64)])
 
 
@@ -63,7 +66,8 @@ class Block(NamedTuple):
     The first five are declared in `columns`, and the next two belong to `coining_dates`.
     `word_log` takes a row for each new word, unless it is empty. `coiners` is an alias table over
     speakers, which is empty if all coin alike. `merits` remembers the merit of each concept's
-    recent words. A whole phonology has `marks` in place of `violations`, and no `class_counts`.
+    recent words. `agreed` marks concepts for which all are known to hold one word. A whole
+    phonology has `marks` in place of `violations`, and no `class_counts`.
     """
 
     traits: np.ndarray
@@ -76,6 +80,7 @@ class Block(NamedTuple):
     word_log: np.ndarray
     coiners: np.ndarray
     merits: np.ndarray
+    agreed: np.ndarray
     stocks: np.ndarray
     violations: np.ndarray
     marks: np.ndarray
@@ -115,6 +120,7 @@ def class_of(block: Block, code: int) -> int:
 def put_word(block: Block, speaker: int, concept: int, code: int) -> None:
     """The one way in which compiled code changes a word, so that no count goes stale."""
     block.words[concept, speaker] = code
+    block.agreed[np.uint64(concept)] = False
     # Threads share this flag, and would slow each other down by writing it each time.
     if block.facts[0].classes_counted:
         block.facts[0].classes_counted = False
@@ -136,7 +142,7 @@ def count_classes(block: Block, start: int, stop: int) -> None:
         remainder -= 1
     for number in range(remainder):
         if block.classes[number].compound:
-            _count_class(words, mask, np.uint32(number), first, last, counts[number])
+            _count_class(block, mask, np.uint32(number), first, last, counts[number])
     for speaker in range(first, last):
         left = len(words)
         for number in range(remainder):
@@ -146,8 +152,9 @@ def count_classes(block: Block, start: int, stop: int) -> None:
 
 @jit_inline
 def _count_class(
-    words: np.ndarray, mask: Any, wanted: Any, first: Any, last: Any, totals: np.ndarray
+    block: Block, mask: Any, wanted: Any, first: Any, last: Any, totals: np.ndarray
 ) -> None:
+    words, shared = block.words, 0
     if last - first < 16:
         for speaker in range(first, last):
             total = np.int32(0)
@@ -157,5 +164,10 @@ def _count_class(
         return
     for concept in range(len(words)):
         row = words[concept]
+        if last - first > _LONG_ROW and block.agreed[concept]:
+            shared += np.uint32(row[first] & mask) == wanted
+            continue
         for speaker in range(first, last):
             totals[speaker] += np.int32(np.uint32(row[speaker] & mask) == wanted)
+    for speaker in range(first, last):
+        totals[speaker] += shared

@@ -10,17 +10,19 @@ from lexevo.threads import in_shares
 # its word, itself included; the same within its group; and its edges whose ends differ. The last
 # has the number of those concepts, and then for each group those on which it agrees.
 SHARERS, GROUP_SHARERS, DISAGREEMENTS, CONCEPTS = range(4)
-_TURNED_AT_ONCE = 32
+_TURNED_AT_ONCE = 64
+# Among so few speakers, comparing every pair is quicker than counting factions.
+_FEW_SPEAKERS = 48
 
 
 def disputed_concepts(block: Block, threads: int) -> np.ndarray:
     """The concepts for which more than one word is in use."""
-    words, size = block.words, block.facts["size"].item()
+    words, agreed, size = block.words, block.agreed, block.facts["size"].item()
     shares = in_shares(
-        lambda first, last: _disputed_among(words, size, first, last),
+        lambda first, last: _disputed_among(words, agreed, size, first, last),
         len(words),
         threads=threads,
-        nanoseconds=len(words) * size / 20,
+        nanoseconds=(len(words) - np.count_nonzero(agreed)) * size / 40,
     )
     return shares[0] if len(shares) == 1 else np.concatenate(shares)
 
@@ -34,14 +36,21 @@ def _differs(row: np.ndarray, start: int, length: int, word: np.uint32) -> bool:
 
 
 @jit
-def _disputed_among(words: np.ndarray, size: int, first: int, last: int) -> np.ndarray:
-    disputed, found = np.empty(last - first + 1, np.int64), 0
+def _disputed_among(
+    words: np.ndarray, agreed: np.ndarray, size: int, first: int, last: int
+) -> np.ndarray:
+    """It also marks the concepts that turn out to be `agreed`, which are then not read again."""
+    disputed, doubtful, found = np.empty(last - first + 1, np.int64), 0, 0
     for concept in range(first, last):
-        row, start, differs = words[concept], 0, False
+        disputed[doubtful] = concept
+        doubtful += not agreed[concept]
+    for i in range(doubtful):
+        concept, start, differs = disputed[i], 0, False
+        row = words[concept]
         while start < size and not differs:
             differs = _differs(row, start, min(256, size - start), row[0])
             start += 256
-        disputed[found] = concept
+        disputed[found], agreed[concept] = concept, not differs
         found += differs
     return disputed[:found]
 
@@ -53,7 +62,7 @@ def compare(
     words, traits, size = block.words, block.traits, block.facts["size"].item()
 
     def work(first: int, last: int) -> np.ndarray:
-        return _compare(words, traits[:size], groups, sources, targets, first, last)
+        return _compare(words, block.agreed, traits[:size], groups, sources, targets, first, last)
 
     cost = len(words) * (size / 4 + len(sources) / 24)
     first, *others = in_shares(work, len(words), threads=threads, nanoseconds=cost)
@@ -63,6 +72,7 @@ def compare(
 @jit
 def _compare(
     words: np.ndarray,
+    agreed: np.ndarray,
     traits: np.ndarray,
     group_count: int,
     sources: np.ndarray,
@@ -74,18 +84,30 @@ def _compare(
     while slots < 2 * size:
         slots *= 2
     sums = np.zeros((4, max(size, group_count) + 1), np.int64)
-    concepts = _disputed_among(words, size, first, last)
+    concepts = _disputed_among(words, agreed, size, first, last)
     groups, sizes = np.empty(size, np.uint32), np.zeros(group_count, np.int64)
     for speaker in range(size):
         groups[speaker] = traits[speaker].group
         sizes[groups[speaker]] += 1
     table, starts = np.zeros((slots, 2), np.int64), np.empty(size + 1, np.uint32)
+    in_pairs = size <= _FEW_SPEAKERS and group_count == 1
     stretches, turned = np.empty((size, 4), np.uint32), np.empty((size, _TURNED_AT_ONCE), np.uint32)
     everyone, common = np.full(1, size), np.empty(group_count, np.int64)
     sums[CONCEPTS, 0] = len(concepts)
     common_in_all, common_in_groups = np.zeros(1, np.int64), np.zeros(group_count, np.int64)
     for start in range(0, len(concepts), _TURNED_AT_ONCE):
         some = concepts[start : start + _TURNED_AT_ONCE]
+        if in_pairs or len(sources):
+            _turn(words, some, turned)
+        for edge in range(len(sources)):
+            _count_differences(
+                turned, np.uint32(sources[edge]), np.uint32(targets[edge]), sums[DISAGREEMENTS]
+            )
+        if in_pairs:
+            for one in range(size):
+                for other in range(one):
+                    _count_differences(turned, np.uint32(one), np.uint32(other), sums[SHARERS])
+            continue
         for concept in some:
             row = words[concept, :size]
             runs = _find_runs(row, starts)
@@ -102,10 +124,11 @@ def _compare(
                     common_in_groups if by_group else common_in_all,
                     sums[CONCEPTS, 1 : 1 + group_count * by_group],
                 )
-        if len(sources):
-            _count_disagreements(words, some, sources, targets, turned, sums[DISAGREEMENTS])
     overall = within = 0
     for speaker in range(size):
+        if in_pairs:
+            sums[SHARERS, speaker] = size * len(concepts) - sums[SHARERS, speaker]
+            continue
         overall, within = overall + sums[SHARERS, speaker], within + sums[GROUP_SHARERS, speaker]
         sums[SHARERS, speaker] = overall + common_in_all[0]
         sums[GROUP_SHARERS, speaker] = within + common_in_groups[groups[speaker]]
@@ -179,15 +202,9 @@ def _count_factions(
 
 
 @jit_inline
-def _count_disagreements(
-    words: np.ndarray,
-    concepts: np.ndarray,
-    sources: np.ndarray,
-    targets: np.ndarray,
-    turned: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    # Turning some concepts on their side lets one edge compare them all in a few instructions.
+def _turn(words: np.ndarray, concepts: np.ndarray, turned: np.ndarray) -> None:
+    """Give each speaker a row of its words for these concepts, so that two speakers are compared
+    on all of them in a few instructions."""
     size = len(turned)
     for start in range(0, size, 128):
         for column in range(_TURNED_AT_ONCE):
@@ -195,9 +212,14 @@ def _count_disagreements(
             row = words[concepts[column if present else 0]]
             for i in range(np.uint64(start), np.uint64(min(start + 128, size))):
                 turned[np.uint64(i), column] = row[np.uint64(i)] if present else np.uint32(0)
-    for edge in range(len(sources)):
-        one, other, differing = np.uint32(sources[edge]), np.uint32(targets[edge]), np.int32(0)
-        for column in range(turned.shape[1]):
-            differing = np.int32(differing + (turned[one, column] != turned[other, column]))
-        sums[one] += differing
-        sums[other] += differing
+
+
+@jit_inline
+def _count_differences(
+    turned: np.ndarray, one: np.uint32, other: np.uint32, sums: np.ndarray
+) -> None:
+    differing = np.int32(0)
+    for column in range(turned.shape[1]):
+        differing = np.int32(differing + (turned[one, column] != turned[other, column]))
+    sums[one] += differing
+    sums[other] += differing

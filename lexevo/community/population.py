@@ -87,6 +87,7 @@ class Population:
         self.learning_methods = LearningMethods(language, table)
         self.word_log = np.empty((int(settings.word_histories), len(LOGGED)), np.int64)
         self.facts = np.zeros(1, FACTS)
+        self._agreed = np.zeros(self.vocabulary.size, np.bool_)
         self.agents: list[Any] = []
         self._speakers: tuple[Any, ...] | None = None
         self.rules = OwnRules()
@@ -209,7 +210,7 @@ class Population:
 
     def edit_words(self) -> np.ndarray:
         """`words`, for writing at once."""
-        self.facts["classes_counted"] = False
+        self.facts["classes_counted"] = self._agreed[:] = False
         return self.columns["words"].T
 
     def class_counts(self) -> np.ndarray:
@@ -358,6 +359,7 @@ class Population:
             word_log=self.word_log,
             coiners=alias_table(inventiveness),
             merits=np.zeros((self.vocabulary.size, remembered), MERIT),
+            agreed=self._agreed,
             stocks=self.stocks,
             violations=np.empty((0, 0)) if isinstance(table, SparseTable) else table.violations,
             marks=table.marks if isinstance(table, SparseTable) else np.empty((0, 0), np.uint8),

@@ -17,9 +17,10 @@ def diversity(words):
     concepts=st.integers(1, 70),
     coinages=st.sampled_from([0, 3, 100, 5000]),
     kind=st.sampled_from(["complete", "undirected", "directed"]),
+    grouped=st.booleans(),
     seed=st.integers(0, 1000),
 )
-def test_measures_equal_their_definitions(size, concepts, coinages, kind, seed):
+def test_measures_equal_their_definitions(size, concepts, coinages, kind, grouped, seed):
     graph = nx.gnm_random_graph(size, 2 * size, seed, directed=kind == "directed")
     network = (
         {"network": "complete", "speakers": size} if kind == "complete" else {"network": graph}
@@ -29,7 +30,7 @@ def test_measures_equal_their_definitions(size, concepts, coinages, kind, seed):
         concepts=concepts,
         coinages=coinages,
         encounters=concepts * 2,
-        groups={"few": {"share": 0.4, "initial_rate": seed % 2 / 2}},
+        groups={"few": {"share": 0.4, "initial_rate": seed % 2 / 2}} if grouped else {},
         generations=2,
         rng=seed,
     )
@@ -37,7 +38,7 @@ def test_measures_equal_their_definitions(size, concepts, coinages, kind, seed):
     rates = np.array([speaker.violation_rate for speaker in model.agents])
     edges = np.array(model.network.to_networkx().edges)
     agreed = (words[edges[:, 0]] == words[edges[:, 1]]).mean(axis=1)
-    groups = [model.members(name) for name in ("few", "others")]
+    groups = [model.members(name) for name in (("few", "others") if grouped else (None,))]
     within = sum(diversity(words[group]) * len(group) / size for group in groups)
     expected = {
         "violation_rate": rates.mean(),
@@ -54,7 +55,7 @@ def test_measures_equal_their_definitions(size, concepts, coinages, kind, seed):
     assert measured(model).iloc[-1][list(expected)].to_dict() == pytest.approx(expected, abs=1e-9)
 
     table = model.datacollector.get_group_vars_dataframe().tail(2)
-    for row, group in zip(table.itertuples(), groups, strict=True):
+    for row, group in zip(table.itertuples(), groups * grouped, strict=True):
         assert row.violation_rate == pytest.approx(rates[group].mean())
         assert row.diversity == pytest.approx(diversity(words[group]), abs=1e-9)
         assert row.consensus == pytest.approx((words[group] == words[group[0]]).all(axis=0).mean())
@@ -63,6 +64,30 @@ def test_measures_equal_their_definitions(size, concepts, coinages, kind, seed):
     assert speakers["violation_rate"].tolist() == pytest.approx(rates)
     own = agreed[(edges == 1).any(axis=1)]
     assert speakers["agreement"].iloc[1] == pytest.approx(own.mean() if len(own) else 1)
+
+
+@pytest.mark.parametrize("size", [5, 120])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model: model.speakers[1].lexicon.__setitem__(3, model.new_word(3, "p+p")),
+        lambda model: model.speakers[1].hear(3, model.new_word(3, "p+p")),
+        lambda model: [model.speakers[1].coin(3) for _ in range(30)],
+    ],
+)
+def test_a_concept_that_was_agreed_is_read_again_after_a_change(size, change):
+    settings = {"concepts": 9, "coinages": 0, "encounters": 0, "initial_rate": 0}
+    model = SpeechCommunity(network="ring", speakers=size, weights={"*p+p": -9}, rng=1, **settings)
+    model.step()
+    assert measured(model)["consensus"].iloc[-1] == 1
+    change(model)
+    model.step()
+    disputed = [len({s.lexicon[concept] for s in model.speakers}) > 1 for concept in range(9)]
+    assert any(disputed)
+    last = measured(model).iloc[-1]
+    assert last["consensus"] == pytest.approx(1 - np.mean(disputed))
+    rates = [np.mean([word.word_class.violates for word in s.lexicon]) for s in model.speakers]
+    assert last["violation_rate"] == pytest.approx(np.mean(rates))
 
 
 def test_the_leak_is_what_the_grammar_underpredicts():

@@ -169,9 +169,10 @@ class Collector(mesa.DataCollector):
             self.tallied = speaker_sums(self._population)
         if self._population.size < 2:
             return None
+        consensus = compare_speakers(self._population)
         if self._population.threads > 1 and not self._population.whole:
             self._population.class_counts()
-        return compare_speakers(self._population)
+        return consensus
 
     def store(
         self, model: Any, row: memoryview, consensus: Consensus | None, for_mesa: bool

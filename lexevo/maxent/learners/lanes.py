@@ -87,6 +87,13 @@ class Lanes:
     def constant(self, number: float) -> "Lanes":
         return Lanes(self.builder, self._lift(number))
 
+    def filled(self, number: ir.Value) -> "Lanes":
+        """A number that is known only later, in every lane."""
+        kind = self.value.type
+        first = self.builder.insert_element(kind(ir.Undefined), number, BITS(0))
+        everywhere = ir.VectorType(BITS, kind.count)(None)
+        return Lanes(self.builder, self.builder.shuffle_vector(first, first, everywhere))
+
     def times_plus(self, factor: "Lanes | float", addend: "Lanes | float") -> "Lanes":
         """`self * factor + addend` as one fused instruction."""
         kind = self.value.type
@@ -166,14 +173,14 @@ State = list[list[Lanes]]
 def repeat(
     builder: ir.IRBuilder, times: ir.Value, step: Callable[..., State], state: State
 ) -> State:
-    """Emit a loop that replaces `state` with `step(*state)`, a number of times known only later."""
+    """Emit a loop that replaces `state` with `step(index, state)`, some number of `times`."""
     cells = [[cgutils.alloca_once_value(builder, lanes.value) for lanes in part] for part in state]
 
     def current() -> State:
         return [[Lanes(builder, builder.load(cell)) for cell in part] for part in cells]
 
-    with cgutils.for_range(builder, times):
-        for part, updated in zip(cells, step(*current()), strict=True):
+    with cgutils.for_range(builder, times) as loop:
+        for part, updated in zip(cells, step(loop.index, current()), strict=True):
             for cell, lanes in zip(part, updated, strict=True):
                 builder.store(lanes.value, cell)
     return current()

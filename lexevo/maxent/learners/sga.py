@@ -153,6 +153,7 @@ class Sga(Learner):
                 decay_always=self.decay_always,
                 nonnegative=self.settings.nonnegative,
                 has_means=own_means or bool(self.prior.mu.any()),
+                one_decay=len(set(self.prior.sigma.tolist())) == 1,
                 small_scores=not own_means and bool(self._largest_score() < sga_kernel.SMALL_SCORE),
                 lanes=lanes,
                 alone=alone,

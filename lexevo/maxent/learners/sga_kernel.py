@@ -9,7 +9,7 @@ import json
 import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import cache, partial, reduce
+from functools import cache, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -51,6 +51,7 @@ class Rule(NamedTuple):
     decay_always: bool
     nonnegative: bool
     has_means: bool
+    one_decay: bool
     small_scores: bool
     lanes: int
     alone: bool
@@ -130,59 +131,68 @@ def _gradient_step(
     return difference.differs(0), difference * plasticity
 
 
-def _learn_one_word(rule: Rule, rates: list[Lanes]) -> Callable[..., State]:
-    plasticity, keeps, pulls = rates[0], rates[1::2], rates[2::2]
-
-    def step(weights: list[Lanes], unheard: list[Lanes], generator: list[Lanes]) -> State:
-        # Drawing from the words not yet heard is the same as reading through a shuffled list.
-        chance, generator = _next_uniform(generator)
-        heard = _draw_class(unheard, chance)
-        fewer = [drawn.choose(left - 1, left) for drawn, left in zip(heard, unheard, strict=False)]
-        chance, generator = _next_uniform(generator)
-        said = _draw_class(_cumulative_odds(rule, weights), chance)
-        updated = []
-        for index, weight in enumerate(weights):
-            column = [row[index] for row in rule.violations]
-            differ, change = _gradient_step(column, heard, said, plasticity)
-            pull = pulls[index] if rule.has_means else weight.constant(-0.0)
-            unmoved = weight.times_plus(keeps[index], pull) if rule.decay_always else weight
-            weight = differ.choose(weight.times_plus(keeps[index], change + pull), unmoved)
-            updated.append(weight.at_least(0) if rule.nonnegative else weight)
-        return [updated, [*fewer, unheard[-1] - 1], generator]
-
-    return step
+def _learn_one_word(rule: Rule, rates: list[Lanes], left: Lanes, state: State) -> State:
+    """Of the words `left`, `unheard` has the running sums over all classes but the last."""
+    (plasticity, *keeps), (pulls, weights, unheard, generator) = rates, state
+    # Drawing from the words not yet heard is the same as reading through a shuffled list.
+    chance, generator = _next_uniform(generator)
+    heard = _draw_class([*unheard, left], chance)
+    fewer = [drawn.choose(own - 1, own) for drawn, own in zip(heard, unheard, strict=True)]
+    chance, generator = _next_uniform(generator)
+    said = _draw_class(_cumulative_odds(rule, weights), chance)
+    updated = []
+    for index, weight in enumerate(weights):
+        column = [row[index] for row in rule.violations]
+        differ, change = _gradient_step(column, heard, said, plasticity)
+        pull = pulls[index] if rule.has_means else weight.constant(-0.0)
+        keep = keeps[0 if rule.one_decay else index]
+        unmoved = weight.times_plus(keep, pull) if rule.decay_always else weight
+        weight = differ.choose(weight.times_plus(keep, change + pull), unmoved)
+        updated.append(weight.at_least(0) if rule.nonnegative else weight)
+    return [pulls, updated, fewer, generator]
 
 
 @intrinsic(prefer_literal=True)
 def _present(  # type: ignore[no-untyped-def]
-    typing, rule_text, words, vectors, rates, weights, cumulative_counts, generator
+    typing, rule_text, words, vectors, rates, pulls, weights, unheard, generator
 ):
     """Present every word once, in random order, to the learners of the first `vectors`."""
     rule = Rule(*json.loads(rule_text.literal_value))
-    sizes = 1 + 2 * len(rule.violations[0]), len(rule.violations[0]), len(rule.masses), 4
+    size = len(rule.violations[0])
+    sizes = size, size, len(rule.masses), 4
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         _, words, vectors, *arrays = values
         kinds = zip(signature.args[3:], arrays, strict=True)
-        whole = [Rows(context, builder, kind, array, rule.lanes) for kind, array in kinds]
+        shared, *whole = (Rows(context, builder, kind, array, rule.lanes) for kind, array in kinds)
+        rates = shared.load(1 + size)
 
-        def learn_in(vector: Any, run: Callable[..., State]) -> None:
-            parts = list(zip(whole, sizes, strict=True))
-            own = [rows.at(builder.mul(vector, vector.type(size))) for rows, size in parts]
-            rates, *state = (rows.load(size) for rows, size in zip(own, sizes, strict=True))
-            for rows, learned in zip(
-                own[1:], run(_learn_one_word(rule, rates), state), strict=True
-            ):
+        def rows_of(vector: Any) -> list[Rows]:
+            places = (builder.mul(vector, vector.type(count)) for count in sizes)
+            return [rows.at(place) for rows, place in zip(whole, places, strict=True)]
+
+        def load(own: list[Rows]) -> State:
+            pulls, weights, counts, generator = map(Rows.load, own, sizes)
+            return [pulls, weights, counts[:-1], generator]
+
+        def store(own: list[Rows], state: State) -> None:
+            for rows, learned in zip(own[1:], state[1:], strict=True):
                 rows.store(learned)
 
+        def learn(heard: Any, state: State) -> State:
+            left = rates[0].filled(builder.sitofp(builder.sub(words, heard), FLOAT))
+            return _learn_one_word(rule, rates, left, state)
+
         if rule.alone:
-            learn_in(vectors.type(0), partial(repeat, builder, words))
+            own = rows_of(vectors.type(0))
+            store(own, repeat(builder, words, learn, load(own)))
             return
         # Each word waits for the one before. Vectors take turns, so that their waits overlap.
-        with cgutils.for_range(builder, words), cgutils.for_range(builder, vectors) as loop:
-            learn_in(loop.index, lambda step, state: step(*state))
+        with cgutils.for_range(builder, words) as word, cgutils.for_range(builder, vectors) as turn:
+            own = rows_of(turn.index)
+            store(own, learn(word.index, load(own)))
 
-    return types.void(rule_text, words, vectors, rates, weights, cumulative_counts, generator), emit
+    return types.void(rule_text, words, vectors, rates, pulls, weights, unheard, generator), emit
 
 
 @jit_inline
@@ -243,10 +253,8 @@ def kernel(rule: Rule) -> Callable[..., float]:
         out: np.ndarray,
     ) -> float:
         size, classes, room, width = len(prior), counts.shape[1], signed(most), signed(lanes)
-        rates, weights = (
-            aligned_vectors(room, 1 + 2 * size, width),
-            aligned_vectors(room, size, width),
-        )
+        rates = aligned_vectors(signed(1), 1 + size, width)
+        pulls, weights = aligned_vectors(room, size, width), aligned_vectors(room, size, width)
         unheard = aligned_vectors(room, classes, width)
         generator = aligned_vectors(room, signed(4), width).view(np.uint32)
         first, largest = signed(0), 0.0
@@ -261,18 +269,18 @@ def kernel(rule: Rule) -> Callable[..., float]:
                         place % lanes,
                         first + min(place, seated - 1),
                     )
-                    rates[vector, 0, lane] = schedule[turn, 0] * _BITS_PER_NAT
+                    rates[0, 0, lane] = schedule[turn, 0] * _BITS_PER_NAT
                     _seat(
                         counts[row], keys[row], lane, unheard[vector], generator[vector], turn == 0
                     )
                     for j in range(size):
                         keep = kept_share(schedule[turn, 0], schedule[turn, 1], prior[j], words)
                         mean = means[row, j] if len(means) else prior[j, 0]
-                        rates[vector, 1 + 2 * j, lane] = keep
-                        rates[vector, 2 + 2 * j, lane] = (1 - keep) * mean * _BITS_PER_NAT
+                        rates[0, 1 + j, lane] = keep
+                        pulls[vector, j, lane] = (1 - keep) * mean * _BITS_PER_NAT
                         if turn == 0:
                             weights[vector, j, lane] = mean * _BITS_PER_NAT if len(means) else 0
-                _present(rule_text, words, vectors, rates, weights, unheard, generator)  # type: ignore[call-arg]
+                _present(rule_text, words, vectors, rates, pulls, weights, unheard, generator)  # type: ignore[call-arg]
             for place in range(seated):
                 for j in range(size):
                     weight = weights[place // lanes, j, place % lanes] / _BITS_PER_NAT
