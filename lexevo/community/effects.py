@@ -6,12 +6,12 @@ from operator import methodcaller
 from typing import Any
 
 from lexevo.community.events import Borrow
-from lexevo.community.networks import FAMILIES, is_generated, network_size
-from lexevo.community.networks.user_families import settings_taken
+from lexevo.community.networks import FAMILIES, network_size
+from lexevo.community.networks.families import FAMILY_OPTIONS
+from lexevo.community.networks.settings import family_of
+from lexevo.errors import either
 from lexevo.languages.loading import load_language
 from lexevo.maxent.learners import LEARNER_OPTIONS, learners_that_read
-
-_ALWAYS_THE_SAME = ("single", "karate", "complete", "star", "ring", "lattice")
 
 
 class _Situation:
@@ -56,15 +56,17 @@ class _Situation:
     def uses_frequencies(self) -> bool:
         return self.talks or (self.learns and self.settings.learn_from == "tokens")
 
-    def family_takes(self, key: str, *built_in: str) -> bool:
-        network = self.settings.network
-        if not is_generated(self.settings):
-            return False
-        return key in settings_taken(network) if callable(network) else network in built_in
+    def family_reads(self, key: str) -> bool:
+        family = family_of(self.settings)
+        return family is not None and key in family.reads
 
     def drawn_at_random(self) -> bool:
-        random = is_generated(self.settings) and self.settings.network not in _ALWAYS_THE_SAME
-        return self.settings.rewired or random
+        family = family_of(self.settings)
+        return self.settings.rewired or (family is not None and family.is_random)
+
+
+def _families_that_read(key: str) -> str:
+    return "network = " + either(name for name, each in FAMILIES.items() if key in each.reads)
 
 
 _LEARNING = "a grammar that is learned, and not given or frozen"
@@ -103,18 +105,9 @@ _NEEDS: dict[str, tuple[str, Callable[[_Situation], Any]]] = {
         f"frequencies = zipf, and {_TALK} or learning from tokens",
         lambda s: s.settings.frequencies == "zipf" and s.uses_frequencies,
     ),
-    "degree": (
-        "a generated network whose degree can be chosen",
-        lambda s: s.family_takes(
-            "degree", *(name for name, family in FAMILIES.items() if family.check)
-        ),
-    ),
-    "shortcuts": ("network = small-world", lambda s: s.family_takes("shortcuts", "small-world")),
-    "communities": (
-        "network = communities",
-        lambda s: s.family_takes("communities", "communities"),
-    ),
-    "mixing": ("network = communities", lambda s: s.family_takes("mixing", "communities")),
+    **{
+        key: (_families_that_read(key), methodcaller("family_reads", key)) for key in FAMILY_OPTIONS
+    },
     **dict.fromkeys(
         ("share_network", "connected"),
         ("a network that is drawn at random", _Situation.drawn_at_random),

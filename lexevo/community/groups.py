@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_serializer, model_validator
 
-from lexevo.community.networks import Network
+from lexevo.community.networks import CENTRALITIES, Network
 from lexevo.community.speaker_settings import Share, SpeakerSettings
 from lexevo.errors import InputError, unknown
 from lexevo.randomness import generator
@@ -25,10 +25,10 @@ class Group(SpeakerSettings):
     nodes: tuple[Any, ...] | None = Field(None, description="Take the nodes with these labels.")
     size: int | None = Field(None, ge=0, description="Take this many speakers.")
     share: Share | None = Field(None, description="Take this share of the community.")
-    by: Literal["random", "degree", "betweenness", "closeness", "eigenvector", "pagerank"] = Field(
+    by: Literal["random", *CENTRALITIES] = Field(  # type: ignore[valid-type]
         "random",
         description="How `size` or `share` picks: at random, or the highest in a centrality "
-        "(degree, betweenness, closeness, eigenvector, pagerank), with ties broken at random.",
+        f"({', '.join(CENTRALITIES)}), with ties broken at random.",
     )
     lowest: bool = Field(False, description="Pick the lowest in the centrality instead.")
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from lexevo.community.lexicon import Lexicon
 from lexevo.community.live_settings import assign_by_group, check_contacts
+from lexevo.community.memory_use import BYTES_AN_AGENT
 from lexevo.community.networks import Network, NetworkSettings, build_network
 from lexevo.community.networks.dynamics import ChangingNetwork, in_order_of, positions_in
 from lexevo.community.networks.network import check_size
@@ -79,7 +80,10 @@ class Membership:
         state = self._population.columns
         check_size(state.size + count, 0)
         if state.size + count > len(state.traits):
-            each = sum(array.nbytes for array in state.arrays.values()) / len(state.traits) + 800
+            each = (
+                sum(array.nbytes for array in state.arrays.values()) / len(state.traits)
+                + BYTES_AN_AGENT
+            )
             require_memory(
                 1.1 * each * (state.size + count), f"Growing to {state.size + count:,} speakers"
             )

@@ -9,7 +9,7 @@ from lexevo.community.settings import Settings
 from lexevo.languages.language import Language
 from lexevo.memory import require_memory
 
-_BYTES_AN_AGENT = 800
+BYTES_AN_AGENT = 800
 _BYTES_A_THREAD_AND_SPEAKER = 200
 _BYTES_AN_EDGE = 130
 _BYTES_A_CONCEPT = 220
@@ -20,7 +20,7 @@ def memory_needed(settings: Settings, language: Language, threads: int) -> float
     size = network_size(settings)
     concepts = int(language.compound_counts(settings.concepts, None).sum())
     row = 8 * row_width(language)
-    state = 4 * concepts + _BYTES_AN_AGENT + 3 * row + threads * _BYTES_A_THREAD_AND_SPEAKER
+    state = 4 * concepts + BYTES_AN_AGENT + 3 * row + threads * _BYTES_A_THREAD_AND_SPEAKER
     edges = 0 if settings.network == "complete" else size * (settings.degree or DEFAULT_DEGREE) / 2
     interval = speaker_interval(settings, language, size)
     rows = (2 + len(settings.groups)) * settings.generations / settings.collect_every

@@ -15,7 +15,7 @@ from lexevo.community.generation import run_generation
 from lexevo.community.live_settings import change_settings
 from lexevo.community.measures.collector import Collector
 from lexevo.community.measures.distances import group_distances
-from lexevo.community.measures.histories import WordHistory, words_by_age
+from lexevo.community.measures.histories import WordHistory, word_ages
 from lexevo.community.measures.wugs import wug_test
 from lexevo.community.membership import Membership, SpeakerClasses
 from lexevo.community.memory_use import require_room
@@ -29,7 +29,7 @@ from lexevo.community.phases.own_rules import ask_scores
 from lexevo.community.population import Population
 from lexevo.community.rules.overrides import Overrides
 from lexevo.community.settings import Settings
-from lexevo.community.speaker import Fallback, Speaker
+from lexevo.community.speaker import NonDataProperty, Speaker
 from lexevo.community.timetable import Timetable
 from lexevo.community.words import Word
 from lexevo.errors import InputError
@@ -220,7 +220,7 @@ class SpeechCommunity(mesa.Model):
         self.random.seed(seed)
         self.population.reseed(seed)
 
-    @Fallback
+    @NonDataProperty
     def grid(self) -> Any:
         """The network as a Mesa space, for Mesa's own drawing. It is built when asked for."""
         from lexevo.community.mesa_space import mesa_space
@@ -265,10 +265,10 @@ class SpeechCommunity(mesa.Model):
         numbers = classes.astype(np.int64)
         return competition.new_words(self.population.block, concepts, numbers, int(coiner))
 
-    def words_by_age(self) -> pd.DataFrame:
+    def word_ages(self) -> pd.DataFrame:
         """The words in use, with a row for each `age`: the number of different `words`, their
         `holders` in all, and the `violation_rate` among those holdings."""
-        return pd.DataFrame(words_by_age(self.population))
+        return pd.DataFrame(word_ages(self.population))
 
     def wug_test(self, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
         """Each speaker's score for each compound, with a row for each `node` and pair of stems.

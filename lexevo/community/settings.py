@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from lexevo.community import effects
 from lexevo.community.events import AnyEvent, Set
@@ -27,8 +27,6 @@ FIXED_AT_THE_START = {
 
 class Settings(NetworkSettings, SpeakerSettings):
     """The defaults are the paper's simulation."""
-
-    model_config = ConfigDict(defer_build=True)
 
     FILE_KEYS: ClassVar[tuple[str, ...]] = ("language", *NetworkSettings.NETWORK_FILE_KEYS)
 

@@ -33,7 +33,7 @@ _WATCHED = dict.fromkeys(RULES, "") | {
 _VIEWS = ("lexicon", "grammar", "neighbors", "informants", "group", "born", "age")
 
 
-class Fallback:
+class NonDataProperty:
     """A read-only property that gives way to an attribute of the same name."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
@@ -129,12 +129,12 @@ class Speaker(mesa.Agent):
             self.model.overrides.patched(self)
         object.__setattr__(self, name, value)
 
-    @Fallback
+    @NonDataProperty
     def index(self) -> int:
         """The speaker's position in `model.speakers`, which may change when another leaves."""
         raise InputError("This speaker has left the community.")
 
-    @Fallback
+    @NonDataProperty
     def cell(self) -> Any:
         """The speaker's cell in `model.grid`, for Mesa's own drawing."""
         return self.model.grid[self.index]

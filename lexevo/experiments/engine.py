@@ -267,7 +267,7 @@ def _equipped(simulator: Simulator, scenario: Scenario, options: Options, runs: 
     if (rows := _SPEAKER_ROWS_A_SWEEP // runs) < _SPEAKER_ROWS_A_RUN:
         simulator = replace(simulator, speaker_rows=max(rows, 1))
     if scenario.start:
-        start = Checkpoint(scenario.start, Checkpoint(scenario.start).whole())
+        start = Checkpoint(scenario.start, Checkpoint(scenario.start).self_contained())
         simulator = replace(simulator, start=start)
     if options.checkpoint_every is not None:
         if options.out is None or options.client is not None:
@@ -321,7 +321,7 @@ def _networks_read(points: Sequence[Point]) -> list[str]:
         pairs = zip(_listed(sources), _listed(networks), strict=False)
         for source, read in (pair for pair in pairs if isinstance(pair[0], str)):
             if isinstance(read, Windows):
-                found = f"{read.whole.describe()}; {counted(len(read), 'window')}"
+                found = f"{read.aggregate.describe()}; {counted(len(read), 'window')}"
             else:
                 found = read.describe()
             lines.append(f"Read {Path(source).name}: {found}.")

@@ -149,7 +149,7 @@ def _recipe(path: Path, digest: bytes | None) -> tuple[Callable[[], Language], t
     if "phonotactics" in content:
         from lexevo.languages.phonologies.building import language_of_phonology as build
     else:
-        from lexevo.languages.real import language_of_lists as build
+        from lexevo.languages.patterns import language_of_patterns as build
     file = validate(
         PhonologyFile if "phonotactics" in content else PatternsFile, content, source=path
     )

@@ -192,8 +192,8 @@ def test_measures_of_words_equal_their_definitions():
     expected = [np.mean([w.age for w in words]), np.mean([w.aptness for w in words]), changed]
     assert measured(model)[names].iloc[-1].tolist() == pytest.approx(expected)
     assert changed > 0
-    for row in model.words_by_age().itertuples():
+    for row in model.word_ages().itertuples():
         held = [word for word in words if word.age == row.age]
         assert (row.words, row.holders) == (len(set(held)), len(held))
         assert row.violation_rate == pytest.approx(np.mean([word.violates for word in held]))
-    assert model.words_by_age()["holders"].sum() == len(words)
+    assert model.word_ages()["holders"].sum() == len(words)

@@ -205,7 +205,9 @@ def test_renewing_a_checkpoint_costs_the_same_early_and_late(tmp_path):
     with (tmp_path / "run.records").open("ab") as file:
         file.write(b"what a kill left half written")
     resumed = load_checkpoint(tmp_path / "run.npz")
-    copied = Checkpoint("elsewhere.npz", Checkpoint(tmp_path / "run.npz").whole()).restore()
+    copied = Checkpoint(
+        "elsewhere.npz", Checkpoint(tmp_path / "run.npz").self_contained()
+    ).restore()
     for one in (model, resumed, copied):
         one.step()
     assert_same(model, resumed)

@@ -20,6 +20,7 @@ from lexevo.community.networks import (
     rewire,
     split,
 )
+from lexevo.community.networks.families import FAMILY_OPTIONS
 from lexevo.errors import InputError
 
 SIZED = [name for name, family in FAMILIES.items() if not family.size]
@@ -226,3 +227,17 @@ def test_new_links_point_either_way_and_take_the_mean_weight():
     network = Network.from_edges(range(3), [0, 0], [1, 2], [2, 4], directed=True)
     joined = join(network, [0, 0, 1], 3, seed=0)
     assert joined.adjacency().toarray().tolist() == [[0, 2, 4], [0, 0, 3], [3, 3, 0]]
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_a_family_does_what_it_declares(name):
+    def drawn(seed=1, **settings):
+        size = FAMILIES[name].size or 36
+        return build_network(
+            NetworkSettings(network=name, speakers=size, **settings), seed
+        ).digest()
+
+    others = {"degree": 6, "shortcuts": 0.9, "communities": 3, "mixing": 0.5}
+    followed = [key for key in FAMILY_OPTIONS if drawn(**{key: others[key]}) != drawn()]
+    assert followed == list(FAMILIES[name].reads)
+    assert (drawn(seed=2) != drawn()) == FAMILIES[name].is_random

@@ -162,7 +162,7 @@ class Checkpoint:
                 segments.append(file.read(min(int.from_bytes(file.read(8), "little"), end)) or b"?")
         return segments
 
-    def whole(self) -> bytes:
+    def self_contained(self) -> bytes:
         """The content of a file that holds this checkpoint and needs no other beside it."""
         if not self.header.get("records"):
             return self.path.read_bytes() if self._content is None else self._content

@@ -34,7 +34,7 @@ def count_holders(population: Population) -> np.ndarray:
     return np.concatenate(found)
 
 
-def words_by_age(population: Population) -> dict[str, np.ndarray]:
+def word_ages(population: Population) -> dict[str, np.ndarray]:
     """For each age, the words in use, their holders, and the share of holders' that violate."""
     keys, holders = np.ascontiguousarray(count_holders(population).T)
     born = dates_of(population.block, keys)[:, 0]

@@ -77,7 +77,7 @@ def network_size(settings: NetworkSettings) -> int:
     if isinstance(source := sources_of(settings)[0], nx.Graph):
         return len(source)
     first = _given(settings, source)
-    size = (first.whole if isinstance(first, Windows) else first).size
+    size = (first.aggregate if isinstance(first, Windows) else first).size
     check_speakers(settings, size)
     return size
 
@@ -98,7 +98,7 @@ def _sequence(settings: NetworkSettings, seed: int, sources: Sequence[Any]) -> S
         return (drawn,)
     given = [_given(settings, source) for source in sources]
     if isinstance(first := given[0], Windows):
-        check_speakers(settings, first.whole.size)
+        check_speakers(settings, first.aggregate.size)
         return _RewiredWindows(first, seed) if settings.rewired else first
     check_speakers(settings, first.size)
     return tuple(
@@ -190,7 +190,9 @@ def _given(settings: NetworkSettings, source: Any) -> Network | Windows:
     if len(sources_of(settings)) > 1:
         others = "skip"  # One table serves all the networks of a list.
     if isinstance(network, Windows):
-        return replace(network, whole=attach_attributes(network.whole, sheet, others=others))
+        return replace(
+            network, aggregate=attach_attributes(network.aggregate, sheet, others=others)
+        )
     return attach_attributes(network, sheet, others=others)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from math import isqrt, pi, sqrt
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -15,6 +16,8 @@ from lexevo.community.networks.network import Network, check_size
 from lexevo.community.networks.pairs import NumberedPairs, among, pair_keys, repeated
 from lexevo.errors import InputError
 
+# The settings that shape some families and not others.
+FAMILY_OPTIONS = ("degree", "shortcuts", "communities", "mixing")
 _SHORTCUT_TRIES = 100
 
 
@@ -45,21 +48,24 @@ Check = Callable[[Plan], None]
 
 @dataclass(frozen=True)
 class Family:
+    """`size` is given if it is fixed, and `check` refuses impossible plans. `reads` names the
+    `FAMILY_OPTIONS` that it follows: a user who sets another is told that it has no effect."""
+
     draw: Draw
-    size: int | None
-    check: Check | None
+    size: int | None = None
+    check: Check | None = None
+    reads: tuple[str, ...] = ()
+    is_random: bool = True
 
 
 FAMILIES: dict[str, Family] = {}
 
 
-def family(
-    name: str, *, size: int | None = None, check: Check | None = None
-) -> Callable[[Draw], Draw]:
-    """Register a family, with its `size` if fixed, and a `check` that refuses impossible plans."""
+def family(name: str, **fields: Any) -> Callable[[Draw], Draw]:
+    """Register a `Family`."""
 
     def register(draw: Draw) -> Draw:
-        FAMILIES[name] = Family(draw, size, check)
+        FAMILIES[name] = Family(draw, **fields)
         return draw
 
     return register
@@ -119,12 +125,12 @@ def _bridges(plan: Plan) -> int:
     return round(plan.edges * plan.mixing) if plan.communities > 1 else 0
 
 
-@family("single", size=1)
+@family("single", size=1, is_random=False)
 def single(plan: Plan) -> Network:
     return Network.from_edges(range(1), [], [])
 
 
-@family("karate", size=34)
+@family("karate", size=34, is_random=False)
 def karate(plan: Plan) -> Network:
     return _karate()
 
@@ -134,19 +140,19 @@ def _karate() -> Network:
     return from_networkx(nx.karate_club_graph(), weight_column=NO_WEIGHTS)
 
 
-@family("complete")
+@family("complete", is_random=False)
 def complete(plan: Plan) -> Network:
     return replace(Network.from_edges(range(plan.size), [], []), complete=plan.size > 1)
 
 
-@family("star")
+@family("star", is_random=False)
 def star(plan: Plan) -> Network:
     """Node 0 is the hub."""
     leaves = np.arange(1, plan.size)
     return Network.from_edges(range(plan.size), np.zeros_like(leaves), leaves)
 
 
-@family("ring", check=_even_degree)
+@family("ring", check=_even_degree, reads=("degree",), is_random=False)
 def ring(plan: Plan) -> Network:
     return Network.from_edges(range(plan.size), *_ring_edges(plan))
 
@@ -164,7 +170,7 @@ def _steps_round(size: int, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.repeat(nodes, len(steps)), (nodes[:, None] + steps).ravel() % size
 
 
-@family("lattice", check=_even_degree)
+@family("lattice", check=_even_degree, reads=("degree",), is_random=False)
 def lattice(plan: Plan) -> Network:
     """A square grid whose sides wrap round, with each node linked to its nearest."""
     size, count = plan.size, int(plan.degree) // 2
@@ -188,21 +194,21 @@ def lattice(plan: Plan) -> Network:
     return Network.from_edges(range(size), *_steps_round(size, np.array(usable[:count])))
 
 
-@family("random", check=_any_degree)
+@family("random", check=_any_degree, reads=("degree",))
 def erdos_renyi(plan: Plan) -> Network:
     """A fixed number of edges, placed uniformly."""
     pairs = NumberedPairs(np.zeros(plan.size, int), within=True)
     return Network.from_edges(range(plan.size), *pairs.draw(plan.edges, plan.rng))
 
 
-@family("random-regular", check=_regular_degree)
+@family("random-regular", check=_regular_degree, reads=("degree",))
 def random_regular(plan: Plan) -> Network:
     sources, targets = _ring_edges(plan)
     place = plan.rng.permutation(plan.size)
     return rewire(Network.from_edges(range(plan.size), place[sources], place[targets]), plan.rng)
 
 
-@family("small-world", check=_even_degree)
+@family("small-world", check=_even_degree, reads=("degree", "shortcuts"))
 def watts_strogatz(plan: Plan) -> Network:
     """A ring in which some edges move one end. An edge that finds no free node stays."""
     sources, targets = _ring_edges(plan)
@@ -219,7 +225,7 @@ def watts_strogatz(plan: Plan) -> Network:
     return Network.from_edges(range(plan.size), sources, targets)
 
 
-@family("scale-free", check=_growing_degree)
+@family("scale-free", check=_growing_degree, reads=("degree",))
 def barabasi_albert(plan: Plan) -> Network:
     """Growth from a clique, each newcomer choosing nodes in proportion to their degree."""
     founders = int(plan.degree) + 1
@@ -236,7 +242,7 @@ def barabasi_albert(plan: Plan) -> Network:
     return Network.from_edges(range(plan.size), ends[::2], ends[1::2])
 
 
-@family("communities", check=_blocks_fit)
+@family("communities", check=_blocks_fit, reads=("degree", "communities", "mixing"))
 def block_model(plan: Plan) -> Network:
     """Equal blocks, with fixed numbers of edges placed uniformly within and between them."""
     block = np.arange(plan.size) * min(plan.communities, plan.size) // plan.size
@@ -246,7 +252,7 @@ def block_model(plan: Plan) -> Network:
     return replace(network, attributes={"community": block})
 
 
-@family("spatial", check=_any_degree)
+@family("spatial", check=_any_degree, reads=("degree",))
 def random_geometric(plan: Plan) -> Network:
     """Nodes scattered over a unit square, of which the closest pairs are linked."""
     from scipy.spatial import KDTree

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 import networkx as nx
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from lexevo.community.networks.families import FAMILIES, Family, Plan
+from lexevo.community.networks.families import FAMILIES, FAMILY_OPTIONS, Family, Plan
 from lexevo.community.networks.files.formats import format_of
 from lexevo.community.networks.files.options import TABLE_KEYS, Options, is_none
 from lexevo.community.networks.network import MAX_NODES, Network, counted
@@ -16,22 +16,20 @@ from lexevo.community.networks.user_families import is_user_family, user_family
 from lexevo.community.networks.windows import Windows
 from lexevo.errors import InputError, unknown
 from lexevo.files.paths import file_of, with_home
+from lexevo.validation import Checked
 
 # The settings that have done their work once a given network has been read.
 READING_KEYS = (*Options._fields, "node_attributes")
 DEFAULT_SPEAKERS = 100
 DEFAULT_DEGREE = 4
-_FAMILY_KEYS = ("degree", "shortcuts", "communities", "mixing")
 
 
-class NetworkSettings(BaseModel):
+class NetworkSettings(Checked):
     """Everything that `build_network` needs besides a seed.
 
     >>> NetworkSettings(network="small-world", speakers=500, degree=6).speakers
     500
     """
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     NETWORK_FILE_KEYS: ClassVar[tuple[str, ...]] = ("network", "node_attributes")
 
@@ -183,7 +181,7 @@ class NetworkSettings(BaseModel):
     def _ignored_network_keys(self) -> dict[str, str]:
         sources, ignored = sources_of(self), {}
         if not is_generated(self):
-            ignored = dict.fromkeys(_FAMILY_KEYS, "the network is given, not generated")
+            ignored = dict.fromkeys(FAMILY_OPTIONS, "the network is given, not generated")
         elif isinstance(self.network, str) and self.direction != "undirected":
             ignored["direction"] = f"the {self.network} network is undirected"
         files = [] if is_generated(self) else [s for s in sources if isinstance(s, str)]

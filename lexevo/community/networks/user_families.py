@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import networkx as nx
 
-from lexevo.community.networks.families import Family, Plan
+from lexevo.community.networks.families import FAMILY_OPTIONS, Family, Plan
 from lexevo.community.networks.graphs import from_networkx
 from lexevo.community.networks.network import Network, counted
 from lexevo.errors import InputError
@@ -15,7 +15,6 @@ from lexevo.errors import InputError
 Function = TypeVar("Function", bound=Callable[..., nx.Graph | Network])
 
 _MARK = "is_network_family"
-_OPTIONAL = ("degree", "shortcuts", "communities", "mixing")
 
 
 def network_family(function: Function) -> Function:
@@ -34,7 +33,7 @@ def network_family(function: Function) -> Function:
     49
     """
     try:
-        inspect.signature(function).bind(1, None, **dict.fromkeys(settings_taken(function)))
+        inspect.signature(function).bind(1, None, **dict.fromkeys(_options_of(function)))
     except TypeError as error:
         raise InputError(f"A network family is a function of (size, rng): {error}.") from None
     setattr(function, _MARK, True)
@@ -46,15 +45,15 @@ def is_user_family(value: object) -> bool:
 
 
 def user_family(function: Callable[..., Any]) -> Family:
-    return Family(partial(_draw, function), size=None, check=None)
+    return Family(partial(_draw, function), reads=_options_of(function))
 
 
-def settings_taken(function: Callable[..., Any]) -> list[str]:
-    return [name for name in inspect.signature(function).parameters if name in _OPTIONAL]
+def _options_of(function: Callable[..., Any]) -> tuple[str, ...]:
+    return tuple(name for name in inspect.signature(function).parameters if name in FAMILY_OPTIONS)
 
 
 def _draw(function: Callable[..., Any], plan: Plan) -> Network:
-    settings = {name: getattr(plan, name) for name in settings_taken(function)}
+    settings = {name: getattr(plan, name) for name in _options_of(function)}
     if "degree" in settings and plan.degree % 1 == 0:
         settings["degree"] = int(plan.degree)  # networkx's generators refuse 4.0.
     drawn = function(plan.size, plan.rng, **settings)

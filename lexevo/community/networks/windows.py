@@ -15,12 +15,12 @@ MAX_WINDOWS = 100_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Windows(Sequence[Network]):
-    """Each window is made when it is asked for, and holds all the nodes of the `whole` log.
+    """Each window is made when it is asked for, with all the nodes of the log's `aggregate`.
 
     The arrays have an entry for each contact, in the order of its window's `number`.
     """
 
-    whole: Network
+    aggregate: Network
     number: np.ndarray
     sources: np.ndarray
     targets: np.ndarray
@@ -29,7 +29,7 @@ class Windows(Sequence[Network]):
     @classmethod
     def cut(
         cls,
-        whole: Network,
+        aggregate: Network,
         times: np.ndarray,
         length: float,
         sources: np.ndarray,
@@ -45,7 +45,7 @@ class Windows(Sequence[Network]):
         number = np.floor((elapsed + slack) / length).astype(np.int64)
         order = np.argsort(number, kind="stable")
         weights = None if weights is None else weights[order]
-        return cls(whole, number[order], sources[order], targets[order], weights)
+        return cls(aggregate, number[order], sources[order], targets[order], weights)
 
     def __len__(self) -> int:
         return int(self.number[-1]) + 1
@@ -58,23 +58,23 @@ class Windows(Sequence[Network]):
         weights = None if self.weights is None else self.weights[part]
         # Numbered nodes spare each window a check of all the labels.
         edges = Network.from_edges(
-            range(self.whole.size),
+            range(self.aggregate.size),
             self.sources[part],
             self.targets[part],
             weights,
-            directed=self.whole.directed,
+            directed=self.aggregate.directed,
         )
-        notes = (f"window {window + 1:,} of {len(self):,}", *self.whole.notes)
+        notes = (f"window {window + 1:,} of {len(self):,}", *self.aggregate.notes)
         return replace(
-            edges, labels=self.whole.labels, attributes=self.whole.attributes, notes=notes
+            edges, labels=self.aggregate.labels, attributes=self.aggregate.attributes, notes=notes
         )
 
     def digest(self) -> str:
-        content = hashlib.sha256(self.whole.digest().encode())
+        content = hashlib.sha256(self.aggregate.digest().encode())
         for array in (self.number, self.sources, self.targets, self.weights):
             if array is not None:
                 content.update(array.astype(array.dtype.newbyteorder("<")).tobytes())
         return content.hexdigest()
 
     def __repr__(self) -> str:
-        return f"<{counted(len(self), 'window')} on {counted(self.whole.size, 'node')}>"
+        return f"<{counted(len(self), 'window')} on {counted(self.aggregate.size, 'node')}>"

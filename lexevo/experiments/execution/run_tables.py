@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from lexevo.community.measures.distances import group_distances
-from lexevo.community.measures.histories import words_by_age
+from lexevo.community.measures.histories import word_ages
 from lexevo.community.model import SpeechCommunity
 from lexevo.community.networks import Network, network_statistics
 from lexevo.errors import InputError
@@ -50,7 +50,7 @@ def tables_of(
         or model.history
         or "word_age" in settings.measures
     ):
-        tables["word_ages"] = words_by_age(model.population)
+        tables["word_ages"] = word_ages(model.population)
     for name in collector.tables:
         if str(name).casefold() in _BUILT_IN_TABLES:
             raise InputError(f"{name!r} is the name of a built-in table. Choose another for yours.")

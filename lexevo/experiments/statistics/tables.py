@@ -22,7 +22,7 @@ _TABLES: dict[str, tuple[Callable[[Any], pd.DataFrame], str]] = {
         " Run with word_histories = true.",
     ),
     "word_ages": (
-        lambda model: model.words_by_age(),
+        lambda model: model.word_ages(),
         " The ages of words are recorded under aptness, obsolescence, word_histories or the "
         "measure word_age, where speakers are left at the end.",
     ),

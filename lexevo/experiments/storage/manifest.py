@@ -160,7 +160,7 @@ def _stored_language(point: Point) -> str | None:
 
 def copies_of_inputs(points: Sequence[Point], start: Checkpoint | None) -> dict[str, bytes]:
     """All that the runs need from files and graphs, by its name in the folder `inputs`."""
-    copies = {"start.npz": start.whole()} if start else {}
+    copies = {"start.npz": start.self_contained()} if start else {}
     for name, point in {_stored_input(point): point for point in points}.items():
         if name and "network" in point.hashes:
             copies[name] = packed(point.given["network"])

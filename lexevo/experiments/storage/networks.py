@@ -20,7 +20,9 @@ def packed(networks: Network | Sequence[Network]) -> bytes:
         arrays = networks.to_arrays()
     elif isinstance(networks, Windows):
         contacts = {f"contacts.{key}": getattr(networks, key) for key in _CONTACTS}
-        arrays = networks.whole.to_arrays() | {k: a for k, a in contacts.items() if a is not None}
+        arrays = networks.aggregate.to_arrays() | {
+            k: a for k, a in contacts.items() if a is not None
+        }
     else:
         arrays = {
             f"network{number}.{key}": array

@@ -81,7 +81,7 @@ class WholePhonology(Language):
         """The rows in the list of the attested compounds at these positions of their classes."""
         return self.spelling.rows[self.spelling.first_rows[classes] + positions]
 
-    def shuffle_ratios(self, coined: Floats, attested: np.ndarray) -> Floats:
+    def shuffle_ratios(self, coined: np.ndarray, attested: np.ndarray) -> Floats:
         """Each restriction's O/E against a shuffle of a lexicon's own halves. The lexicon has the
         `attested` compounds in these rows, and `coined` ones in these counts for each class."""
         words, across = self.spelling, self.table.across

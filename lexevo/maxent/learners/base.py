@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from lexevo.errors import InputError, unknown
+from lexevo.errors import InputError, either, unknown
 from lexevo.maxent.grammar import Floats, Grammar, Table
 from lexevo.maxent.prior import make_prior
 from lexevo.validation import Checked
@@ -84,9 +84,7 @@ LEARNER_OPTIONS = tuple(key for key in LearnerSettings.model_fields if key != "l
 
 
 def learners_that_read(key: str) -> str:
-    """As in "learner = sga or sga-printed"."""
-    *others, last = (name for name, kind in LEARNERS.items() if key in kind.reads)
-    return "learner = " + f"{', '.join(others)} or " * bool(others) + last
+    return "learner = " + either(name for name, kind in LEARNERS.items() if key in kind.reads)
 
 
 class Learner(ABC):

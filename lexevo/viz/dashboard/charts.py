@@ -143,7 +143,7 @@ def apparent_time(run: LiveRun) -> Chart:
 
 def word_ages(run: LiveRun) -> Chart:
     """Bands of age that have about equally many holders."""
-    table = run.model.words_by_age()
+    table = run.model.word_ages()
     holders = table["holders"].to_numpy()
     band = ((holders.cumsum() - holders / 2) / holders.sum() * _AGE_BANDS).astype(int)
     sums = table[["age", "violation_rate"]].mul(holders, axis=0).assign(holders=holders)

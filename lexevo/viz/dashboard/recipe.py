@@ -62,8 +62,7 @@ class Recipe:
         family = FAMILIES.get(network) if isinstance(network, str) else None
         if key in READING_KEYS or family is None or family.size:
             return False
-        # Only the families that take a degree have plans to check.
-        return key == "speakers" or family.check is not None
+        return key == "speakers" or key in family.reads
 
     @cached_property
     def values(self) -> dict[str, Any]:

@@ -26,12 +26,12 @@ ATTESTED_SEED = 1
 _SCOPES = {"(+)": (False, True), "": (False,), "+": (True,)}
 
 
-def language_of_lists(path: Path, file: PatternsFile) -> Language:
+def language_of_patterns(path: Path, file: PatternsFile) -> Language:
     with naming(path):
         compounds, monomorphemes = file.read(path.parent)
         patterns = _patterns(file, compounds)
         stems = Stems(compounds, monomorphemes, file.sources(path.parent))
-        words = RealWords(compounds, monomorphemes, patterns, stems)
+        words = PatternWords(compounds, monomorphemes, patterns, stems)
         frequencies = file.frequencies(words.compounds, words.rows)
     table = words.table()
     return Language(
@@ -66,7 +66,7 @@ def _patterns(file: PatternsFile, compounds: CompoundList) -> dict[str, Pattern]
     return patterns
 
 
-class RealWords:
+class PatternWords:
     """Two word lists, seen through the sites of the first pattern. It is a language's `Spelling`.
 
     Compounds with no site are left out, as the paper's words each have one cluster.
