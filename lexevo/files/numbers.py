@@ -1,17 +1,18 @@
 """Large tables of a few label columns and many numbers."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow import csv
+from pyarrow import compute as pc
 
 from lexevo.errors import InputError
 from lexevo.files.reading import (
+    SEPARATORS,
     FilePath,
     Sheet,
     cell_at,
@@ -23,8 +24,8 @@ from lexevo.files.reading import (
 )
 
 _HEAD_LINES = 40
-_BLOCK = 1 << 22
-_WHOLE = re.compile(r'"[^"]*"|[^"]*')
+_BLOCK = 250_000  # characters. Larger arrays would take longer to allocate than to fill.
+_NO_DIGIT = np.uint8(255)
 
 
 class Layout(NamedTuple):
@@ -41,12 +42,21 @@ class NumberTable:
 
     layout: Layout
     header: Sheet
-    labels: list[list[str]]
+    labels: list[pa.Array]
     numbers: NDArray[np.float64]
     lines: NDArray[np.intp]
 
     def error(self, row: int, problem: str) -> InputError:
         return replace(self.header, lines=[int(self.lines[row])]).error(0, problem)
+
+
+class _Block(NamedTuple):
+    """Some rows. The numbers that are not single `digits` have these flat `places` and `values`."""
+
+    labels: list[pa.Array]
+    digits: NDArray[np.uint8]
+    places: NDArray[np.intp]
+    values: NDArray[np.float64]
 
 
 def read_numbers(path: FilePath, find_layout: Callable[[Sheet], Layout]) -> NumberTable:
@@ -69,7 +79,7 @@ def read_numbers(path: FilePath, find_layout: Callable[[Sheet], Layout]) -> Numb
         cells = list(map((row + [""] * (width - len(row))).__getitem__, layout.numbers))
         known.update((cell, sheet.number(index, cell)) for cell in set(cells).difference(known))
         numbers[index - start] = [known[cell] for cell in cells]
-    labels = [[cell_at(row, column) for row in body] for column in layout.labels]
+    labels = [pa.array([cell_at(row, n) for row in body], pa.string()) for n in layout.labels]
     return NumberTable(layout, header, labels, numbers, np.array(sheet.lines[start:]))
 
 
@@ -82,41 +92,74 @@ def _split_header(sheet: Sheet, find_layout: Callable[[Sheet], Layout]) -> tuple
 def _read_plain(
     path: FilePath, text: str, find_layout: Callable[[Sheet], Layout]
 ) -> NumberTable | None:
-    """The table at Arrow's speed, or None if any row needs a closer look."""
-    if holds_error_value(text):
+    """The table, read as whole arrays, or None if any row needs a closer look."""
+    head = re.match(rf"(?:.*\n){{{_HEAD_LINES}}}", text)
+    if not head or holds_error_value(text):
         return None
-    end = 0
-    for _ in range(_HEAD_LINES):
-        end = text.find("\n", end) + 1
-        if not end:
-            return None
     try:
-        head = parse_sheet(path, text[:end])
-        layout, header = _split_header(head, find_layout)
-        names = [str(column) for column in range(len(header.rows[0]))]
-        types = dict.fromkeys(names, pa.string()) | {names[n]: pa.float64() for n in layout.numbers}
-        body = csv.read_csv(
-            pa.BufferReader(text.encode()),
-            csv.ReadOptions(
-                use_threads=False, block_size=_BLOCK, column_names=names, skip_rows=header.lines[-1]
-            ),
-            csv.ParseOptions(delimiter=head.separator, quote_char=False, ignore_empty_lines=False),
-            csv.ConvertOptions(column_types=types, null_values=[""]),
-        )
-    except (InputError, pa.ArrowException):
+        layout, header = _split_header(parse_sheet(path, head[0]), find_layout)
+        separator, width, skipped = header.separator, len(header.rows[0]), header.lines[-1]
+        if separator not in SEPARATORS or (separator == ";" and "." in text):
+            return None  # Points may mark thousands.
+        start = len("\n".join(head[0].split("\n")[:skipped]))
+        blocks = [_read_block(lines, separator, width, layout) for lines in _blocks(text, start)]
+        columns = zip(*(block.labels for block in blocks), strict=True)
+        labels = [_unquoted(pa.concat_arrays(parts)) for parts in columns]
+    except (InputError, ValueError):
         return None
-    labels = [list(map(str.strip, body[n].to_numpy().tolist())) for n in layout.labels]
-    numbers = np.empty((len(layout.numbers), len(body)))
-    for values, column in zip(numbers, body.select(layout.numbers).columns, strict=True):
-        values[:] = column.fill_null(0.0) if column.null_count else column
-    if any('"' in "".join(column) for column in labels):
-        if not all(_WHOLE.fullmatch(cell) for column in labels for cell in set(column)):
-            return None
-        labels = [[cell.strip('"').strip() for cell in column] for column in labels]
-    if not np.isfinite(numbers).all():
-        return None  # Arrow takes nan for a number.
-    if not all(labels[1]) or (head.separator == ";" and "." in text):
-        return None  # empty rows, or points that may mark thousands
-    return NumberTable(
-        layout, header, labels, numbers.T, header.lines[-1] + 1 + np.arange(len(body))
-    )
+    if not blocks or not pc.min(pc.binary_length(labels[1])).as_py():
+        return None  # A row may be empty.
+    numbers, row = np.concatenate([block.digits for block in blocks], dtype=float), 0
+    for block in blocks:
+        numbers[row:].reshape(-1)[block.places] = block.values
+        row += len(block.digits)
+    return NumberTable(layout, header, labels, numbers, skipped + 1 + np.arange(row))
+
+
+def _blocks(text: str, start: int) -> Iterator[NDArray[np.uint8]]:
+    """The lines after the line end at `start`, in blocks that begin and close with a line end."""
+    while start + 1 < len(text):
+        end = text.find("\n", start + _BLOCK)
+        end = len(text) if end < 0 else end
+        lines = text[start:end]
+        if end + 1 >= len(text):
+            lines = lines.rstrip("\n")
+        yield np.frombuffer(f"{lines}\n".encode(), np.uint8)
+        start = end
+
+
+def _read_block(data: NDArray[np.uint8], separator: str, width: int, layout: Layout) -> _Block:
+    """Raises `ValueError` if a row has another width, or a number is none."""
+    is_line_end = data == ord("\n")
+    is_mark = is_line_end | (data == ord(separator))
+    marks, rows = np.flatnonzero(is_mark), np.count_nonzero(is_line_end) - 1
+    if len(marks) != rows * width + 1 or not is_line_end[marks[::width]].all():
+        raise ValueError("The rows differ in width.")
+    # Each of these cells begins with the mark before it.
+    cells = pa.LargeStringArray.from_buffers(rows * width, pa.py_buffer(marks), pa.py_buffer(data))
+
+    def text_at(row: NDArray[np.intp], column: Any) -> pa.Array:
+        return pc.ascii_trim(cells.take(row * width + column), f"{separator}\n ")
+
+    # Most violations are one digit or a blank, and parsing those would take most of the time.
+    following = data[1:] - np.uint8(ord("0"))
+    following[:-1] |= _NO_DIGIT * ((following[:-1] > 9) | ~is_mark[2:])
+    following *= ~is_mark[1:]
+    digits = following.take(marks[:-1]).reshape(rows, width).take(layout.numbers, axis=1)
+    places = np.flatnonzero(digits == _NO_DIGIT)
+    row = places // len(layout.numbers)
+    column = np.take(layout.numbers, places - row * len(layout.numbers))
+    values = text_at(row, column).cast(pa.float64()).to_numpy()
+    if not np.isfinite(values).all():
+        raise ValueError("Arrow took nan or inf for a number.")
+    return _Block([text_at(np.arange(rows), n) for n in layout.labels], digits, places, values)
+
+
+def _unquoted(cells: pa.Array) -> pa.Array:
+    """Trimmed labels. Raises `ValueError` if quotation marks do not enclose a whole one."""
+    if b'"' in cells.buffers()[-1].to_pybytes():
+        cells = pc.utf8_trim_whitespace(cells)
+        if not pc.all(pc.match_substring_regex(cells, '^("[^"]*"|[^"]*)$')).as_py():
+            raise ValueError("A quoted label may hold a separator.")
+        cells = pc.ascii_trim(cells, '"')
+    return pc.utf8_trim_whitespace(cells)

@@ -24,7 +24,7 @@ from lexevo.files.workbooks import is_workbook as is_workbook
 
 MAX_BYTES = 1_000_000_000
 WHITESPACE = " "
-_SEPARATORS = ("\t", ";", ",", "|")
+SEPARATORS = ("\t", ";", ",", "|")
 # In order of preference, since nearly any bytes can be read as Windows-1252.
 _ENCODINGS = {"ascii": None, "utf_8": None, "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 # Spreadsheets export errors in their own language: #VALUE!, #WERT!, #¡VALOR!, #ÉRTÉK!.
@@ -278,7 +278,7 @@ def _find_separator(text: str, *, whitespace: bool, symbols: str) -> str:
         widths = Counter(len(row) for row in rows if len(row) > 1)
         return widths.total(), max(widths.values(), default=0)
 
-    best = max((mark for mark in _SEPARATORS if mark not in symbols), key=fit)
+    best = max((mark for mark in SEPARATORS if mark not in symbols), key=fit)
     return WHITESPACE if whitespace and fit(WHITESPACE)[0] > 2 * fit(best)[0] else best
 
 

@@ -97,12 +97,31 @@ def test_long_and_short_tables_are_read_alike(tmp_path_factory, labels, cells, s
     folder = tmp_path_factory.mktemp("numbers")
     for rows in (2, 60):
         table = numbers_in(saved(folder, "\n".join([header, *[row] * rows])))
-        assert table.labels == [[label.strip(' "')] * rows for label in labels]
+        assert [column.to_pylist() for column in table.labels] == [
+            [label.strip(' "')] * rows for label in labels
+        ]
         assert np.array_equal(table.numbers, [[float(cell or 0) for cell in cells]] * rows)
         assert table.lines.tolist() == list(range(2, rows + 2))
 
 
-@pytest.mark.parametrize("cell", ["nan", "inf", "NA", "1e999", "1,2"])
+@pytest.mark.parametrize("end", ["", "\n", "\n\n\n"])
+def test_digits_blanks_and_longer_numbers_keep_their_places(tmp_path, monkeypatch, end):
+    cells = np.random.default_rng(0).choice(["", "0", "7", "9", "10", "255", "-3", ".5"], (90, 4))
+    rows = [",".join([f"é{n}", "8", *row]) for n, row in enumerate(cells)]
+    path = saved(tmp_path, "\n".join(["ə,b,c,d,e,f", *rows]) + end)
+    monkeypatch.setattr("lexevo.files.numbers._BLOCK", 100)
+    monkeypatch.setattr("lexevo.files.reading.Sheet.number", None)  # Not cell by cell.
+    table = numbers_in(path)
+    assert table.numbers.tolist() == [[float(cell or 0) for cell in row] for row in cells]
+    assert table.labels[0].to_pylist() == [f"é{n}" for n in range(90)]
+
+
+def test_a_short_row_and_a_long_one_do_not_cancel_out(tmp_path):
+    with pytest.raises(InputError, match="line 63: this row has more cells"):
+        numbers_in(saved(tmp_path, "a,b,c\n" + "1,1,1\n" * 60 + "1,1\n1,1,1,1\n"))
+
+
+@pytest.mark.parametrize("cell", ["x", ":", "-", "nan", "inf", "NA", "1e999", "1,2"])
 def test_a_bad_number_far_down_is_found(tmp_path, cell):
     with pytest.raises(InputError, match="line 62"):
         numbers_in(saved(tmp_path, "a,b,c\n" + "x,y,1\n" * 60 + f"x,y,{cell}\n"))
@@ -119,7 +138,7 @@ def test_an_open_quote_swallows_no_rows(tmp_path):
 @pytest.mark.parametrize("label", ['"x,y"', '"x""y"', '" x "', '""', 'x"y'])
 def test_quotes_in_a_long_table(tmp_path, label):
     path = saved(tmp_path, "a,b,c\n" + "x,y,1\n" * 60 + f"{label},y,2\n")
-    assert numbers_in(path).labels[0] == [row[0] for row in read_sheet(path).rows[1:]]
+    assert numbers_in(path).labels[0].to_pylist() == [row[0] for row in read_sheet(path).rows[1:]]
 
 
 def test_a_note_names_its_file_from_here_and_is_told_once(tmp_path, monkeypatch):

@@ -233,3 +233,24 @@ def test_maxent_ot_samples_agree(shared_data):
     prior = folder / "sample_bias_file_otsoft.txt"
     fits = [lexevo.learn(path, prior=prior).weights for path in folder.glob("sample_data_*")]
     assert fits == [fits[0]] * 3
+
+
+@pytest.mark.parametrize("rare", [False, True])
+def test_a_large_table_gets_the_exact_optimum_and_errors(tmp_path, rare):
+    """Its search starts from a sample of the inputs, which may miss a rare constraint."""
+    rng = np.random.default_rng(0)
+    marks = rng.poisson(0.7, (1500, 2, 3))
+    if rare:
+        marks[::2, :, 0] = marks[40:, :, 0] = 0
+    gaps = marks[:, 1] - marks[:, 0]
+    firsts = rng.binomial(10, 1 / (1 + np.exp(-gaps @ [0.5, 1, 2])))
+    rows = [
+        ",".join(map(str, [i, k, abs(10 * k - firsts[i]), *marks[i, k]]))
+        for i, k in np.ndindex(1500, 2)
+    ]
+    (tmp_path / "large.csv").write_text("\n".join([",,,A,B,C", *rows]))
+    fit = lexevo.learn(tmp_path / "large.csv", nonnegative=False)
+    p = 1 / (1 + np.exp(-gaps @ [*fit.weights.values()]))
+    covariance = np.linalg.inv((gaps.T * 10 * p * (1 - p)) @ gaps)
+    assert abs(covariance @ ((firsts - 10 * p) @ gaps)).max() < 1e-10
+    assert [*fit.standard_errors.values()] == pytest.approx(covariance.diagonal() ** 0.5, rel=1e-5)

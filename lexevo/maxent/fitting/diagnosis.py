@@ -1,5 +1,6 @@
 """What the data leave open: weights that cannot be told apart, or that run to infinity."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import sparse
 from lexevo.maxent.grammar import Floats
 
 _NEGLIGIBLE = 1e-6
+_FLAT = 1e-11
 
 
 class Diagnosis(NamedTuple):
@@ -29,8 +31,12 @@ class Diagnosis(NamedTuple):
 def flat_directions(gram: Floats) -> Floats:
     """Columns that span the null space of a Gram matrix, whatever each constraint's scale."""
     scale = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1.0))
-    values, vectors = np.linalg.eigh(gram / np.outer(scale, scale))
-    flat = vectors[:, values < 1e-11]
+    scaled = gram / np.outer(scale, scale)
+    with suppress(np.linalg.LinAlgError):  # This shows that there are none, at a tenth of the cost.
+        np.linalg.cholesky(scaled - _FLAT * np.eye(len(gram)))
+        return gram[:, :0]
+    values, vectors = np.linalg.eigh(scaled)
+    flat = vectors[:, values < _FLAT]
     return np.linalg.qr(np.where(abs(flat) > 1e-9, flat, 0.0) / scale[:, None])[0]
 
 
@@ -50,6 +56,8 @@ def escape_direction(contrasts: Floats, flat: Floats, nonnegative: bool) -> Floa
     Each row of `contrasts` is a never-chosen candidate's violations less a chosen rival's. `flat`
     spans the changes of weight that leave all the other candidates' odds alone.
     """
+    if not flat.size:
+        return np.zeros(len(flat))
     margins = contrasts @ flat
     sizes = np.linalg.norm(margins, axis=1)
     margins = margins[sizes > _NEGLIGIBLE * abs(contrasts).max(axis=1, initial=0)]

@@ -18,13 +18,15 @@ class Likelihood(NamedTuple):
     """The log-likelihood at some weights. Its dearer derivatives are computed on request.
 
     `excess` gives the observed violations less the expected ones, and `information` their
-    covariance. `noise` is the least change in `value` that counts.
+    covariance. `noise` is the least change in `value` that counts. `rough_information` is a cheap
+    estimate from part of the data, or None if that part cannot stand for the whole.
     """
 
     value: float
     noise: float
     excess: Callable[[], Floats]
     information: Callable[[], Floats]
+    rough_information: Callable[[], Floats | None] = lambda: None
 
 
 class Search:
@@ -39,6 +41,7 @@ class Search:
         self._likelihood, self._mu, self._precision = likelihood, prior.mu, prior.precision
         self.information, self._trusted = information, information is not None
         self._last: Floats | None = None
+        self._last_value, self._far = -np.inf, True
         self.gradient = np.zeros(len(prior.mu))
 
     @single_threaded
@@ -56,8 +59,12 @@ class Search:
         before = self.gradient
         if not exactly:
             self.gradient = self._here.excess()
+            # While a step gains more than sampling error would, the curvature will change anyway.
+            self._far = self._here.value - self._last_value > len(weights)
+            self._last_value = self._here.value
         if exactly or self.information is None:
-            self.information, exactly = self._here.information(), True
+            rough = self._here.rough_information() if self._far else None
+            self.information, exactly = self._here.information() if rough is None else rough, True
         elif self._last is not None:
             move, change = weights - self._last, self.gradient - before
             predicted = self.information @ move

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from lexevo.errors import InputError
@@ -58,13 +59,12 @@ def read_tableaux(path: FilePath, *, pairs: FilePath | None = None) -> Tableaux:
         raise InputError(f"pairs gives the frequencies of a Praat OTGrammar, which {path} is not.")
     constraints, aliases = _names(table)
     frequencies, violations = table.numbers[:, 0], table.numbers[:, 1:]
-    inputs, candidates = table.labels[:2]
-    if not candidates:
+    if not len(frequencies):
         raise InputError(f"{path} has no candidates below its header.")
-    if "" in candidates:
-        raise table.error(
-            candidates.index(""), "the candidate is blank. Delete any row of weights or totals."
-        )
+    forms, candidates = _distinct(table.labels[1])
+    if "" in forms:
+        row = int((candidates == forms.index("")).argmax())
+        raise table.error(row, "the candidate is blank. Delete any row of weights or totals.")
     if frequencies.min() < 0:
         raise table.error(int(frequencies.argmin()), "a frequency cannot be negative.")
     lowest, highest = table.numbers.min(), table.numbers.max()
@@ -72,18 +72,18 @@ def read_tableaux(path: FilePath, *, pairs: FilePath | None = None) -> Tableaux:
         row = int(abs(table.numbers).max(axis=1).argmax())
         raise table.error(row, f"a number is over the limit of {MAX_NUMBER:g}.")
 
-    names, groups = _group(inputs)
+    names, groups = _group(table.labels[0])
     notes = [_repeat_note(names, groups, candidates), _text_note(table), unused]
     if lowest < 0 and violations.max() <= 0:
         notes.append("No violation is above 0. Violations count as penalties: are signs reversed?")
     if (np.diff(groups) < 0).any():
         order = np.argsort(groups, kind="stable")
         groups, frequencies, violations = groups[order], frequencies[order], violations[order]
-        candidates = [candidates[row] for row in order.tolist()]
+        candidates = candidates[order]
     return Tableaux(
         inputs=names,
         starts=tuple(np.searchsorted(groups, np.arange(len(names))).tolist()),
-        classes=tuple(candidates),
+        classes=tuple(np.array(forms, object)[candidates].tolist()),
         masses=np.ones(len(candidates)),
         frequencies=frequencies,
         constraints=constraints,
@@ -95,13 +95,13 @@ def read_tableaux(path: FilePath, *, pairs: FilePath | None = None) -> Tableaux:
 
 def _without_options(table: NumberTable) -> tuple[NumberTable, str]:
     """OT-Help's files have comments, and options below the tableaux. Say which are not used."""
-    inputs = table.labels[0]
-    text = "\n".join(inputs).casefold()
+    text = "\n".join(table.labels[0].unique().to_numpy(zero_copy_only=False)).casefold()
     if _END_OF_TABLEAUX not in text and _COMMENT not in text:
         return table, ""
+    inputs = table.labels[0].to_pylist()
     end = [*map(str.casefold, inputs), _END_OF_TABLEAUX].index(_END_OF_TABLEAUX)
     rows = [row for row in range(end) if not inputs[row].startswith(_COMMENT)]
-    labels = [[column[row] for row in rows] for column in table.labels]
+    labels = [column.take(np.array(rows, int)) for column in table.labels]
     options = ", ".join(filter(None, inputs[end + 1 :]))
     kept = replace(table, labels=labels, numbers=table.numbers[rows], lines=table.lines[rows])
     return kept, options and f"OT-Help's options are not used: {options}."
@@ -132,7 +132,7 @@ def _layout(sheet: Sheet) -> Layout:
         rest.pop(0)  # A data frame's row numbers.
     has_short = bool(below) and _holds_short_names(below[0], labels, frequency, rest)
     body = below[has_short:]
-    text = [column for column in rest if _is_text([cell_at(row, column) for row in body])]
+    text = [column for column in rest if _is_text(body, column)]
     constraints = [column for column in rest if column not in text]
     if constraints and constraints[0] < max(labels) < constraints[-1]:
         name = header[constraints[0]]
@@ -164,16 +164,19 @@ def _holds_short_names(row: list[str], labels: list[int], frequency: int, rest: 
     return unlabelled and not all(map(is_number, cells))
 
 
-def _is_text(cells: list[str]) -> bool:
-    return any(map(_WORD.search, cells)) and not any(map(is_number, cells))
+def _is_text(rows: list[list[str]], column: int) -> bool:
+    if any(is_number(cell_at(row, column)) for row in rows):
+        return False
+    return any(_WORD.search(cell_at(row, column)) for row in rows)
 
 
 def _text_note(table: NumberTable) -> str:
     """Name the columns that were left out, unless a later number shows one to be a constraint."""
     names = [repr(table.header.rows[0][column]) for column in table.layout.labels[2:]]
     for name, cells in zip(names, table.labels[2:], strict=True):
-        if number := next(filter(is_number, cells), None):
-            raise table.error(cells.index(number), f"the column {name} mixes text and numbers.")
+        if number := next(filter(is_number, _distinct(cells)[0]), None):
+            row = cells.index(number).as_py()
+            raise table.error(row, f"the column {name} mixes text and numbers.")
     return f"Columns of text were left out: {', '.join(names)}." if names else ""
 
 
@@ -191,17 +194,24 @@ def _names(table: NumberTable) -> tuple[tuple[str, ...], dict[str, str]]:
     return tuple(long), aliases | {name: name for name in long}
 
 
-def _group(inputs: list[str]) -> tuple[list[str], NDArray[np.intp]]:
+def _distinct(labels: pa.Array) -> tuple[list[str], NDArray[np.intp]]:
+    """The distinct labels in the order of their first rows, and which of them each row has."""
+    encoded = labels.dictionary_encode()
+    texts = encoded.dictionary.to_numpy(zero_copy_only=False)
+    return texts.tolist(), encoded.indices.to_numpy().astype(np.intp)
+
+
+def _group(inputs: pa.Array) -> tuple[list[str], NDArray[np.intp]]:
     """The distinct inputs, and which of them each row belongs to."""
-    cells = np.array(inputs, object)
-    last_named = np.maximum.accumulate(np.arange(len(cells)) * cells.astype(bool))
-    groups, names = pd.factorize(cells[last_named])
-    return names.tolist(), groups
+    names, groups = _distinct(inputs)
+    if "" not in names:
+        return names, groups
+    last_named = np.maximum.accumulate(np.arange(len(groups)) * (groups != names.index("")))
+    return _distinct(inputs.take(last_named))
 
 
-def _repeat_note(names: list[str], groups: NDArray[np.intp], candidates: list[str]) -> str:
-    codes, distinct = pd.factorize(np.array(candidates, object))
-    again = groups[pd.Index(groups * len(distinct) + codes).duplicated()]
+def _repeat_note(names: list[str], groups: NDArray[np.intp], candidates: NDArray[np.intp]) -> str:
+    again = groups[pd.Index(groups * len(candidates) + candidates).duplicated()]
     if len(again):
         return (
             f"A candidate is listed more than once for {len(set(again)):,} of the inputs, first "

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from lexevo.errors import unknown
@@ -16,6 +17,9 @@ from lexevo.maxent.grammar import ClassTable, Floats, Grammar, check_weights
 from lexevo.maxent.prior import Prior
 
 _BLOCK = 1024  # rows that stay in cache between their scaling and their product
+_SAMPLED_ROWS = 80  # for each constraint, in a rough curvature
+# Probabilities that differ by less than this share give standard errors that do too.
+_UNCHANGED = 1e-5
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -90,32 +94,65 @@ class Tableaux(ClassTable):
         return self.normalised(self.log_masses - weights @ self._contrasts.T)
 
     def likelihood(self, weights: Floats) -> Likelihood:
-        log_probabilities = self.log_probabilities(weights)
-        probabilities, rows = np.exp(log_probabilities), len(log_probabilities)
-        counts = self._totals * probabilities
+        return self._likelihood(weights, self.log_probabilities(weights))
 
-        def information() -> Floats:
-            by_input = csr_array((probabilities, np.arange(rows), self.bounds))
-            means = by_input @ self._contrasts
-            return _gram(self._contrasts, counts) - _gram(means, self._totals[self.bounds[:-1]])
-
+    def _likelihood(self, weights: Floats, log_probabilities: Floats) -> Likelihood:
+        probabilities = np.exp(log_probabilities)
         value = float(self.frequencies @ np.where(self.frequencies > 0, log_probabilities, 0))
         # A log-likelihood is a difference of sums as large as the weighted violations.
         noise = 1e-13 * self.frequencies.sum() + 1e-14 * (
             abs(weights) @ abs(self._observed_contrasts)
         )
         return Likelihood(
-            value, noise, lambda: self._observed_contrasts - counts @ self._contrasts, information
+            value,
+            noise,
+            lambda: self._observed_contrasts - (self._totals * probabilities) @ self._contrasts,
+            lambda: self._information(probabilities),
+            lambda: self._rough_information(probabilities),
         )
+
+    def _information(self, probabilities: Floats) -> Floats:
+        """The search ends with a tiny step, so its last matrix serves the diagnosis too."""
+        for before, information in self._last_information:
+            if (abs(probabilities - before) <= _UNCHANGED * before).all():
+                return information
+        information = _covariance(self._contrasts, self.bounds, self._totals, probabilities)
+        self._last_information[:] = [(probabilities, information)]
+        return information
+
+    @cached_property
+    def _last_information(self) -> list[tuple[Floats, Floats]]:
+        return []
+
+    @cached_property
+    def _sample(self) -> tuple[NDArray[np.intp], Floats, NDArray[np.intp]] | None:
+        """Evenly spaced inputs: their rows, contrasts and bounds. None if they are too few."""
+        every = len(self.frequencies) // (_SAMPLED_ROWS * len(self.constraints))
+        if every < 3:
+            return None
+        sizes = np.diff(self.bounds)
+        rows = np.flatnonzero(np.repeat(np.arange(len(sizes)) % every == 0, sizes))
+        return rows, self._contrasts[rows], np.r_[0, sizes[::every].cumsum()]
+
+    def _rough_information(self, probabilities: Floats) -> Floats | None:
+        if self._sample is None:
+            return None
+        rows, contrasts, bounds = self._sample
+        totals = self._totals[rows]
+        information = _covariance(contrasts, bounds, totals, probabilities[rows])
+        if diagnosis.flat_directions(information).size:
+            return None
+        return information * (self.frequencies.sum() / self.frequencies[rows].sum())
 
     @cached_property
     def _observed_contrasts(self) -> Floats:
         return self.frequencies @ self._contrasts
 
     def diagnose(self, weights: Floats, prior: Prior, nonnegative: bool) -> diagnosis.Diagnosis:
-        contrasts, here = self._contrasts, self.likelihood(weights)
+        contrasts, log_probabilities = self._contrasts, self.log_probabilities(weights)
+        here = self._likelihood(weights, log_probabilities)
         # Unheard candidates that the fit has all but ruled out may be pushing weights to infinity.
-        heard, expected = self._totals > 0, np.exp(self.log_probabilities(weights))
+        heard, expected = self._totals > 0, np.exp(log_probabilities)
         faint = self._totals * expected < 1e-8 * self.frequencies.sum()
         faint &= heard & (self.frequencies == 0)
         firm = 1.0 * (heard & ~faint)
@@ -153,6 +190,14 @@ class Tableaux(ClassTable):
             f"Tableaux({len(self.inputs):,} inputs, {len(self.classes):,} candidates, "
             f"{len(self.constraints):,} constraints)"
         )
+
+
+def _covariance(
+    contrasts: Floats, bounds: NDArray[np.intp], totals: Floats, probabilities: Floats
+) -> Floats:
+    """That of the summed violations, when each input is heard its total number of times."""
+    means = csr_array((probabilities, np.arange(len(contrasts)), bounds)) @ contrasts
+    return _gram(contrasts, totals * probabilities) - _gram(means, totals[bounds[:-1]])
 
 
 def _gram(rows: Floats, weights: Floats) -> Floats:
