@@ -29,6 +29,7 @@ def _kernel_sources_digest(subpackage: str) -> str:
     """Kernels call other kernels only from their own subpackage and from this folder."""
     paths = sorted({*_PACKAGE.glob(f"{subpackage}/**/*.py"), *_PACKAGE.glob("*.py")})
     sources = (path.read_bytes() for path in paths)
+    # A file that only has functions for a kernel to inline names `@jit` in its docstring.
     kernels = [source for source in sources if b"@jit" in source or b"llvmlite" in source]
     return hashlib.sha256(b"".join(kernels)).hexdigest()[:10]
 

@@ -84,7 +84,7 @@ def _measure(models: Models, batch: Batch) -> None:
     collectors = [model.datacollector for model in models]
     sums = np.zeros((len(models), max([collector.width for collector in collectors])))
     consensus = [None] * len(models)
-    if batch.needs.encounters or batch.needs.whole:
+    if batch.needs.encounters or batch.needs.whole_phonology:
         consensus = [c.prepare() if now else None for c, now in zip(collectors, due, strict=True)]
     add_up(batch.blocks, np.array(due), BY_COMMUNITY, sums)
     numbers, width, alone = sums.ravel().data, sums.shape[1], len(models) == 1

@@ -75,8 +75,10 @@ class Population:
         self.places = ChangingNetwork(network)
         self.group_names, groups = form_groups(settings.groups, settings.group_by, network, seed)
         # A number for each class and speaker would be too much for a whole phonology.
-        self.whole = isinstance(language, WholePhonology)
-        lengths = dict.fromkeys(("scored", "counted"), 0 if self.whole else len(language.counts))
+        self.whole_phonology = isinstance(language, WholePhonology)
+        lengths = dict.fromkeys(
+            ("scored", "counted"), 0 if self.whole_phonology else len(language.counts)
+        )
         lengths |= {
             "concepts": self.vocabulary.size,
             "constraints": len(language.table.constraints),
@@ -215,7 +217,7 @@ class Population:
 
     def class_counts(self) -> np.ndarray:
         """Classes × speakers: how many compounds of each class a speaker holds."""
-        if self.whole:
+        if self.whole_phonology:
             raise InputError("A whole phonology has too many classes to count for each speaker.")
         if not self.facts["classes_counted"][0]:
             block, cost = self.block, self.words.size * self.language.compound.sum() / 30
@@ -230,7 +232,7 @@ class Population:
 
     def violation_rates(self) -> np.ndarray:
         """Each speaker's share of compounds that violate the first pattern."""
-        if not self.whole:
+        if not self.whole_phonology:
             return self.language.violation_rates(self.class_counts().T)
         parts = np.array_split(self.words, 1 + self.words.size // 2**22)
         mask, violates = self.vocabulary.class_mask, self.language.violates

@@ -12,7 +12,7 @@ import numpy as np
 from lexevo.community.lexicon import Lexicon
 from lexevo.community.live_settings import LIVE_SETTINGS, assign_one, setting_of
 from lexevo.community.phases import competition
-from lexevo.community.phases.learning import teach_one
+from lexevo.community.phases.learning import learn_alone
 from lexevo.community.phases.own_rules import ask_scores_of
 from lexevo.community.speaker_settings import MAX_GENERATIONS, STARTING_SETTINGS, SpeakerSettings
 from lexevo.community.state import State
@@ -220,7 +220,7 @@ class Speaker(mesa.Agent):
 
     def learn(self) -> None:
         """Learn a new grammar from the lexicon. Called at the start and at each birth."""
-        teach_one(self.model.batch, self.index, self.model.population.fresh_key())
+        learn_alone(self.model.batch, self.index, self.model.population.fresh_key())
 
     def score(self, word_class: WordClass) -> float:
         """h, by which words compete: the lower, the better.

@@ -165,12 +165,12 @@ class Collector(mesa.DataCollector):
 
     def prepare(self) -> Consensus | None:
         """Do the part of a measurement that compares speakers, and that threads can share."""
-        if self._population.whole:
+        if self._population.whole_phonology:
             self.tallied = speaker_sums(self._population)
         if self._population.size < 2:
             return None
         consensus = compare_speakers(self._population)
-        if self._population.threads > 1 and not self._population.whole:
+        if self._population.threads > 1 and not self._population.whole_phonology:
             self._population.class_counts()
         return consensus
 

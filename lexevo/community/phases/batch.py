@@ -25,7 +25,7 @@ class Needs(NamedTuple):
     own_rules: list[Population]
     words_in_state: list[Population]
     large: list[Population]
-    whole: list[Population]
+    whole_phonology: list[Population]
     logging: list[Population]
 
 
@@ -84,8 +84,8 @@ class Batch:
                 population.size > 1,
                 population.rules.in_python or population.rules.compiled,
                 any(column.holds_words for column in declared),
-                population.words.size > _WORDS_WORTH_THREADS and not population.whole,
-                population.whole,
+                population.words.size > _WORDS_WORTH_THREADS and not population.whole_phonology,
+                population.whole_phonology,
                 population.settings.word_histories,
             )
             for listing, is_needed in zip(needs, needed, strict=True):

@@ -24,32 +24,34 @@ def learn_grammars(batch: Batch, keys: np.ndarray, among: tuple[int, int] = _EVE
     """Teach all who `must_learn`, between two positions. `keys` has a stream for each community."""
     for population in batch.needs.large if among is _EVERYONE else ():
         population.class_counts()
-    for population in batch.needs.whole:
+    for population in batch.needs.whole_phonology:
         _learn_phonologies(
             population, keys[batch.populations.index(population)], among, batch.threads
         )
     methods, numbers, starts = batch.learning_methods
-    counts, own_keys, pupils, alike = _lessons(batch.blocks, keys, numbers, starts, *among)
+    counts, own_keys, learners, alike = _input_to_learning(
+        batch.blocks, keys, numbers, starts, *among
+    )
     if batch.needs.samples:
         for number, population in enumerate(batch.populations):
-            rows = slice(*pupils[:, BLOCK].searchsorted((number, number + 1)))
+            rows = slice(*learners[:, BLOCK].searchsorted((number, number + 1)))
             if rows.start < rows.stop:
-                learns = pupils[rows, METHOD] >= 0
-                _sample(population, pupils[rows, SPEAKER], learns, counts[rows], own_keys[rows])
-    for number in [alike] if alike >= 0 else set(pupils[:, METHOD].tolist()) - {-1}:
-        taking: slice | np.ndarray = slice(None) if alike >= 0 else pupils[:, METHOD] == number
+                learns = learners[rows, METHOD] >= 0
+                _sample(population, learners[rows, SPEAKER], learns, counts[rows], own_keys[rows])
+    for number in [alike] if alike >= 0 else set(learners[:, METHOD].tolist()) - {-1}:
+        taking: slice | np.ndarray = slice(None) if alike >= 0 else learners[:, METHOD] == number
         _, learner, columns = methods[number]
         heard = counts[taking]
         if heard.shape[1] > len(learner.table.masses):
             heard = np.ascontiguousarray(heard[:, : len(learner.table.masses)])
         learned = learner.learn(heard, own_keys[taking], batch.threads)
-        _store_weights(batch.blocks, pupils[taking], columns, learned)
+        _store_weights(batch.blocks, learners[taking], columns, learned)
 
 
 def _learn_phonologies(
     population: Population, key: Key, among: tuple[int, int], threads: int
 ) -> None:
-    """A whole phonology has so many classes that only some pupils' counts are held at a time."""
+    """A whole phonology has so many classes that only some speakers' counts are held at a time."""
     state, language = population.columns, population.language
     everyone = among[0] + np.flatnonzero(state["must_learn"][slice(*among)])
     at_once = threads * max(2, COUNTS_AT_ONCE // len(language.counts) // threads)
@@ -100,7 +102,7 @@ def give_first_grammars(batch: Batch, speakers: np.ndarray, key: Key) -> None:
     learn_in_own_way(population, speakers[learners])
 
 
-def teach_one(batch: Batch, speaker: int, key: Key) -> None:
+def learn_alone(batch: Batch, speaker: int, key: Key) -> None:
     batch.populations[0].columns.traits["must_learn"][speaker] = LEARN
     learn_grammars(batch, _alone(key), (speaker, speaker + 1))
 
@@ -161,10 +163,10 @@ def _count_tokens(
 
 
 @jit
-def _lessons(
+def _input_to_learning(
     blocks: Blocks, keys: np.ndarray, numbers: np.ndarray, starts: np.ndarray, start: int, stop: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-    """Each pupil's class counts and random stream, its block, position and method (−1 if it only
+    """Each learner's class counts and random stream, its block, position and method (−1 if it only
     listens), and the method if all have the same one. Also notes the rate that each is taught."""
     count = classes = 0
     for index in range(len(blocks)):
@@ -173,7 +175,7 @@ def _lessons(
         for speaker in range(start, min(stop, block.facts[0].size)):
             count += block.traits[speaker].must_learn != 0
     counts, own_keys = np.empty((count, classes), np.int64), np.empty(count, np.uint64)
-    pupils, row, alike = np.empty((count, 3), np.int64), 0, -1
+    learners, row, alike = np.empty((count, 3), np.int64), 0, -1
     for index in range(len(blocks)):
         block = blocks[index]
         end = min(stop, block.facts[0].size)
@@ -191,24 +193,28 @@ def _lessons(
             method = numbers[starts[index] + traits.learning_method]
             method = method if traits.must_learn == LEARN else -1
             alike = method if row == 0 or method == alike else -1
-            pupils[row, BLOCK], pupils[row, SPEAKER], pupils[row, METHOD] = index, speaker, method
+            learners[row, BLOCK], learners[row, SPEAKER], learners[row, METHOD] = (
+                index,
+                speaker,
+                method,
+            )
             own_keys[row] = draw(keys[index], speaker)
             traits.must_learn = 0
             row += 1
-    return counts, own_keys, pupils, alike
+    return counts, own_keys, learners, alike
 
 
 @jit
 def _store_weights(
-    blocks: Blocks, pupils: np.ndarray, columns: np.ndarray, learned: np.ndarray
+    blocks: Blocks, learners: np.ndarray, columns: np.ndarray, learned: np.ndarray
 ) -> None:
     row = 0
-    while row < len(pupils):
-        index = pupils[row, BLOCK]
+    while row < len(learners):
+        index = learners[row, BLOCK]
         weights = blocks[index].weights
-        while row < len(pupils) and pupils[row, BLOCK] == index:
+        while row < len(learners) and learners[row, BLOCK] == index:
             for column in range(weights.shape[1]):
-                weights[pupils[row, SPEAKER], column] = 0
+                weights[learners[row, SPEAKER], column] = 0
             for j in range(len(columns)):
-                weights[pupils[row, SPEAKER], columns[j]] = learned[row, j]
+                weights[learners[row, SPEAKER], columns[j]] = learned[row, j]
             row += 1
