@@ -1,11 +1,21 @@
 """The error that wrong input raises."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """A setting, file or argument is wrong. The message names the cause."""
+
+
+@contextmanager
+def errors_from(source: object) -> Iterator[None]:
+    """Put the name of their source before the messages of input errors."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
 
 
 def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:

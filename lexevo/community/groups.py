@@ -8,7 +8,7 @@ from pydantic import Field, model_serializer, model_validator
 
 from lexevo.community.networks import CENTRALITIES, Network
 from lexevo.community.speaker_settings import Share, SpeakerSettings
-from lexevo.errors import InputError, unknown
+from lexevo.errors import InputError, errors_from, unknown
 from lexevo.randomness import generator
 
 OTHERS = "others"
@@ -63,10 +63,8 @@ def form_groups(
     names = list(groups)
     membership = np.full(network.size, -1, np.int32)
     for number, (name, group) in enumerate(groups.items()):
-        try:
+        with errors_from(f"Group {name!r}"):
             members = _members(group, membership < 0, network, generator(seed, "group", name))
-        except InputError as error:
-            raise InputError(f"Group {name!r}: {error}") from None
         membership[members] = number
     rest = np.flatnonzero(membership < 0)
     values = network.attribute(group_by)[rest] if group_by else np.full(len(rest), OTHERS)

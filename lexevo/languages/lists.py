@@ -1,8 +1,7 @@
 """The keys of a language file that names word lists, and the reading of those lists."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from os.path import relpath
 from pathlib import Path
 from typing import Any, ClassVar
@@ -169,8 +168,8 @@ def language_file(keys: Mapping[str, Any], grammar: str, folder: Path) -> bytes:
     return tomli_w.dumps({"name": folder.name, **content, "phonotactics": grammar}).encode()
 
 
-def require_blind(patterns: Mapping[str, Pattern]) -> None:
-    """Each pattern gets a structure-blind constraint, which must not see the boundary."""
+def check_patterns(patterns: Mapping[str, Pattern], identical: str | None) -> None:
+    # Each pattern gets a structure-blind constraint, which must not see the boundary.
     for name, pattern in patterns.items():
         if pattern.names_boundary:
             raise InputError(
@@ -178,19 +177,12 @@ def require_blind(patterns: Mapping[str, Pattern]) -> None:
                 f"structure-blind. Write it without the boundary: speakers then have *{name}+, "
                 "which counts only there."
             )
+    if identical and not any(each.has_identity for each in patterns.values()):
+        raise InputError("identical applies only to a geminate, or to a constraint with [=1].")
 
 
 def is_name(name: str) -> bool:
     return name != NO_VIOLATION and bool(re.fullmatch(r"(?!non-)\w[\w-]{0,39}", name))
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Errors say which language file they come from."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def joined(compounds: CompoundList, left: int, right: int) -> str:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from lexevo.errors import InputError
+from lexevo.errors import InputError, errors_from
 from lexevo.languages.attested import AttestedMeasures, ratios_and_errors
 from lexevo.languages.language import Language
-from lexevo.languages.lists import PatternsFile, joined, naming, require_blind
+from lexevo.languages.lists import PatternsFile, check_patterns, joined
 from lexevo.languages.sites import Domain, Profile
 from lexevo.languages.stems import Stems
 from lexevo.maxent.grammar import ClassTable
@@ -27,7 +27,7 @@ _SCOPES = {"(+)": (False, True), "": (False,), "+": (True,)}
 
 
 def language_of_patterns(path: Path, file: PatternsFile) -> Language:
-    with naming(path):
+    with errors_from(path):
         compounds, monomorphemes = file.read(path.parent)
         patterns = _patterns(file, compounds)
         stems = Stems(compounds, monomorphemes, file.sources(path.parent))
@@ -60,9 +60,7 @@ def _patterns(file: PatternsFile, compounds: CompoundList) -> dict[str, Pattern]
             max_distance=None if patterns else file.max_distance,
         )
         patterns[name] = replace(pattern, once=True)
-    require_blind(patterns)
-    if file.identical and not any(each.has_identity for each in patterns.values()):
-        raise InputError("identical applies only to a geminate, or to a constraint with [=1].")
+    check_patterns(patterns, file.identical)
     return patterns
 
 

@@ -14,16 +14,9 @@ __all__ = ["ACTIONS", "AnyEvent", "Borrow", "Event", "Set"]
 
 _BUILT_IN = (
     Set,
-    Rewire,
-    Reconnect,
-    Split,
-    Join,
-    Migrate,
-    Grow,
-    Immigrate,
-    Decline,
-    Introduce,
-    Borrow,
+    *(Rewire, Reconnect, Split, Join),
+    *(Migrate, Grow, Immigrate, Decline),
+    *(Introduce, Borrow),
 )
 ACTIONS: dict[str, type[Event]] = {
     get_args(kind.model_fields["action"].annotation)[0]: kind for kind in _BUILT_IN

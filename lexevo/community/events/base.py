@@ -1,14 +1,14 @@
 """What all events share, a change of settings, and users' own events."""
 
 import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import ConfigDict, Field, model_validator
 
-from lexevo.errors import InputError
+from lexevo.errors import InputError, errors_from
 from lexevo.validation import Checked
 
 # A SpeechCommunity, whose settings hold these events.
@@ -44,12 +44,8 @@ class Event(Checked):
         over = self.until is not None and generation > self.until
         return not over and (generation - self.generation) % self.every == 0
 
-    @contextmanager
-    def named_in_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            raise InputError(f"The event at generation {self.generation}: {error}") from None
+    def named_in_errors(self) -> AbstractContextManager[None]:
+        return errors_from(f"The event at generation {self.generation}")
 
     def check(self, model: Model) -> None:
         """Refuse names that do not fit the community."""

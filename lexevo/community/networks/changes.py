@@ -134,10 +134,8 @@ def join(network: Network, membership: ArrayLike, links: int, seed: Seed) -> Net
     keys = pair_keys(one, other, network.size, directed=network.directed)
     old = network.edge_keys()
     keys = np.concatenate([old, keys[~among(keys, old)][: int(links)]])
-    weights = None
-    if network.weighted:
-        mean = (network.weights / len(old)).sum()
-        weights = np.concatenate([network.weights, np.full(int(links), mean)])
+    added = np.full(int(links), network.mean_weight)
+    weights = np.concatenate([network.weights, added]) if network.weighted else None
     return network.with_edges(keys // network.size, keys % network.size, weights)
 
 
@@ -145,6 +143,5 @@ def _parts(network: Network, membership: ArrayLike) -> np.ndarray:
     values = np.asarray(membership)
     if values.shape != (network.size,):
         raise InputError(f"membership needs one value for each of the {network.size:,} nodes.")
-    return np.unique(values.astype(str) if values.dtype == object else values, return_inverse=True)[
-        1
-    ]
+    values = values.astype(str) if values.dtype == object else values
+    return np.unique(values, return_inverse=True)[1]

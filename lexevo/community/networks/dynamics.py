@@ -108,13 +108,12 @@ def _edited(old: Network, edits: _Edits) -> Network:
     ties = np.concatenate([ties, ties[:, ::-1]]) if old.directed else ties
     if old.directed or not old.complete:
         ties = np.unique(ties, axis=0)
-    mean = (old.weights / len(old.weights)).sum() if old.weighted else 1.0
     network = _on_nodes(
         old,
         tuple(edits.labels),
         positions[np.concatenate([old.sources, ties[:, 0]])],
         positions[np.concatenate([old.targets, ties[:, 1]])],
-        np.concatenate([old.weights, np.full(len(ties), mean)]),
+        np.concatenate([old.weights, np.full(len(ties), old.mean_weight)]),
     )
     attributes = {}
     for name, array in old.attributes.items():

@@ -132,6 +132,11 @@ class Network:
         """Whether any edge has a weight other than 1."""
         return bool((self.weights != 1).any())
 
+    @property
+    def mean_weight(self) -> float:
+        # Dividing first keeps the sum of very large weights finite.
+        return (self.weights / len(self.weights)).sum() if self.weighted else 1.0
+
     def index(self, label: Hashable) -> int:
         """The number of a node.
 

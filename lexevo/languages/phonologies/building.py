@@ -4,20 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
-from lexevo.errors import InputError
+from lexevo.errors import InputError, errors_from
 from lexevo.files.paths import tell
-from lexevo.languages.lists import PhonologyFile, naming
+from lexevo.languages.lists import PhonologyFile
 from lexevo.languages.phonologies.language import WholePhonology
-from lexevo.languages.phonologies.restrictions import (
-    restrictions_of,
-)
+from lexevo.languages.phonologies.restrictions import restrictions_of
 from lexevo.languages.phonologies.words import PhonologyWords
 from lexevo.languages.stems import Stems
 from lexevo.phonotactics.leaks.straddling import with_long_consonants_doubled
 
 
 def language_of_phonology(path: Path, file: PhonologyFile) -> WholePhonology:
-    with naming(path):
+    with errors_from(path):
         compounds, stems = file.read(path.parent)
         known = Stems(compounds, stems, file.sources(path.parent))
         if compounds.alphabet.name != stems.alphabet.name:
@@ -28,10 +26,7 @@ def language_of_phonology(path: Path, file: PhonologyFile) -> WholePhonology:
         if not file.keep_long:
             (compounds, stems), long = with_long_consonants_doubled(compounds, stems)
             if long:
-                tell(
-                    path,
-                    f"Read as two consonants each, without keep_long: {' '.join(long)}.",
-                )
+                tell(path, f"Read as two consonants each, without keep_long: {' '.join(long)}.")
         restrictions = restrictions_of(path, file, compounds, stems)
         words = PhonologyWords(compounds, stems, restrictions, known, file.keep_long)
         frequencies = file.frequencies(compounds, words.rows)

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from lexevo.errors import InputError
 from lexevo.files.paths import tell
-from lexevo.languages.lists import MAX_RESTRICTIONS, PhonologyFile, is_name, require_blind
+from lexevo.languages.lists import MAX_RESTRICTIONS, PhonologyFile, check_patterns, is_name
 from lexevo.maxent.sparse import NO_VIOLATION
 from lexevo.phonology.alphabets import Alphabet
 from lexevo.phonology.classes import parse_sequences
@@ -135,9 +135,7 @@ def _listed(texts: dict[str, str], identical: str | None, alphabet: Alphabet) ->
                 f"{name} = {pattern.name!r} leaves compounds out, and a whole phonology has them "
                 "all. Write it without filters, as sibilant-harmony is, or use [patterns]."
             )
-    require_blind(patterns)
-    if identical and not any(each.has_identity for each in patterns.values()):
-        raise InputError("identical applies only to a geminate, or to a constraint with [=1].")
+    check_patterns(patterns, identical)
     return [Restriction(name, pattern) for name, pattern in patterns.items()]
 
 

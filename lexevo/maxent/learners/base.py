@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from lexevo.errors import InputError, either, unknown
+from lexevo.errors import InputError, either, errors_from, unknown
 from lexevo.maxent.grammar import Floats, Grammar, Table
 from lexevo.maxent.prior import make_prior
 from lexevo.validation import Checked
@@ -145,7 +145,9 @@ class UsersLearner(Learner):
 
     def learn(self, counts: np.ndarray, keys: np.ndarray, threads: int) -> Floats:
         weights = np.zeros((len(counts), len(self.table.constraints)))
-        for row, heard, key in zip(weights, counts, keys.tolist(), strict=True):
-            learned = self.settings.learner(self.table, heard.copy(), np.random.default_rng(key))
-            Grammar(self.table, row).weights = learned
+        function = self.settings.learner
+        with errors_from(f"The learner {getattr(function, '__name__', function)}"):
+            for row, heard, key in zip(weights, counts, keys.tolist(), strict=True):
+                learned = function(self.table, heard.copy(), np.random.default_rng(key))
+                Grammar(self.table, row).weights = learned
         return weights

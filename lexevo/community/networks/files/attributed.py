@@ -10,7 +10,7 @@ from lexevo.community.networks.files.options import NONE, Options, relation_note
 from lexevo.community.networks.files.two_mode import one_mode, project_network
 from lexevo.community.networks.graphs import find_weight_column, from_networkx
 from lexevo.community.networks.network import Network
-from lexevo.errors import InputError
+from lexevo.errors import InputError, errors_from
 from lexevo.files.reading import column_key, is_number
 
 # The two ends, whether the edge is directed, and its attributes.
@@ -55,10 +55,8 @@ def read_graph(
                 f"{source} has no edge attribute called weight. "
                 f"Set weight_column to one of: {', '.join([*numeric, NONE])}."
             )
-    try:
+    with errors_from(source):
         network = from_networkx(graph, weight_column=options.weight_column).noting(*notes)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
     return _as_one_mode(network, source, options)
 
 
