@@ -202,7 +202,7 @@ def test_frozen_weights_thin_each_class_by_its_score(language):
     [
         {"learner": "optimum", "sigma": 0.1, "coinage_selection": 0.8},
         {"learner": "optimum", "sigma": 0.1, "aptness": 1, "obsolescence": 0.1},
-        pytest.param({"learner": "sga-printed", "coinage_selection": 0.8}, marks=pytest.mark.slow),
+        pytest.param({"learner": "sga-printed", "coinage_selection": 1.2}, marks=pytest.mark.slow),
     ],
 )
 def test_simulations_settle_where_the_theory_says(language, settings):
