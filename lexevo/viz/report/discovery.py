@@ -2,14 +2,14 @@
 
 import json
 from importlib.metadata import version
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from lexevo.files.ledger import FolderTaken, Ledger, locked
 from lexevo.files.reading import FilePath
-from lexevo.files.writing import full_path
+from lexevo.files.writing import DRAFT, full_path
 from lexevo.languages.lists import language_file
-from lexevo.maxent.fitting.weight_files import write_table
 from lexevo.phonology.notation import EVERYTHING
 from lexevo.phonotactics.leaks.discovery import EXCESS, ConstraintTest, Discovery
 from lexevo.phonotactics.leaks.results import count_text, deficit_text, p_text, ratio_texts
@@ -18,6 +18,7 @@ from lexevo.viz.descriptions.notation import NOTATION, breakable
 from lexevo.viz.descriptions.phrases import UNBROKEN_DASH
 from lexevo.viz.masking import masked
 from lexevo.viz.plots.leaks import leak_intervals, leak_scatter
+from lexevo.viz.report.folders import table_content, write_together
 from lexevo.viz.report.page import Page, Section, Table, Tile, picture
 from lexevo.viz.report.paths import without_folders
 
@@ -61,7 +62,8 @@ def check_folder(folder: FilePath, *, overwrite: bool) -> None:
         raise FolderTaken(f"{folder} is a file. Give a folder for the report.")
     ledger = Ledger(path, _LEDGER)
     ledger.require_free(FILES)
-    if ledger.names() and not overwrite:
+    interrupted = any(path.glob(DRAFT)) and "report.html" not in ledger.names()
+    if ledger.names() and not (overwrite or interrupted):
         raise FolderTaken(f"{folder} holds a report already. Choose another, or give --overwrite.")
 
 
@@ -78,22 +80,22 @@ def save_discovery(result: Discovery, folder: FilePath, *, overwrite: bool = Fal
     path = full_path(folder)
     with figures.drawing(), locked(path):
         check_folder(folder, overwrite=overwrite)
-        page, ledger = _page(result).html(), Ledger(path, _LEDGER)
-        ledger.remove(FILES)
-        tables = {"constraints.csv": result.to_frame(), "grammar.tsv": result.grammar.to_frame()}
-        for name, table in tables.items():
-            write_table(table, path / name)
-            ledger.adopt([name])
-        if result.language_keys:
-            with ledger.writing("language.toml") as file:
-                file.write(language_file(result.language_keys, "grammar.tsv", path))
-        with ledger.writing("result.json") as file:
-            file.write(json.dumps(result.to_dict(), ensure_ascii=False, indent=1).encode())
-        with ledger.writing("leaks.pdf") as file:
-            figures.draw(leak_scatter, result, size=(6.4, 4.8)).savefig(file, format="pdf")
-        with ledger.writing("report.html") as file:
-            file.write(page)
+        write_together(ledger := Ledger(path, _LEDGER), _contents(result, path), FILES)
+        ledger.tidy()
     return Path(folder).expanduser() / "report.html"
+
+
+def _contents(result: Discovery, folder: Path) -> dict[str, bytes]:
+    tables = {"constraints.csv": result.to_frame(), "grammar.tsv": result.grammar.to_frame()}
+    contents = {name: table_content(table, name) for name, table in tables.items()}
+    if result.language_keys:
+        contents["language.toml"] = language_file(result.language_keys, "grammar.tsv", folder)
+    figures.draw(leak_scatter, result, size=(6.4, 4.8)).savefig(pdf := BytesIO(), format="pdf")
+    return contents | {
+        "result.json": json.dumps(result.to_dict(), ensure_ascii=False, indent=1).encode(),
+        "leaks.pdf": pdf.getvalue(),
+        "report.html": _page(result).html(),
+    }
 
 
 def _page(result: Discovery) -> Page:

@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 from lexevo.experiments.inference.runner import RESULT
 from lexevo.experiments.storage.stores import REPORT
 from lexevo.files.ledger import Ledger
-from lexevo.maxent.fitting.weight_files import write_table
+from lexevo.viz.report.folders import table_content, write_together
 
 _TABLES = {
     "sensitivity": ("indices", "measurements"),
@@ -32,21 +33,17 @@ class FindingWriter:
 
     def write(self, finding: Any, ledger: Ledger) -> Path | None:
         result = json.dumps(finding.to_dict(), ensure_ascii=False, indent=1).encode()
-        earlier = None
-        if ledger.owns(RESULT) and (ledger.folder / RESULT).read_bytes() != result:
-            earlier = _set_aside(ledger)
-        ledger.remove(self.files)
-        for name, table in finding.tables().items():
-            write_table(table, ledger.folder / f"{name}.csv")
-            ledger.adopt([f"{name}.csv"])
+        tables = {f"{name}.csv": table for name, table in finding.tables().items()}
+        contents = {name: table_content(table, name) for name, table in tables.items()}
         if self.report:
             from lexevo.viz.report.inference import write_report  # Matplotlib is slow to import.
 
-            with ledger.writing(REPORT) as page, ledger.writing(FIGURES) as figures:
-                write_report(finding, page, figures)
-        # It comes last, since it marks the folder as finished.
-        with ledger.writing(RESULT) as file:
-            file.write(result)
+            write_report(finding, page := BytesIO(), figures := BytesIO())
+            contents |= {REPORT: page.getvalue(), FIGURES: figures.getvalue()}
+        earlier = None
+        if ledger.owns(RESULT) and (ledger.folder / RESULT).read_bytes() != result:
+            earlier = _set_aside(ledger)
+        write_together(ledger, contents | {RESULT: result}, self.files)
         return earlier
 
 
