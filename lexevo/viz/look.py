@@ -15,6 +15,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize, TwoSlopeNorm, to_hex
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ticker import MaxNLocator
 
 from lexevo.files.writing import printable
@@ -75,6 +76,12 @@ def literal(size: float = 9) -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": fonts, "size": size, "color": INK}
 
 
+def has_glyphs(text: str) -> bool:
+    """Whether the fonts of `literal` can draw the text without boxes."""
+    fonts = [get_font(findfont(FontProperties(family=[name]))) for name in literal()["fontfamily"]]
+    return all(any(font.get_char_index(ord(letter)) for font in fonts) for letter in text)
+
+
 def shown(value: object, most: int = MAX_LABEL) -> str:
     """A value as a label of at most so many characters."""
     text = _text(value)
@@ -127,6 +134,8 @@ def axis_label(column: str) -> str:
         return f"Weight of {shown(column.removeprefix('weight_'))}"
     if (name := column.removeprefix("observed_expected_")) != column:
         return f"Observed / expected: {shown(name)}"
+    if (name := column.removeprefix("shuffle_ratio_")) != column:
+        return f"Shuffle ratio: {shown(name)}"
     return _AXIS_LABELS.get(column) or shown(column)
 
 

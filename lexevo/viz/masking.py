@@ -7,6 +7,8 @@ from importlib.resources import files
 # These give offence even as the first or last part of a word that is written solid. Other listed
 # words are parts of innocent ones, as in "peacock" and "raccoon". The choice is model-labelled.
 _STEMS = "asshole|bitch|cunt|faggot|fuck|nigga|nigger|shit|slut|whore"
+# In Swedish and Danish slut means "end", so it gives offence only beside an English word.
+_BESIDE_SLUT = re.compile(r"slut(.+)|(.+)sluts?")
 _LETTER = r"[^\W\d_]"
 _SCRIPT = r"(?-i:-Latn\b)"  # It follows the code of a language, as in hun-Latn.
 
@@ -17,12 +19,31 @@ def masked(text: str) -> str:
     A listed word is found in any letter case, in the plural, and as a member of a compound that is
     written with a space, a hyphen or a boundary mark. The length of the text does not change.
     """
-    return _offensive().sub(lambda found: found[0][0] + re.sub(_LETTER, "*", found[0][1:]), text)
+    return _offensive().sub(lambda found: _starred(found[0]), text)
+
+
+def _starred(word: str) -> str:
+    beside = _BESIDE_SLUT.fullmatch(word.lower())
+    rest = beside and (beside[1] or beside[2])
+    if rest and not (rest in _english_words() or _offensive().fullmatch(rest)):
+        return word
+    return word[0] + re.sub(_LETTER, "*", word[1:])
+
+
+@cache
+def _english_words() -> set[str]:
+    """With the endings of sluts, slutty and sluttish."""
+    lists = _data("english_monomorphemes.tsv") + _data("english_compounds.tsv")
+    return {*re.findall("[a-z]{3,}", lists), "s", "ty", "tish"}
+
+
+def _data(name: str) -> str:
+    return files("lexevo.phonology").joinpath("data", name).read_text("utf-8")
 
 
 @cache
 def _offensive() -> re.Pattern[str]:
-    listed = files("lexevo.phonology").joinpath("data", "masked_words.txt").read_text("utf-8")
+    listed = _data("masked_words.txt")
     longest_first = sorted(listed.splitlines(), key=len, reverse=True)
     words = "|".join(re.sub("[ -]", "[ _+#-]{0,3}", word) for word in longest_first)
     whole = rf"(?:{words})(?:s|(?<=[sxh])es)?"

@@ -244,6 +244,9 @@ def test_words_are_masked_in_every_view_and_counted_as_before(tmp_path):
         page.act("look", "wug test", "crap + turd")
         shown = json.dumps(page["view"]["cards"])  # The field itself keeps what was typed.
         assert "c***" in shown and not re.search("crap|turd", shown)
+        page.act("look", "wug test", "t e d + crap!?")  # The note repeats a stem that is unknown.
+        (card,) = (card for card in page["view"]["cards"] if "Wug test" in json.dumps(card))
+        assert json.dumps(card).count("c***") >= 2 and "crap" not in json.dumps(card)
         assert page["figures"][1]["text"] == "66.7%"
         assert all("turd" in str(word) for word in page.model.speakers[0].lexicon)
 

@@ -288,3 +288,11 @@ def test_a_long_film_stops_just_before_and_after_an_event(monkeypatch):
     monkeypatch.setattr("lexevo.viz.report.film._MOST_FRAMES", 2)
     shown = film_of(run(network="karate", events=[{"generation": 3, "action": "rewire"}]))
     assert [frame["generation"] for frame in shown.data["frames"]] == [0, 2, 3, 6]
+
+
+def test_the_caption_counts_what_the_film_leaves_out(monkeypatch):
+    monkeypatch.setattr("lexevo.viz.plots.layout.MAX_NODES", 20)
+    monkeypatch.setattr("lexevo.viz.report.film._MOST_LINKS", 10)
+    shown = film_of(run(network="karate"))
+    assert len(links_in(shown)[0]) == 10
+    assert "20 of 34 speakers" in shown.caption and "more than 10 links, a sample" in shown.caption

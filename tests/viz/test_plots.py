@@ -4,6 +4,7 @@ import sys
 from types import SimpleNamespace
 
 import matplotlib as mpl
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from scipy.spatial.distance import pdist
 
+import lexevo
 from lexevo import InputError, SpeechCommunity, plots
 from lexevo.community.networks import Network
 from lexevo.phonotactics.leaks.results import Comparison
@@ -172,3 +174,10 @@ def test_censored_times_are_marked_and_get_no_mean(ax):
     assert (list(finished.get_ydata()), list(waiting.get_ydata())) == ([3, 4, 5, 6], [9, 9])
     assert waiting.get_marker() == "^"
     assert np.isnan(mean.get_ydata()).all()
+
+
+def test_names_that_the_font_cannot_draw_are_left_out_and_counted(ax):
+    names = ["王小明", "अनुष्का", "Zoë"]
+    graph = lexevo.SpeechCommunity(network=nx.path_graph(names), rng=1).network
+    shown = [text.get_text() for text in plots.network(graph, ax=ax).texts]
+    assert shown == ["Zoë", "Another font.family would show 2 more names"]

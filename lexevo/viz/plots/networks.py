@@ -44,7 +44,8 @@ def network(
         colors: Any Matplotlib colours in the same order, in place of `rates`.
         layout: The places of the nodes, from `network_layout`. By default they are worked out.
         labels: Whether to write the speakers' names. By default, only for up to 60 speakers. A
-            name for which the figure has no room is left out, and counted in a note.
+            name for which the figure has no room, or the font no letters, is left out and counted
+            in a note.
         highlight: The label of a node to ring.
         ax: The axes to draw on. By default, a new figure is made.
 
@@ -65,6 +66,8 @@ def network(
 
     labels = len(layout.nodes) <= MAX_LABELLED if labels is None else labels
     names = [look.shown(graph.labels[node]) for node in layout.nodes.tolist()] if labels else []
+    legible = list(map(look.has_glyphs, names))
+    names = [name * known for name, known in zip(names, legible, strict=True)]
     beside = any(len(name) > 2 for name in names)
     radius = node_radius(len(layout.nodes)) * (0.65 if beside else 1)
     _draw_edges(ax, layout, radius, directed=graph.directed)
@@ -81,6 +84,8 @@ def network(
         ax.fill(x + ring * np.cos(turn), y + ring * np.sin(turn), fill=False, lw=2, zorder=4)
     width, height = np.maximum(np.abs(layout.positions).max(axis=0), 0.5) + radius + 0.09
     notes = [layout.note]
+    if missing := legible.count(False):
+        notes.append(f"Another font.family would show {counted(missing, 'more name')}")
     if beside:
         width, height = width + 0.3, height + 0.08
         points_a_unit = 36 * min(np.divide(ax.bbox.size, (width, height))) / ax.figure.dpi
@@ -116,7 +121,9 @@ def _write_beside(
         half = np.array([0.31 * max(map(len, lines)), 0.6 * len(lines)]) * _NAME_POINTS / scale
         options = place + _SIDES * (half + 1.1 * radius)
         free = (np.abs(options[:, None] - centres) >= half + reaches).any(axis=2).all(axis=1)
-        if free.any():
+        if not name:
+            written += 1
+        elif free.any():
             centre, written = options[free.argmax()], written + 1
             centres, reaches = np.vstack([centres, centre]), np.vstack([reaches, half])
             text = ax.text(centre[0], centre[1], "\n".join(lines), **look.literal(_NAME_POINTS))

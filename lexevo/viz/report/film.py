@@ -79,8 +79,10 @@ def film(study: Study, run: int, speakers: pd.DataFrame, which: str) -> Film:
     classes = [point.get(key, {}).get(PYTHON) for key in ("speaker_class", "model_class")]
     if holds_objects(listed) or set(classes) - {"Speaker", "SpeechCommunity", None}:
         caption += "Links that the run's own Python code made or cut are not shown. "
-    thinned = any(sampled for _, sampled in links)
-    caption += f"{layout.note}. " if layout.note else "A sample of links is shown. " * thinned
+    if len(drawn) < len(names):
+        caption += f"Showing {len(drawn):,} of {len(names):,} speakers, and the links among them. "
+    if samples := [len(own["ends"]) for own, sampled in links if sampled]:
+        caption += f"Where there are more than {samples[0]:,} links, a sample of as many is shown. "
     caption += "Arrows run from speaker to hearer. " * any(each.directed for each in known)
     if len(marked) < len(events):
         caption += f"The first {len(marked)} of {len(events):,} events are marked."
