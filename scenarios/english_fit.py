@@ -38,6 +38,8 @@ quick, compounds = given.quick, lexevo.read_compounds("english")
 language = lexevo.load_language("english-phonotactics")
 settings = community("english-phonotactics", len(compounds))
 names = [PREFIX + name for name in language.restrictions[: 4 if quick else None]]
+# Given as numbers, these are fitted as the design says. "attested" would fit the shuffle ratios.
+known = language.attested_measures()
 generations, tests = 4 if quick else 2000, {}
 for name, allowances in FITS.items():
     if quick and name != "main":
@@ -48,7 +50,8 @@ for name, allowances in FITS.items():
         "calibration",
         **settings | allowances,
         free=FREE,
-        targets=dict.fromkeys(names, "attested"),
+        targets=known.values[names],
+        covariance=known.covariance.loc[names, names],
         hold_out=0.5,
         samples=24 if quick else 96,
         waves=1,

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from statsmodels.stats.power import TTestIndPower, TTestPower
@@ -6,6 +7,7 @@ from statsmodels.stats.power import TTestIndPower, TTestPower
 import lexevo
 from lexevo.experiments.inference.power import (
     Spread,
+    _rows,
     chance_of_detection,
     replicates_needed,
     spreads,
@@ -95,3 +97,16 @@ def test_a_pilot_with_failed_runs_is_refused():
     results = lexevo.sweep(model_reporters=reporters, replicates=20, seed=1, **PILOT)
     with pytest.raises(lexevo.InputError, match="of the pilot's runs failed"):
         lexevo.power(results)
+
+
+def test_a_rare_yes_or_no_gets_the_spread_that_the_difference_implies():
+    """From none to three in ten. The pilot has one case, and so far too small a spread."""
+    never, seeds = np.zeros(20), np.arange(20)
+    once, base = (
+        pd.DataFrame({"seed": seeds, "run": seeds, "extinct": values, "died_out": False})
+        for values in (np.r_[1.0, never[1:]], never)
+    )
+    rows = _rows({"mu": 1, "baseline": 0}, once, base, "extinct", 0.3, 0.8, 0.05)
+    assert [row["sd"] for row in rows] == pytest.approx([0.21**0.5] * 2)
+    cases = np.random.default_rng(1).binomial(rows[0]["replicates"], 0.3, 2000)
+    assert np.mean(2 * 0.5**cases <= 0.05) > 0.8

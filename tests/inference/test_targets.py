@@ -57,11 +57,15 @@ def test_targets_that_make_no_sense_are_refused(arguments, message):
 
 def test_attested_targets_come_with_their_correlated_errors():
     language = lexevo.load_language("english-phonotactics")
-    known, rng = language.attested_measures(), np.random.default_rng(1)
+    known, rng = language.attested_measures().with_shuffle_ratios(), np.random.default_rng(1)
     measures = ["leak", "observed_expected_unattested", *known.values.index[::-1]]
+    hold_out = ["observed_expected_n-sonorant", "shuffle_ratio_m-nonlabial"]
     aims = read_aims({"observed_expected_*": "Attested", "observed_expected_geminate": 0.5})
-    targets = find_targets(aims, measures, language, (), None, rng)
+    targets = find_targets(aims, measures, language, hold_out, None, rng)
     attested = targets.only(targets.attested)
+    assert all(name.startswith("shuffle_ratio_") for name in attested.names)
+    held = targets.only(targets.held_out).names
+    assert held == ["shuffle_ratio_m-nonlabial", "shuffle_ratio_n-sonorant"]
     assert len(attested.names) == len(targets.names) - 1 == len(language.restrictions) - 1
     assert attested.values == pytest.approx(known.values[attested.names].to_numpy())
     expected = known.covariance.loc[attested.names, attested.names].to_numpy()

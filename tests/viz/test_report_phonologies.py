@@ -10,6 +10,7 @@ from scipy import stats
 
 import lexevo
 from lexevo import plots
+from lexevo.experiments.statistics.attested import attested_ratios
 from lexevo.viz.report.patterns import Fit
 from tests.viz.test_report import pictures, text_of
 from tests.viz.test_report_contents import part, rows, texts
@@ -46,16 +47,46 @@ def written(tmp_path, language, **design):
 
 
 def test_the_comparison_has_students_interval_and_both_margins(language):
-    attested = language.attested_measures().to_frame()
-    real, errors = attested.loc[[f"observed_expected_{name}" for name in NAMES]].to_numpy().T
+    tests = [attested_ratios(language)[name] for name in NAMES]
+    real = np.array([test.ratio for test in tests])
+    sides = abs(real - [tests[0].ratio_high, tests[1].ratio_high, tests[2].ratio_low])
     offsets = np.array([[-0.01], [0], [0.01]])
-    margins = np.hypot(stats.t.ppf(0.975, 2) * 0.01 / np.sqrt(3), stats.norm.ppf(0.975) * errors)
+    margins = np.hypot(stats.t.ppf(0.975, 2) * 0.01 / np.sqrt(3), sides)
     runs = pd.DataFrame(real + margins * [0.999, 1.001, -1.001] + offsets, columns=NAMES)
     table = lexevo.beside_attested(runs.add_prefix("observed_expected_"), language=language)
     assert table["pattern"].tolist() == NAMES
     assert table["differs"].tolist() == [False, True, True]
     expected = stats.ttest_1samp(runs, 0).confidence_interval()
     assert pytest.approx(np.array(expected)) == table[["low", "high"]].to_numpy().T
+
+
+def test_an_attested_ratio_has_the_interval_that_discover_gives_it(language, tmp_path):
+    grammar = tmp_path / "grammar.tsv"
+    grammar.write_text("constraint\tweight\n*{s ʃ}{s ʃ}\t1\n", "utf-8")
+    lists = [language.files[0].with_name(name) for name in ("compounds.csv", "words.csv")]
+    (found,) = lexevo.discover(*lists, grammar=grammar, draws=100, seed=1).constraints
+    table = lexevo.beside_attested(lexevo.run(language=language, **SETTINGS)).set_index("pattern")
+    assert table.loc["sibilants", ["attested_low", "attested_high"]].tolist() == pytest.approx(
+        [found.boundary.ratio_low, found.boundary.ratio_high]
+    )
+
+
+def test_shuffle_ratios_are_compared_where_the_runs_have_them(language, tmp_path):
+    results, path = written(tmp_path, language, measures="shuffle_ratios", replicates=2)
+    measures = [f"shuffle_ratio_{name}" for name in NAMES]
+    table = lexevo.beside_attested(results)
+    assert table["simulated"].tolist() == pytest.approx(results.final[measures].mean().tolist())
+    assert "that same statistic" in text_of(path) and "coinages on offer" not in text_of(path)
+    theory = lexevo.predict(results.settings()).measures["shuffle_ratio_sibilants"]
+    assert next(row for row in rows(path) if row[:1] == ["sibilants"])[4] == f"{theory:.2f}"
+
+
+def test_a_pattern_that_no_member_is_left_to_violate_has_no_shuffle_ratio(language):
+    runs = pd.DataFrame([[0.5, np.nan, np.nan], [0.7, 0.9, np.nan]], columns=NAMES)
+    table = lexevo.beside_attested(runs.add_prefix("shuffle_ratio_"), language=language)
+    assert table["runs"].tolist() == [2, 1, 0]
+    assert table["simulated"].tolist() == pytest.approx([0.6, 0.9, np.nan], nan_ok=True)
+    assert np.isfinite(Fit({}, 0, language, table).error)
 
 
 def test_a_pattern_whose_runs_split_has_no_mean_drawn(language):
@@ -76,6 +107,7 @@ def test_a_run_sets_each_pattern_beside_its_attested_value(language, tmp_path):
     low, high = stats.norm.interval(0.95, slope, error)
     assert f"The attested value is {slope:z.3f} (95% interval {low:z.3f} to {high:z.3f})." in lead
     assert "a short one is bound to fit" in lead
+    assert "not quite the same statistic" in lead and "coinages on offer" in text_of(path)
     theory = lexevo.predict(results.settings()).measures
     for name in NAMES:
         _, _, real, simulated, predicted, _ = next(r for r in rows(path) if r[:1] == [name])
@@ -109,7 +141,7 @@ def test_a_sweep_names_the_closest_fit(language, tmp_path):
     # No compound violates one of these twice, so their counts by chance are binomial.
     boundary = language.table.columns(f"*{name}+" for name in NAMES)
     chance = language.chance @ language.table.violations[:, boundary]
-    errors = (table["attested_high"] - table["attested"]) / stats.norm.ppf(0.975)
+    errors = language.attested_measures().to_frame()["standard_error"][table["measure"]].to_numpy()
     weights = 1 / (errors**2 + (1 - chance) / (400 * chance))
     error = np.sqrt((weights * (table["simulated"] - table["attested"]) ** 2).sum() / weights.sum())
     lead = part(path, "lead")

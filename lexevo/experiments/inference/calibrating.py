@@ -42,10 +42,12 @@ from lexevo.experiments.inference.targets import (
     Targets,
     aim_as_text,
     find_targets,
+    measures_needed,
     read_aims,
 )
 from lexevo.experiments.results import Results
 from lexevo.experiments.statistics.summaries import CENSORED_BY
+from lexevo.languages.language import Language
 from lexevo.languages.loading import load_language
 from lexevo.randomness import generator
 
@@ -58,6 +60,10 @@ _POWER_OF_A_WAVE = 0.25
 _LARGE_SHARE, _LOW_COVERAGE = 0.3, 0.85
 _FAR_FROM_NORMAL, _KEPT = 0.1, 0.1
 _Z = stats.norm.ppf(0.975)
+_LIKE_WITH_LIKE = (
+    "An attested observed_expected_NAME is against a shuffle of the list's own members, so it was "
+    "compared with shuffle_ratio_NAME, which is that statistic in a run."
+)
 
 
 @dataclass(frozen=True)
@@ -125,7 +131,12 @@ def find_calibration(
         since=since,
     )
     line = words if covariance is None else None
+    job = job.measuring(measures_needed(aims, _language(ranges, job)))
     return analyze(job, line, lambda runner: _Waves(runner, plan).calibrate(), writer)
+
+
+def _language(ranges: list[Range], job: Job) -> Language:
+    return load_language(middle_settings(ranges, job.scenario).language)
 
 
 def _read_discrepancy(given: Any) -> float | Range:
@@ -163,7 +174,7 @@ class _Waves:
 
     def _find_targets(self, measures: list[str]) -> None:
         plan = self._plan
-        language = load_language(middle_settings(plan.ranges, self._runner.job.scenario).language)
+        language = _language(plan.ranges, self._runner.job)
         self._targets = find_targets(
             plan.aims, measures, language, plan.hold_out, plan.covariance, self._rng("held out")
         )
@@ -252,7 +263,8 @@ class _Waves:
             command=runner.command,
             folder=runner.folder,
             since=plan.since,
-            notes=runner.notes_on_effects([span.key for span in plan.ranges])
+            notes=[_LIKE_WITH_LIKE] * self._targets.moved_to_shuffle_ratios
+            + runner.notes_on_effects([span.key for span in plan.ranges])
             + measuring.notes_on_censoring(last, self._targets.names),
             ranges=plan.unknowns,
             allowances=plan.allowances,

@@ -10,6 +10,8 @@ from lexevo.experiments.inference.findings import Finding, listed, plain
 from lexevo.experiments.inference.identification import AT_AN_END, PEAKS, UNIDENTIFIED, Ridge
 from lexevo.experiments.inference.likelihood import Allowances
 from lexevo.experiments.inference.ranges import Range
+from lexevo.experiments.statistics.attested import OBSERVED_EXPECTED
+from lexevo.languages.phonologies.language import SHUFFLE_RATIO
 
 DISCREPANCY = "discrepancy"
 LEVEL_OF_MISFIT = 0.01
@@ -54,15 +56,25 @@ class Calibration(Finding):
         return bool(self.p_fit >= LEVEL_OF_MISFIT)
 
     @property
-    def held_out(self) -> dict[str, float] | None:
+    def held_out(self) -> dict[str, Any] | None:
         """The number of held-out `targets`, how many are `inside` their intervals, the root mean
-        square of their misses as `rmse`, and `p`."""
+        square of their misses as `rmse`, and `p`. Two baselines miss by `rmse_unfitted`, which is
+        for the mean run over the whole ranges, and by `rmse_no_leak`, which is for a ratio of 1 and
+        a slope of 0. That is None unless all the held-out targets are such measures."""
         if (rows := self.targets[self.targets["held_out"]]).empty:
             return None
+        targets, first_wave = rows.set_index("measure")["target"], self.runs[self.runs["wave"] == 1]
+        no_leak = [_without_a_leak(name) for name in rows["measure"]]
+
+        def miss(predicted: Any) -> float:
+            return float(np.sqrt(np.mean((targets - np.asarray(predicted)) ** 2)))
+
         return {
             "targets": len(rows),
             "inside": int(rows["inside"].sum()),
-            "rmse": float(np.sqrt(((rows["target"] - rows["predicted"]) ** 2).mean())),
+            "rmse": miss(rows["predicted"]),
+            "rmse_unfitted": miss(first_wave[targets.index].mean()),
+            "rmse_no_leak": None if None in no_leak else miss(no_leak),
             "p": float(self.p_held_out or 0),
         }
 
@@ -116,10 +128,13 @@ class Calibration(Finding):
         if not (held := self.held_out):
             return ""
         verdict = "fail" if held["p"] < LEVEL_OF_MISFIT else "hold"
+        baselines = f"The model before fitting misses by {held['rmse_unfitted']:.3g}"
+        if held["rmse_no_leak"] is not None:
+            baselines += f", and assuming no leak by {held['rmse_no_leak']:.3g}"
         return (
             f"Held-out targets inside their 95% intervals: {held['inside']} of {held['targets']}, "
-            f"with a root mean square miss of {held['rmse']:.3g}. Taken together, the predictions "
-            f"{verdict} ({p_text(held['p'])})."
+            f"with a root mean square miss of {held['rmse']:.3g}. {baselines}. Taken together, "
+            f"the predictions {verdict} ({p_text(held['p'])})."
         )
 
     def on_emulator(self) -> str:
@@ -162,6 +177,12 @@ class Calibration(Finding):
             shown.loc[worst],
             "\n".join(filter(None, [self.on_held_out(), self.on_emulator()])),
         )
+
+
+def _without_a_leak(measure: str) -> float | None:
+    if measure == "observed_expected" or measure.startswith((OBSERVED_EXPECTED, SHUFFLE_RATIO)):
+        return 1
+    return 0 if measure == "leak_slope" else None
 
 
 def p_text(p: float) -> str:

@@ -1,17 +1,22 @@
 """One number for each run and measure."""
 
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from lexevo.community.measures.further import FURTHER_MEASURES
+from lexevo.community.settings import Settings
 from lexevo.errors import InputError, unknown
 from lexevo.experiments.design.points import described
 from lexevo.experiments.results import Results
 from lexevo.experiments.statistics.summaries import CENSORED_BY, FATES, censored_in, outcomes
 from lexevo.experiments.statistics.tables import numbers
+from lexevo.languages.loading import load_language
+from lexevo.languages.phonologies.language import SHUFFLE_RATIO, WholePhonology
 
 _NOT_MEASURES = ("run", "replicate", "seed", "network_seed", "consensus_censored")
 
@@ -20,6 +25,23 @@ def measures_in(tables: Mapping[str, Any]) -> list[str]:
     """The measures of runs that have these tables."""
     names = [*tables["model"].column_names, *tables["runs"].column_names, *FATES, "time"]
     return [name for name in dict.fromkeys(names) if name not in _NOT_MEASURES]
+
+
+def matching(pattern: str, names: Sequence[str]) -> list[str]:
+    """A name stands for itself, though many have a star in them. Otherwise * and ? are wild."""
+    if pattern in names:
+        return [pattern]
+    return [name for name in names if fnmatchcase(name, pattern.replace("[", "[[]"))]
+
+
+def further_measures_for(patterns: Sequence[str], settings: Settings) -> list[str]:
+    """What the setting `measures` must list for runs to have these measures."""
+    found = [name for name in patterns if str(name) in FURTHER_MEASURES]
+    if isinstance(language := load_language(settings.language), WholePhonology):
+        ratios = [SHUFFLE_RATIO + name for name in language.restrictions]
+        if any(matching(str(pattern), ratios) for pattern in patterns):
+            found.append("shuffle_ratios")
+    return found
 
 
 def require_measures(names: Sequence[str], known: Sequence[str]) -> None:

@@ -55,6 +55,16 @@ def spreads(ours: np.ndarray, theirs: np.ndarray, *, paired: bool) -> list[Sprea
     return found
 
 
+def least_yes_no_sd(baseline: np.ndarray, difference: float, *, paired: bool) -> float:
+    """The spread that a difference between two shares brings with it, though a pilot may have seen
+    little of it. Pairs must disagree at least as often as the shares differ."""
+    size = min(abs(difference), 1)
+    if paired:
+        return math.sqrt(size * (1 - size))
+    lower = np.clip(baseline.mean() - np.array([0, size]), 0, 1 - size)
+    return math.sqrt((lower * (1 - lower) + (lower + size) * (1 - lower - size)).max())
+
+
 def chance_of_detection(replicates: int, difference: float, spread: Spread, alpha: float) -> float:
     """The power of a two-sided t test, averaged over the spreads that the pilot leaves possible."""
     replicates = math.floor(replicates * spread.usable + 1e-9)
@@ -174,7 +184,7 @@ def find_power(
     ):
         raise InputError(f"difference must be a number other than 0, not {difference!r}.")
     measuring.check_since(since, math.inf)
-    job = job.replicated(USUAL_PILOT).paired()
+    job = job.replicated(USUAL_PILOT).paired().measuring([measure])
     varied = varied_in(pilot or job.scenario)
     if (chosen := setting or varied[0]) not in varied:
         raise unknown("varied setting", chosen, varied)
@@ -247,12 +257,16 @@ def _rows(
         for spread in spreads(ours, theirs, paired=paired)
     ]
     wanted = observed if difference is None else float(difference)
+    error = found[0].sd / math.sqrt(count)
+    if np.isin([*ours, *theirs], (0, 1)).all() and (np.ptp(ours) or np.ptp(theirs)):
+        least = [least_yes_no_sd(theirs, wanted, paired=spread.paired) for spread in found]
+        found = [each._replace(sd=max(each.sd, sd)) for each, sd in zip(found, least, strict=True)]
     return [
         {
             "contrast": name,
             "paired": spread.paired,
             "observed": observed,
-            "error": found[0].sd / math.sqrt(count),
+            "error": error,
             "difference": wanted,
             "sd": spread.sd,
             "freedom": spread.freedom,

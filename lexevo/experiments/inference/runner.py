@@ -9,13 +9,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from lexevo.community.settings import OPTIONAL_MEASURES
 from lexevo.errors import InputError
 from lexevo.experiments import engine
 from lexevo.experiments.commands import command_for, shell_line
 from lexevo.experiments.design.points import make_points
 from lexevo.experiments.design.scenarios import Scenario
 from lexevo.experiments.execution.progress import Progress
-from lexevo.experiments.inference.measuring import measures_in
+from lexevo.experiments.inference.measuring import further_measures_for, measures_in
 from lexevo.experiments.options import Options, Sampling
 from lexevo.experiments.results import Results
 from lexevo.experiments.storage.manifest import Info, read_info
@@ -46,13 +47,14 @@ class Writer(Protocol[Found]):
 @dataclass(frozen=True)
 class Job:
     """A command's scenario, options and code. `given` has the keys of the settings that it set,
-    and `replicates` and `paired` if it gave those."""
+    and `replicates` and `paired` if it gave those. `measures` are those that it will read."""
 
     name: str
     scenario: Scenario
     options: Options
     code: Mapping[str, Any]
     given: Set[str]
+    measures: Sequence[str] = ()
 
     def replicated(self, usual: int) -> "Job":
         """With this many replicates, unless the command or its scenario gave a number."""
@@ -65,6 +67,10 @@ class Job:
         if self._states("paired"):
             return self
         return replace(self, scenario=replace(self.scenario, paired=True))
+
+    def measuring(self, names: Sequence[str]) -> "Job":
+        """For an analysis of these measures, in whose names * may stand for any text."""
+        return replace(self, measures=names)
 
     def _states(self, key: str) -> bool:
         file = self.scenario.file
@@ -116,8 +122,8 @@ class Runner:
         scenario = replace(self.job.scenario, points=list(map(dict, points)), labels=[BLOCK])
         (first,) = make_points(replace(scenario, points=scenario.points[:1]), self.job.code)
         self._note_command(command_for(self.job.scenario, [first], self.seed))
-        recording = {"collect_every", "collect_speakers_every", "measures"}
-        if not (scenario.start or recording & {*scenario.given, *points[0]}):
+        recording = {"collect_every", "collect_speakers_every"} & {*scenario.given, *points[0]}
+        if not (scenario.start or recording or any(map(callable, first.settings.measures))):
             # Thousands of whole histories would fill a disk. Users' code may rely on them.
             lean = {} if "agent_reporters" in first.code else {"collect_speakers_every": 0}
             if not (every_generation or any(first.code.values()) or "generations" in points[0]):
@@ -139,6 +145,22 @@ class Runner:
             rest = of_runs.split(" ", 2)[2]
             self.command = f"lexevo {self.job.name} {rest} {shell_line(self._words)}".strip()
 
+    def _with_further_measures(self, scenario: Scenario) -> Scenario:
+        """Also those of the stored runs, which could not be used again otherwise."""
+        first = replace(scenario, points=scenario.points[:1])
+        settings = make_points(first, self.job.code)[0].settings
+        stored = (self.stored(FIRST_SWEEP) or {}).get("settings", {}).get("measures", ())
+        wanted = [*stored, *further_measures_for(self.job.measures, settings)]
+        added = [
+            name for name in OPTIONAL_MEASURES if name in wanted and name not in settings.measures
+        ]
+        if added and scenario.start:
+            raise InputError(
+                f"A branch cannot add a measure. Make the checkpoint with {added[0]} in measures."
+            )
+        changes = {"measures": [*settings.measures, *added]} if added else {}
+        return replace(scenario, given=scenario.given | changes)
+
     def _conduct(
         self, scenario: Scenario, name: str, sampling: Sampling | None, check: Check | None
     ) -> Results:
@@ -151,7 +173,7 @@ class Runner:
                 warnings.filterwarnings("ignore", f"{re.escape(key)} has no effect")
             if self.sweeps:
                 warnings.filterwarnings("ignore", ".* no effect")
-            scenario = replace(scenario, seed=self.seed)
+            scenario = replace(self._with_further_measures(scenario), seed=self.seed)
             preview = (lambda tables: check(measures_in(tables))) if check else None
             results = engine.conduct(scenario, options, self.job.code, None, sampling, preview)
         if failures := results.info["failures"]:

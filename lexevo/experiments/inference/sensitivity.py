@@ -176,6 +176,7 @@ def find_sensitivity(
         samples=blocks,
         since=since,
     )
+    job = job.measuring(measures)
     return analyze(
         job, words, lambda runner: _probe(runner, ranges, measures, method, blocks, since), writer
     )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from numbers import Real
 from typing import Any
 
@@ -11,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from lexevo.errors import InputError, unknown
+from lexevo.experiments.inference.measuring import matching
+from lexevo.experiments.statistics.attested import OBSERVED_EXPECTED, as_shuffle_ratio
 from lexevo.languages.language import Language
 
 ATTESTED = "attested"
@@ -28,6 +29,7 @@ class Targets:
     covariance: np.ndarray
     attested: np.ndarray
     held_out: np.ndarray
+    moved_to_shuffle_ratios: bool = False
 
     def only(self, chosen: np.ndarray) -> "Targets":
         return Targets(
@@ -70,12 +72,27 @@ def aim_as_text(aim: Aim) -> str:
 
 
 def _matching(pattern: str, names: Sequence[str], kind: str) -> list[str]:
-    """A name stands for itself, though many have a star in them. Otherwise * and ? are wild."""
-    if pattern in names:
-        return [pattern]
-    if found := [name for name in names if fnmatchcase(name, pattern.replace("[", "[[]"))]:
+    if found := matching(pattern, names):
         return found
     raise unknown(kind, pattern, names)
+
+
+def measures_needed(aims: Mapping[str, Aim], language: Language) -> list[str]:
+    """The names and patterns of the aims, and the measures that stand in for any of them."""
+    ratios = [OBSERVED_EXPECTED + name for name in language.restrictions]
+    attested = [name for pattern in aims if not aims[pattern] for name in matching(pattern, ratios)]
+    return [*aims, *map(as_shuffle_ratio, attested)]
+
+
+def _like_with_like(chosen: dict[str, Aim]) -> tuple[dict[str, Aim], dict[str, str]]:
+    """An attested O/E is against a shuffle of the list's own members, so it is the target of the
+    run's shuffle ratio. Gives the aims, and the new name of each that was moved."""
+    moved = {name: as_shuffle_ratio(name) for name in chosen if not chosen[name]}
+    moved = {name: new for name, new in moved.items() if new != name}
+    for name, new in moved.items():
+        if chosen.get(new):
+            raise InputError(f"{name}=attested is a target for {new}, which has another.")
+    return {moved.get(name, name): aim for name, aim in chosen.items()}, moved
 
 
 def find_targets(
@@ -101,6 +118,7 @@ def find_targets(
             if name != pattern and name not in aims and chosen.get(name, aim) != aim:
                 raise InputError(f"Two patterns give {name} different targets.")
             chosen[name] = aim
+    chosen, moved = _like_with_like(chosen)
     if len(chosen) > MAX_TARGETS:
         raise InputError(f"{len(chosen):,} targets are over the limit of {MAX_TARGETS}.")
     names = [name for name in measures if name in chosen]
@@ -113,7 +131,9 @@ def find_targets(
         matrix[np.ix_(attested, attested)] = known.covariance.loc[own, own]
     if covariance is not None:
         _enter_covariance(matrix, covariance, names)
-    return Targets(names, values, matrix, attested, _held_out(hold_out, names, rng))
+    return Targets(
+        names, values, matrix, attested, _held_out(hold_out, names, moved, rng), bool(moved)
+    )
 
 
 def _enter_covariance(matrix: np.ndarray, given: Any, names: list[str]) -> None:
@@ -132,11 +152,14 @@ def _enter_covariance(matrix: np.ndarray, given: Any, names: list[str]) -> None:
     matrix[np.ix_(places, places)] = own
 
 
-def _held_out(hold_out: Sequence[Any], names: list[str], rng: np.random.Generator) -> np.ndarray:
+def _held_out(
+    hold_out: Sequence[Any], names: list[str], moved: Mapping[str, str], rng: np.random.Generator
+) -> np.ndarray:
     held = np.zeros(len(names), bool)
     for entry in hold_out:
         if not (isinstance(entry, Real) or re.fullmatch(r"[\d.]*\d", str(entry))):
-            held |= np.isin(names, _matching(str(entry), names, "target to hold out"))
+            found = _matching(str(entry), [*names, *moved], "target to hold out")
+            held |= np.isin(names, [moved.get(name, name) for name in found])
         elif len(hold_out) == 1 and str(entry).count(".") == 1 and 0 < float(entry) < 1:
             held[rng.permutation(len(names))[: max(1, round(float(entry) * len(names)))]] = True
         else:

@@ -1,10 +1,11 @@
 """Simulated values of a whole phonology's patterns, beside those of the real language."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from lexevo.errors import InputError
 from lexevo.experiments.statistics import clusters
@@ -19,9 +20,13 @@ from lexevo.experiments.statistics.tables import (
 )
 from lexevo.languages.language import Language
 from lexevo.languages.loading import load_language
+from lexevo.languages.phonologies.language import SHUFFLE_RATIO, WholePhonology
+from lexevo.languages.phonologies.restrictions import count_at_boundaries
+from lexevo.phonotactics.leaks.comparisons import Ratio
+from lexevo.phonotactics.leaks.montecarlo import comparison
+from lexevo.phonotactics.leaks.samples import Sample
 
-PREFIX = "observed_expected_"
-_Z = ndtri(0.975)
+OBSERVED_EXPECTED = "observed_expected_"
 
 
 def beside_attested(data: Any, *, by: Columns = None, language: Any = None) -> pd.DataFrame:
@@ -32,6 +37,10 @@ def beside_attested(data: Any, *, by: Columns = None, language: Any = None) -> p
     and `highest`. Where they `split` in two clusters, that mean describes no run. `attested` has an
     interval of its own. A pattern `differs` if the two values are further apart than the margins of
     both intervals allow together. Few runs give wide margins, and so hide differences.
+
+    `measure` names what was simulated. That is the shuffle ratio, which is the same statistic as
+    the attested one, if the runs had `measures="shuffle_ratios"`. Otherwise it is the ratio to the
+    coinages on offer, which also falls when stems with an awkward edge become rare.
 
     Args:
         data: Results or a model whose language has a whole phonology, or a table of their measures.
@@ -72,31 +81,58 @@ def _language(data: Any, runs: pd.DataFrame, given: Any) -> Language:
     return load_language(data.settings(points.index[0]).language)
 
 
+def as_shuffle_ratio(measure: str) -> str:
+    """The like of `observed_expected_NAME` against a shuffle. Any other measure stays as it is."""
+    name = measure.removeprefix(OBSERVED_EXPECTED)
+    return measure if name == measure else SHUFFLE_RATIO + name
+
+
+@lru_cache(8)
+def attested_ratios(language: Language) -> dict[str, Ratio]:
+    """Each pattern that a compound could violate, with the interval that `discover` gives it."""
+    assert isinstance(language, WholePhonology)
+    compounds, restrictions = language.spelling.compounds, language.spelling.restrictions
+    sample = Sample.of(compounds.first, compounds.second)
+    found = [
+        comparison(each, sample, np.empty(0))
+        for each in count_at_boundaries(restrictions, compounds)
+    ]
+    named = zip(language.restrictions, found, strict=True)
+    return {name: test for name, test in named if test.expected}
+
+
 def _patterns(runs: pd.DataFrame, language: Language) -> dict[str, Any]:
-    attested = language.attested_measures().to_frame()
-    attested = attested[attested.index.str.startswith(PREFIX)]
-    require_columns(runs, *attested.index)
-    values, count = np.sort(runs[attested.index].to_numpy(float), axis=0), len(runs)
-    means, real = values.mean(axis=0), attested["value"].to_numpy()
-    errors = (
-        values.std(axis=0, ddof=1) / np.sqrt(count) if count > 1 else np.full_like(real, np.nan)
+    tests = attested_ratios(language)
+    shuffled = runs.filter(like=SHUFFLE_RATIO).notna().any(axis=1).all()
+    measures = [(SHUFFLE_RATIO if shuffled else OBSERVED_EXPECTED) + name for name in tests]
+    require_columns(runs, *measures)
+    # A lexicon that has lost every member which could violate a pattern has no shuffle ratio.
+    values = runs[measures].astype(float)
+    counts, means, errors = (
+        part.to_numpy() for part in (values.count(), values.mean(), values.sem())
     )
-    margin, real_margin = (
-        stdtrit(count - 1, 0.975) * errors,
-        _Z * attested["standard_error"].to_numpy(),
-    )
+    known = [np.sort(values[name].dropna()) for name in measures]
+    margin = stdtrit(counts - 1, 0.975) * errors
+    real, low, high = np.array([[t.ratio, t.ratio_low, t.ratio_high] for t in tests.values()]).T
+    real_margin = np.where(means < real, real - low, high - real)
     return {
-        "pattern": attested.index.str.removeprefix(PREFIX),
-        "runs": count,
+        "pattern": list(tests),
+        "measure": measures,
+        "runs": counts,
         "simulated": means,
         "standard_error": errors,
         "low": (means - margin).clip(0),
         "high": means + margin,
-        "lowest": values[0],
-        "highest": values[-1],
-        "split": [clusters.are_two(own, 1) for own in values.T],
+        "lowest": values.min().to_numpy(),
+        "highest": values.max().to_numpy(),
+        "split": [len(own) > 1 and clusters.are_two(own, 1) for own in known],
         "attested": real,
-        "attested_low": (real - real_margin).clip(0),
-        "attested_high": real + real_margin,
+        "attested_low": low,
+        "attested_high": high,
         "differs": abs(means - real) > np.hypot(np.nan_to_num(margin), real_margin),
     }
+
+
+def by_shuffle_ratios(table: pd.DataFrame) -> bool:
+    """Whether these rows of `beside_attested` have the statistic that the attested values are."""
+    return bool(table["measure"].str.startswith(SHUFFLE_RATIO).all())

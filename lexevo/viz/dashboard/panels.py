@@ -16,7 +16,7 @@ from lexevo.viz.dashboard.focus import WORDS_A_PAGE, Focus, tabs
 from lexevo.viz.dashboard.live import LiveRun
 from lexevo.viz.dashboard.synonyms import OTHER_COLOR, Synonyms
 from lexevo.viz.descriptions.languages import describe_constraint, terms_of
-from lexevo.viz.descriptions.measures import describe_measure
+from lexevo.viz.descriptions.measures import AGAINST_COINAGES, describe_measure
 from lexevo.viz.descriptions.phrases import listed
 from lexevo.viz.masking import masked
 
@@ -89,7 +89,7 @@ class Panels:
         meaning = (
             "Each bar is the number of violations at the boundaries of the speakers' compounds, "
             "divided by the number that chance would give. Below 1, the pattern's violations are "
-            "avoided. The attested value is that of the real compounds. An arrow stands "
+            f"avoided. {AGAINST_COINAGES} An arrow stands "
             "for a value beyond the axis. Click a bar to follow its pattern."
         )
         bars = phonology.all_patterns(run, self.prediction)

@@ -1,5 +1,6 @@
 """What each measure means."""
 
+from lexevo.languages.phonologies.language import SHUFFLE_RATIO
 from lexevo.viz.descriptions.languages import Terms
 
 _MEANINGS = {
@@ -31,6 +32,16 @@ _MEANINGS = {
     "extinct": "A run is extinct if {plural} have all but vanished from its compounds.",
     "fixed": "A run is fixed if nearly all its compounds {predicate}.",
 }
+AGAINST_A_SHUFFLE = (
+    "The attested value is against a shuffle of the real compounds' own members. The simulated one "
+    "is the shuffle ratio, which is that same statistic in the simulated lexicon."
+)
+AGAINST_COINAGES = (
+    "The attested value is against a shuffle of the real compounds' own members. The simulated one "
+    "is against the coinages on offer, so it also falls when stems with an awkward edge become "
+    "rare, and is usually further from 1. The report of a run with measures = shuffle_ratios "
+    "compares like with like."
+)
 
 
 def describe_measure(name: str, terms: Terms) -> str:
@@ -39,6 +50,11 @@ def describe_measure(name: str, terms: Terms) -> str:
         return (
             f"This is the number of violations of “{pattern}” at the boundaries of compounds, "
             "divided by the number that chance would give."
+        )
+    if (pattern := name.removeprefix(SHUFFLE_RATIO)) != name:
+        return (
+            f"This is the number of violations of “{pattern}” at the boundaries of compounds, "
+            "divided by the number that a shuffle of their own members would give."
         )
     if (constraint := name.removeprefix("has_")).startswith("*"):
         return f"This is the share of speakers who have taken up the constraint {constraint}."

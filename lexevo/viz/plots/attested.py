@@ -7,11 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from lexevo.errors import InputError
-from lexevo.experiments.statistics.attested import beside_attested
+from lexevo.experiments.statistics.attested import beside_attested, by_shuffle_ratios
 from lexevo.experiments.statistics.tables import require_columns
 from lexevo.viz import look
 
 _HIGHEST = 2.0
+_SHUFFLE = "against a shuffle"
 
 
 def attested_scatter(
@@ -27,10 +28,8 @@ def attested_scatter(
     table, ax = _one_condition(data), look.styled(ax, grid=None)
     x, y = _figures(table)
     in_view = (table if among is None else among)[["attested", "simulated"]].to_numpy()
-    bottom, top = (
-        max(in_view.min(initial=1) - 0.1, -0.02),
-        min(in_view.max(initial=1) + 0.1, _HIGHEST),
-    )
+    bottom = max(np.nanmin(in_view, initial=1) - 0.1, -0.02)
+    top = min(np.nanmax(in_view, initial=1) + 0.1, _HIGHEST)
     x, y, entries = np.minimum(x, top), np.minimum(y, top), []
     for differs, color, marker, label in (
         (False, look.BLUE, "o", "no clear difference"),
@@ -52,7 +51,7 @@ def attested_scatter(
     level = ax.axhline(1, color=look.MUTED, linewidth=1, dashes=(5, 3), zorder=0)
     ax.set(xlim=(bottom, top), ylim=(bottom, top))
     look.legend(ax, [*entries, (diagonal, "perfect fit"), (level, "no leak")])
-    look.label_axes(ax, "Attested observed / expected", "Simulated")
+    look.label_axes(ax, f"Attested O/E, {_SHUFFLE}", f"Simulated O/E, {_against(table)}")
     return ax
 
 
@@ -71,10 +70,16 @@ def attested_intervals(data: Any, *, most: int = 50, ax: Axes | None = None) -> 
     table = table[margins.rank(method="first") <= most].sort_values("attested", kind="stable")
     ax, entries, rows = look.styled(ax, grid="x"), [], np.arange(len(table))
     kinds = ((-0.16, look.INK, "attested"), (0.16, look.VERMILION, "simulated"))
+    against = {"attested": _SHUFFLE, "simulated": _against(table)}
     for (shift, color, label), figures in zip(kinds, _figures(table), strict=True):
         middles, *ends = np.minimum(figures, _HIGHEST)
         ax.hlines(rows + shift, *ends, color=color, linewidth=1.2)
-        entries.append((ax.plot(middles, rows + shift, "o", color=color, ms=3.5)[0], label))
+        entries.append(
+            (
+                ax.plot(middles, rows + shift, "o", color=color, ms=3.5)[0],
+                f"{label}, {against[label]}",
+            )
+        )
     if (split := table["split"].to_numpy()).any():
         ends = np.minimum(table[["lowest", "highest"]][split].to_numpy(), _HIGHEST)
         style: dict[str, Any] = {"color": look.VERMILION, "mfc": "white", "ms": 4}
@@ -90,10 +95,14 @@ def attested_intervals(data: Any, *, most: int = 50, ax: Axes | None = None) -> 
 
 def _one_condition(data: Any) -> pd.DataFrame:
     table = data if isinstance(data, pd.DataFrame) else beside_attested(data)
-    require_columns(table, "pattern", "simulated", "attested")
+    require_columns(table, "pattern", "measure", "simulated", "attested")
     if table.empty or table["pattern"].duplicated().any():
         raise InputError("This plot shows one condition. Give it those rows of beside_attested.")
     return table
+
+
+def _against(table: pd.DataFrame) -> str:
+    return _SHUFFLE if by_shuffle_ratios(table) else "against the coinages"
 
 
 def _figures(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

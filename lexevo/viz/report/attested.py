@@ -6,6 +6,7 @@ from scipy.special import ndtri
 
 from lexevo.experiments.statistics.summaries import summarize
 from lexevo.experiments.statistics.tables import each_condition, number_rows
+from lexevo.languages.language import Language
 from lexevo.viz.descriptions.languages import language_name
 from lexevo.viz.report.conditions import cell, cells
 from lexevo.viz.report.endings import mean_cells, span
@@ -25,14 +26,23 @@ def sentence(study: Study) -> str:
         return ""
     language = study.languages[0]
     assert language is not None
-    margin = ndtri(0.975) * language.attested_measures().to_frame()["standard_error"][study.measure]
-    low = attested - margin if study.measure == SLOPE else max(attested - margin, 0)
-    interval = f" (95% interval {study.form(low)} to {study.form(attested + margin)})"
-    text = f" The attested value is {study.form(attested)}{interval * math.isfinite(margin)}."
+    low, high = _interval(language, study.measure)
+    interval = f" (95% interval {study.form(low)} to {study.form(high)})"
+    text = f" The attested value is {study.form(attested)}{interval * math.isfinite(high)}."
     # A whole phonology has this warning after its typical error.
     if study.measure != SLOPE and all(map(study.begins_as_attested, study.first_runs.values())):
         text += " Runs begin there, so a short one is bound to end near it."
     return text
+
+
+def _interval(language: Language, measure: str) -> tuple[float, float]:
+    """For a rate or a ratio, it is that of `montecarlo`."""
+    if measure != SLOPE and (test := language.attested):
+        unit = 1 if measure == RATIO else test.expected / test.n
+        return unit * (test.ratio_low or 0), unit * (test.ratio_high or math.inf)
+    value, error = language.attested_measures().to_frame().loc[measure]
+    low, high = value - ndtri(0.975) * error, value + ndtri(0.975) * error
+    return low if measure == SLOPE else max(low, 0), high
 
 
 def section(study: Study) -> Section | None:

@@ -5,11 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lexevo.experiments.statistics.attested import PREFIX, beside_attested
+from lexevo.experiments.statistics.attested import (
+    OBSERVED_EXPECTED,
+    beside_attested,
+    by_shuffle_ratios,
+)
 from lexevo.experiments.statistics.tables import each_condition
 from lexevo.languages.language import Language
 from lexevo.viz import plots
 from lexevo.viz.descriptions.languages import describe_restriction
+from lexevo.viz.descriptions.measures import AGAINST_A_SHUFFLE, AGAINST_COINAGES
 from lexevo.viz.descriptions.notation import NOTATION, breakable
 from lexevo.viz.descriptions.phrases import UNBROKEN_DASH, capital
 from lexevo.viz.report.conditions import cell, named
@@ -41,17 +46,18 @@ class Fit:
     ) -> None:
         self.values, self.run, self.language, self.table = values, run, language, table
         self.differing = f"{table['differs'].sum():,} of {len(table):,}"
-        # A pattern counts for more if both the lists and a simulated lexicon measure it well. One
-        # that hangs on a single member is all but fixed at 1 in the lists, yet drifts in a run.
+        # The lists alone would give almost all the weight to a pattern that hangs on one member,
+        # since a shuffle hardly changes it. So a lexicon's own variance is added.
         attested = language.attested_measures().to_frame()["standard_error"]
-        variances = attested[PREFIX + table["pattern"]].to_numpy() ** 2
+        variances = attested[OBSERVED_EXPECTED + table["pattern"]].to_numpy() ** 2
         self._weights = 1 / (variances + [_chance_variance(language, n) for n in table["pattern"]])
         self.error = self._typical(table["simulated"] - table["attested"])
         self.error_at_chance = self._typical(1 - table["attested"])
         self.noise = self._typical(table["standard_error"])
 
     def _typical(self, errors: pd.Series) -> float:
-        return np.sqrt(np.average(errors**2, weights=self._weights))
+        known = self.table["simulated"].notna().to_numpy()
+        return np.sqrt(np.average(errors[known] ** 2, weights=self._weights[known]))
 
 
 def _chance_variance(language: Language, pattern: str) -> float:
@@ -90,6 +96,8 @@ def sentence(study: Study, found: list[Fit]) -> str:
         f" {whose} the typical error against the attested values is {best.error:.3f}. That is "
         f"{rank} than assuming no leak, whose error is {best.error_at_chance:.3f}."
     )
+    if not by_shuffle_ratios(best.table):
+        text += " The two are not quite the same statistic, as the section on patterns explains."
     if best.noise > best.error / 2:
         text += f" Noise among the runs would cause {best.noise:.3f} alone."
     if study.begins_as_attested(best.run):
@@ -113,7 +121,7 @@ def tiles(found: list[Fit]) -> list[Tile]:
 def section(study: Study, found: list[Fit]) -> Section | None:
     if not found:
         return None
-    blocks: list[Any] = [_READING]
+    blocks: list[Any] = [_READING, _statistics(found)]
     if not study.group_ends.empty:
         blocks.append("These figures are those of the whole community, with its groups together.")
     best = min(found, key=lambda fit: fit.error)
@@ -130,6 +138,13 @@ def section(study: Study, found: list[Fit]) -> Section | None:
     if any("[" in text for text in _descriptions(best)):
         blocks.append(NOTATION)
     return Section("Beside the real language, pattern by pattern", blocks)
+
+
+def _statistics(found: list[Fit]) -> str:
+    alike = {by_shuffle_ratios(fit.table) for fit in found}
+    if len(alike) > 1:
+        return f"In conditions without shuffle_ratios among their measures: {AGAINST_COINAGES}"
+    return AGAINST_A_SHUFFLE if alike.pop() else AGAINST_COINAGES
 
 
 def _conditions(study: Study, found: list[Fit]) -> Table:
@@ -176,14 +191,15 @@ def _descriptions(fit: Fit) -> list[str]:
 def _patterns(study: Study, fit: Fit, whose: str) -> Table:
     prediction, rows = study.prediction(fit.run), []
     for row, text in zip(fit.table.itertuples(), _descriptions(fit), strict=True):
-        simulated = f"{row.simulated:.2f}" + f" ({_span(row.low, row.high)})" * (row.runs > 1)
+        simulated = f"{row.simulated:.2f}" if row.runs else "none could violate it"
+        simulated += f" ({_span(row.low, row.high)})" * (row.runs > 1)
         rows.append(
             [
                 row.pattern,
                 capital(breakable(text)),
                 f"{row.attested:.2f} ({_span(row.attested_low, row.attested_high)})",
                 f"split: {_span(row.lowest, row.highest)}" if row.split else simulated,
-                *([f"{prediction.measures[PREFIX + row.pattern]:.2f}"] if prediction else []),
+                *([f"{prediction.measures.get(row.measure, np.nan):.2f}"] if prediction else []),
                 f"too {'low' if row.simulated < row.attested else 'high'}" if row.differs else "",
             ]
         )
@@ -191,7 +207,7 @@ def _patterns(study: Study, fit: Fit, whose: str) -> Table:
         "Pattern",
         "A violation is",
         "Attested",
-        "Simulated",
+        "Simulated shuffle ratio" if by_shuffle_ratios(fit.table) else "Simulated",
         *["Theory"] * bool(prediction),
     ]
     caption = f"Observed / expected at the end{whose}, with 95% intervals."
