@@ -86,11 +86,11 @@ class Calibration(Finding):
                 "That discrepancy was estimated, so the fit itself is not tested."
             )
         if self.fits:
-            return f"The model can account for the fitted targets ({p_text(self.p_fit)})."
+            return f"The model can account for the fitted targets ({p_equals(self.p_fit)})."
         rows = self.targets[~self.targets["held_out"]]
         worst = rows.loc[rows["z"].abs().idxmax()]
         return (
-            f"No setting in these ranges fits ({p_text(self.p_fit)}). The worst miss is "
+            f"No setting in these ranges fits ({p_equals(self.p_fit)}). The worst miss is "
             f"{worst['measure']}, with {worst['predicted']:.4g} for a target of "
             f"{worst['target']:.4g}. The posterior shows only where the model comes nearest, and "
             "its intervals cannot be trusted. Widen the ranges, free other settings, or allow "
@@ -134,7 +134,7 @@ class Calibration(Finding):
         return (
             f"Held-out targets inside their 95% intervals: {held['inside']} of {held['targets']}, "
             f"with a root mean square miss of {held['rmse']:.3g}. {baselines}. Taken together, "
-            f"the predictions {verdict} ({p_text(held['p'])})."
+            f"the predictions {verdict} ({p_equals(held['p'])})."
         )
 
     def on_emulator(self) -> str:
@@ -185,5 +185,5 @@ def _without_a_leak(measure: str) -> float | None:
     return 0 if measure == "leak_slope" else None
 
 
-def p_text(p: float) -> str:
+def p_equals(p: float) -> str:
     return "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"

@@ -36,10 +36,10 @@ def matching(pattern: str, names: Sequence[str]) -> list[str]:
 
 def further_measures_for(patterns: Sequence[str], settings: Settings) -> list[str]:
     """What the setting `measures` must list for runs to have these measures."""
-    found = [name for name in patterns if str(name) in FURTHER_MEASURES]
+    found = [name for name in patterns if name in FURTHER_MEASURES]
     if isinstance(language := load_language(settings.language), WholePhonology):
         ratios = [SHUFFLE_RATIO + name for name in language.restrictions]
-        if any(matching(str(pattern), ratios) for pattern in patterns):
+        if any(matching(pattern, ratios) for pattern in patterns):
             found.append("shuffle_ratios")
     return found
 

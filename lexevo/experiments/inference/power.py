@@ -184,7 +184,7 @@ def find_power(
     ):
         raise InputError(f"difference must be a number other than 0, not {difference!r}.")
     measuring.check_since(since, math.inf)
-    job = job.replicated(USUAL_PILOT).paired().measuring([measure])
+    job = job.replicated(USUAL_PILOT).paired().measuring([str(measure)])
     varied = varied_in(pilot or job.scenario)
     if (chosen := setting or varied[0]) not in varied:
         raise unknown("varied setting", chosen, varied)

@@ -176,7 +176,7 @@ def find_sensitivity(
         samples=blocks,
         since=since,
     )
-    job = job.measuring(measures)
+    job = job.measuring(list(map(str, measures)))
     return analyze(
         job, words, lambda runner: _probe(runner, ranges, measures, method, blocks, since), writer
     )

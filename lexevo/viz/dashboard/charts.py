@@ -14,6 +14,7 @@ from lexevo.viz.dashboard.synonyms import OTHER_COLOR, Synonyms
 from lexevo.viz.descriptions.events import event_generations, summarize_event
 from lexevo.viz.descriptions.languages import describe_constraint
 from lexevo.viz.masking import masked
+from lexevo.viz.plots.ages import equal_bands
 
 Chart = dict[str, Any]
 MOST_WEIGHTS = 12
@@ -145,7 +146,7 @@ def word_ages(run: LiveRun) -> Chart:
     """Bands of age that have about equally many holders."""
     table = run.model.word_ages()
     holders = table["holders"].to_numpy()
-    band = ((holders.cumsum() - holders / 2) / holders.sum() * _AGE_BANDS).astype(int)
+    band = equal_bands(holders, _AGE_BANDS)
     sums = table[["age", "violation_rate"]].mul(holders, axis=0).assign(holders=holders)
     sums = sums.groupby(band).sum()
     x, y = (numbers(sums[column] / sums["holders"]) for column in ("age", "violation_rate"))

@@ -116,13 +116,16 @@ def _draw_bands(ax: Axes, series: Series, measure: str, weight: str | None, bins
     return [(series.symbol(marker="o", mec="white", ms=7), "mean, 95%" if several else "mean")]
 
 
+def equal_bands(sizes: np.ndarray, count: int) -> np.ndarray:
+    """A band for each of some ordered sizes, such that the bands' totals are about equal."""
+    return ((sizes.cumsum() - sizes / 2) / sizes.sum() * count).astype(int)
+
+
 def _bands(rows: pd.DataFrame, measure: str, weight: str | None, bins: int) -> np.ndarray:
     """For each band: its mean age, and the mean of the runs' values with its interval."""
     weights = numbers(rows, weight) if weight else np.ones(len(rows))
     ages, place = np.unique(numbers(rows, "age"), return_inverse=True)
-    sizes = np.bincount(place, weights)
-    middles = (sizes.cumsum() - sizes / 2) / sizes.sum()
-    band = place if len(ages) <= bins else (middles * bins).astype(int)[place]
+    band = place if len(ages) <= bins else equal_bands(np.bincount(place, weights), bins)[place]
     sums = pd.DataFrame({"age": ages[place], "value": numbers(rows, measure), "weight": 1.0})
     run = numbers(rows, "run") if "run" in rows else np.zeros(len(rows))
     sums = sums.mul(weights, axis=0).assign(band=band, run=run).dropna()

@@ -15,7 +15,7 @@ from lexevo.viz import look
 from lexevo.viz.plots.events import happenings, mark_events
 from lexevo.viz.plots.references import Entries
 
-PREFIX = "weight_"
+WEIGHT_OF = "weight_"
 _MOST_DOTS, _MOST_LINES, _MOST_POINTS = 100, 30, 500  # For each constraint.
 
 
@@ -116,7 +116,7 @@ def weight_trajectories(
 
 def _constraint_colors(table: pd.DataFrame, drawn: list[str]) -> list[str]:
     """Where colours suffice, each constraint keeps its own in plots that leave others out."""
-    names = [name.removeprefix(PREFIX) for name in table if str(name).startswith(PREFIX)]
+    names = [name.removeprefix(WEIGHT_OF) for name in table if str(name).startswith(WEIGHT_OF)]
     if len(names) > len(look.PALETTE):
         return look.colors(len(drawn))
     return [look.PALETTE[names.index(name)] for name in drawn]
@@ -136,7 +136,9 @@ def _each_run(run: np.ndarray, points: np.ndarray) -> list[np.ndarray]:
 
 
 def _weight_columns(table: pd.DataFrame) -> pd.DataFrame:
-    names = {name: name.removeprefix(PREFIX) for name in table if str(name).startswith(PREFIX)}
+    names = {
+        name: name.removeprefix(WEIGHT_OF) for name in table if str(name).startswith(WEIGHT_OF)
+    }
     columns = table[list(names)].rename(columns=names)
     # A constraint that no speaker has is recorded as zero.
     return columns.loc[:, columns.any() | ~columns.any().any()]
@@ -144,7 +146,7 @@ def _weight_columns(table: pd.DataFrame) -> pd.DataFrame:
 
 def _largest(sizes: pd.Series, most: int) -> pd.Series:
     if sizes.empty or most < 1:
-        raise InputError(f"There are no weights to draw. A table needs {PREFIX}… columns.")
+        raise InputError(f"There are no weights to draw. A table needs {WEIGHT_OF}… columns.")
     return sizes.rank(method="first", ascending=False) <= most
 
 

@@ -10,6 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from lexevo.errors import InputError
+from lexevo.experiments.statistics.attested import OBSERVED_EXPECTED
+from lexevo.languages.phonologies.language import SHUFFLE_RATIO
 from lexevo.viz import look
 from lexevo.viz.plots.inference import range_named, span_axis
 
@@ -164,7 +166,9 @@ def target_misses(result: Calibration, *, most: int = 30, ax: Axes | None = None
             (ax.plot(rows["z"], rows.index, marker, color=color, markersize=4)[0], label)
         )
     ax.axvline(0, color=look.INK, linewidth=0.8)
-    names = [name.replace("observed_expected_", "O/E ") for name in table["measure"]]
+    names = (
+        table["measure"].str.replace(OBSERVED_EXPECTED, "O/E ").str.replace(SHUFFLE_RATIO, "ratio ")
+    )
     look.name_ticks(ax.yaxis, names, most=len(names))
     reach = max(3, 1.1 * table["z"].abs().max())
     ax.set(ylim=(len(table) - 0.4, -0.6), xlim=(-reach, reach))

@@ -3,7 +3,6 @@
 import json
 import os
 from dataclasses import dataclass
-from io import BytesIO
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -36,10 +35,9 @@ class FindingWriter:
         tables = {f"{name}.csv": table for name, table in finding.tables().items()}
         contents = {name: table_content(table, name) for name, table in tables.items()}
         if self.report:
-            from lexevo.viz.report.inference import write_report  # Matplotlib is slow to import.
+            from lexevo.viz.report.inference import page_and_figures  # Matplotlib loads slowly.
 
-            write_report(finding, page := BytesIO(), figures := BytesIO())
-            contents |= {REPORT: page.getvalue(), FIGURES: figures.getvalue()}
+            contents[REPORT], contents[FIGURES] = page_and_figures(finding)
         earlier = None
         if ledger.owns(RESULT) and (ledger.folder / RESULT).read_bytes() != result:
             earlier = _set_aside(ledger)

@@ -19,7 +19,7 @@ from lexevo.viz.descriptions.languages import (
 )
 from lexevo.viz.descriptions.notation import breakable
 from lexevo.viz.descriptions.phrases import capital
-from lexevo.viz.plots.grammars import PREFIX
+from lexevo.viz.plots.grammars import WEIGHT_OF
 from lexevo.viz.report.endings import in_upper_cluster
 from lexevo.viz.report.groups import MOST_NAMED
 from lexevo.viz.report.page import Section, Table, picture
@@ -102,7 +102,7 @@ def _by_ending(
 def _at_boundary(language: Language, rows: pd.DataFrame) -> pd.DataFrame:
     """Each pattern's blind weight plus its weight at the boundary, which is what a coinage pays."""
     sums = {
-        PREFIX + name: rows[f"{PREFIX}*{name}(+)"] + rows[f"{PREFIX}*{name}+"]
+        WEIGHT_OF + name: rows[f"{WEIGHT_OF}*{name}(+)"] + rows[f"{WEIGHT_OF}*{name}+"]
         for name in language.restrictions
     }
     return pd.concat([rows[["run", "generation"]], pd.DataFrame(sums)], axis=1)
@@ -113,14 +113,14 @@ def _pattern_weights(language: Language, rows: pd.DataFrame, when: str) -> Table
 
     def weight(name: str) -> str:
         held = f" ({ends[_HAS + name]:.0%})" if _HAS + name in ends else ""
-        return f"{ends[PREFIX + name]:z.2f}{held}"
+        return f"{ends[WEIGHT_OF + name]:z.2f}{held}"
 
     table = [
         [
             name,
             capital(breakable(describe_restriction(language, name))),
             *(weight(f"*{name}{mark}") for mark in ("(+)", "", "+")),
-            f"{ends[f'{PREFIX}*{name}(+)'] + ends[f'{PREFIX}*{name}+']:z.2f}",
+            f"{ends[f'{WEIGHT_OF}*{name}(+)'] + ends[f'{WEIGHT_OF}*{name}+']:z.2f}",
         ]
         for name in language.restrictions
     ]
@@ -133,7 +133,7 @@ def _pattern_weights(language: Language, rows: pd.DataFrame, when: str) -> Table
 
 
 def _constraints(language: Language, model: pd.DataFrame) -> Table:
-    names = [name for name in language.table.constraints if model[PREFIX + name].any()]
+    names = [name for name in language.table.constraints if model[WEIGHT_OF + name].any()]
     table = constraint_table(language, names or language.table.constraints)
     if _HELD not in model:
         return table

@@ -6,12 +6,12 @@ import warnings
 from copy import copy
 from importlib.metadata import version
 from itertools import combinations
-from typing import Any, BinaryIO
+from typing import Any
 
 import pandas as pd
 from matplotlib.backends.backend_pdf import PdfPages
 
-from lexevo.experiments.inference.calibration import DISCREPANCY, Calibration, p_text
+from lexevo.experiments.inference.calibration import DISCREPANCY, Calibration, p_equals
 from lexevo.experiments.inference.findings import Finding, listed
 from lexevo.experiments.inference.power import Power
 from lexevo.experiments.inference.ranges import Range
@@ -45,7 +45,7 @@ class _Pictures:
         return picture(caption, plot, *data, half=not rows, height=height)
 
 
-def write_report(finding: Any, page_file: BinaryIO, figure_file: BinaryIO) -> None:
+def page_and_figures(finding: Any) -> tuple[bytes, bytes]:
     make: Any = {Sensitivity: _sensitivity, Calibration: _calibration, Power: _power}[type(finding)]
     # Stored runs may have been made for another measure or target, and so by another command.
     runs = copy(finding.sweeps[0])
@@ -58,8 +58,7 @@ def write_report(finding: Any, page_file: BinaryIO, figure_file: BinaryIO) -> No
     page.warnings += finding.notes
     page.sections[-1] = Section("Method", [*page.sections[-1].blocks, *opening.varied(study)])
     page.sections += provenance(runs)
-    page_file.write(page.html())
-    figure_file.write(pdf.getvalue())
+    return page.html(), pdf.getvalue()
 
 
 def _number(value: Any, form: str = ".3g") -> str:
@@ -277,7 +276,7 @@ def _calibration_method(result: Calibration) -> list[str]:
     ) * bool(discrepancy)
     test = (
         " Fit was tested by the smallest Mahalanobis distance from the targets that any settings "
-        f"gave ({p_text(result.p_fit)})."
+        f"gave ({p_equals(result.p_fit)})."
     ) * (not isinstance(discrepancy, Range))
     test += (
         " Since no settings fitted, the covariance was held at its mean over the runs, so that "

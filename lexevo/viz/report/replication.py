@@ -26,6 +26,7 @@ from lexevo.viz import look, plots
 from lexevo.viz.descriptions.languages import describe_language, terms_of
 from lexevo.viz.descriptions.measures import describe_measure
 from lexevo.viz.figures import Plot, draw, drawing, require_new
+from lexevo.viz.report.folders import write_together
 from lexevo.viz.report.grammars import constraint_table
 from lexevo.viz.report.page import Command, Page, Picture, Section, Table, Tile, picture
 from lexevo.viz.report.paths import FileNames
@@ -131,10 +132,7 @@ def reproduce(
             ledger = _checked_ledger(out, lists, overwrite=overwrite)
             files = _files_of(replication, _command(seed, lists))
             # No figure of an earlier replication may stay beside this one's.
-            ledger.remove(ledger.names())
-            for name, content in files.items():
-                with ledger.writing(name) as file:
-                    file.write(content)
+            write_together(ledger, files, ledger.names())
             ledger.tidy()
         replication.report = out / "report.html"
     return replication
