@@ -4,29 +4,16 @@ A stream is a 64-bit key, derived from the seed and from what it decides (a phas
 speaker or concept). Results therefore do not depend on threads, batching or order of work.
 """
 
-import secrets
 from collections.abc import Iterable
 from hashlib import blake2b
 
 import numpy as np
 
 from lexevo.compiling import jit, signed
-from lexevo.errors import InputError
 
 Key = np.uint64
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-
-
-def resolve_seed(seed: object) -> int:
-    """The seed to record for a run: the one given, or one drawn now."""
-    if seed is None:
-        return secrets.randbits(48)
-    if isinstance(seed, np.random.Generator | np.random.BitGenerator | np.random.SeedSequence):
-        return int(np.random.default_rng(seed).integers(2**48))
-    if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"A seed must be a whole number, zero or more, not {seed!r}.")
-    return int(seed)
 
 
 def stream(*names: str | int) -> Key:

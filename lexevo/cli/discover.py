@@ -5,15 +5,27 @@ from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
-from lexevo.cli.grammars import Json, Seed, show
-from lexevo.cli.montecarlo import Boundary, Draws, Members
-from lexevo.cli.transcription import Define, Dictionary, Features, Orthography, SkipUnknown
+from lexevo.cli.options import (
+    Boundary,
+    Compounds,
+    Define,
+    Dictionary,
+    Draws,
+    Features,
+    Json,
+    Members,
+    Orthography,
+    Quiet,
+    Seed,
+    SkipUnknown,
+)
+from lexevo.cli.printing import show
 
 
 def discover(
-    compounds: Annotated[str, Argument(help="'english', or a CSV, TSV or xlsx file of compounds.")],
+    compounds: Compounds,
     monomorphemes: Annotated[
         str | None, Option(help="A list of words of one morpheme. english brings its own.")
     ] = None,
@@ -43,10 +55,11 @@ def discover(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace an earlier report in that folder.")
     ] = False,
-    quiet: Annotated[bool, Option("--quiet", help="Show no progress.")] = False,
+    quiet: Quiet = False,
     as_json: Json = False,
 ) -> None:
     """Induce the stems' grammar, test each constraint in compounds, and fit the leak slope."""
+    from lexevo.files.writing import new_results_folder
     from lexevo.phonotactics.leaks import discovering
     from lexevo.viz.report.discovery import check_folder, save_discovery
 
@@ -65,9 +78,7 @@ def discover(
         features=features, orthography=orthography, dictionary=dictionary, define=define,
         skip_unknown=skip_unknown,
     )  # fmt: skip
-    folders = (Path("results", "discover" if n == 1 else f"discover-{n}") for n in count(1))
-    out = out or next(folder for folder in folders if not folder.exists())
-    report = save_discovery(result, out, overwrite=overwrite)
+    report = save_discovery(result, out or new_results_folder("discover"), overwrite=overwrite)
     lines: list[Any] = [result, f"Report: {report}"]
     if result.language_keys:
         lines[1] += f"\nThe language, for simulations: {report.with_name('language.toml')}"

@@ -7,8 +7,20 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from lexevo.cli.grammars import Column, Features, Folds, Json, MaxLength, Overwrite, show
-from lexevo.cli.transcription import Define, Dictionary, Orthography, SkipUnknown
+from lexevo.cli.options import (
+    Column,
+    Define,
+    Dictionary,
+    Features,
+    Folds,
+    Json,
+    MaxLength,
+    Orthography,
+    Overwrite,
+    Quiet,
+    SkipUnknown,
+)
+from lexevo.cli.printing import show
 from lexevo.errors import InputError
 
 
@@ -52,13 +64,13 @@ def induce(
         Path | None, Option(help="Also write the UCLA learner's files into this folder.")
     ] = None,
     overwrite: Overwrite = False,
-    quiet: Annotated[bool, Option("--quiet", help="Show no progress.")] = False,
+    quiet: Quiet = False,
     as_json: Json = False,
 ) -> None:
     """Find a word list's phonotactic constraints and their tiers. Ctrl-C keeps those so far."""
-    from lexevo.files.writing import printable
+    from lexevo.files.writing import check_free, new_results_folder, printable
     from lexevo.maxent.fitting.cross_validation import check_folds, cross_validate
-    from lexevo.maxent.fitting.weight_files import check_free, check_table_name
+    from lexevo.maxent.fitting.weight_files import check_table_name
     from lexevo.phonotactics.induction import inducing
     from lexevo.phonotactics.induction.ucla import check_folder
 
@@ -71,7 +83,7 @@ def induce(
     if folds is not None:
         check_folds(folds, seed)
     elif seed is not None:
-        raise InputError("--seed only deals the --folds. The same words always give one grammar.")
+        print("lexevo: the same words give the same grammar, whatever the seed.", file=sys.stderr)
     numbers = count(1)
 
     def progress(constraint: object, gain: float) -> None:
@@ -85,7 +97,8 @@ def induce(
         column=column,
     )  # fmt: skip
     if out is None:
-        out = _new_folder() / "grammar.tsv"
+        out = new_results_folder("induce") / "grammar.tsv"
+        out.parent.mkdir(parents=True)
         report = report or out.with_name("report.html")
     result.save(out, overwrite=overwrite)
     if ucla:
@@ -106,12 +119,3 @@ def induce(
     show(described, [result, *([held_out] if held_out else []), saved], as_json)
     if result.stopped == "interrupted":
         sys.exit(130)
-
-
-def _new_folder() -> Path:
-    for number in count(1):
-        folder = Path("results", "induce" if number == 1 else f"induce-{number}")
-        if not folder.exists():
-            break
-    folder.mkdir(parents=True)
-    return folder

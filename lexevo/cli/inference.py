@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from lexevo.cli.grammars import Json, show
+from lexevo.cli.options import Json, Quiet
+from lexevo.cli.printing import show
 from lexevo.cli.run import (
     CheckpointEvery,
     Csv,
@@ -13,7 +14,6 @@ from lexevo.cli.run import (
     Out,
     Overwrite,
     Point,
-    Quiet,
     Report,
     Scenario,
     Scheduler,

@@ -5,21 +5,22 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from lexevo.cli.grammars import (
+from lexevo.cli.options import (
     Column,
+    Define,
+    Dictionary,
     Features,
     Folds,
     Json,
     MaxLength,
+    Orthography,
     Overwrite,
     Pairs,
     Seed,
+    SkipUnknown,
     Tiers,
-    as_text,
-    records,
-    show,
 )
-from lexevo.cli.transcription import Define, Dictionary, Orthography, SkipUnknown
+from lexevo.cli.printing import as_text, records, show
 from lexevo.errors import InputError
 
 
@@ -115,8 +116,9 @@ def learn(
 
         parts.append(cross_validate(result, folds, seed=seed))
         report["cross_validation"] = parts[-1].to_dict()
-    if predictions:
+    if predictions and as_json:
         report["predictions"] = records(result.predictions)
+    elif predictions:
         parts.append(as_text(result.predictions))
     if out:
         write_table(result.grammar.to_frame(), out, overwrite=overwrite)
@@ -218,7 +220,7 @@ def score(
         )
         explain = explain or bool(word)
         if sample is not None:
-            from lexevo.randomness import resolve_seed
+            from lexevo.seeds import resolve_seed
 
             report["seed"] = resolve_seed(seed)
             word = model.sample(sample, seed=report["seed"])

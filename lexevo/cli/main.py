@@ -1,5 +1,6 @@
 """The `lexevo` command. Each subcommand imports its heavy libraries only when it runs."""
 
+import gc
 import io
 import sys
 import warnings
@@ -47,6 +48,8 @@ for command in COMMANDS:
 
 
 def main() -> None:
+    # Libraries and lists make many objects and little garbage, so frequent collections only slow.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
         if not sys.stdout.isatty():

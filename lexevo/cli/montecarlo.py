@@ -4,25 +4,25 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from lexevo.cli.transcription import Define, Dictionary, Features, Orthography, SkipUnknown
-
-Members = Annotated[
-    str | None, Option(help="The columns of the members: FIRST,SECOND, or one with + in it.")
-]
-Boundary = Annotated[
-    str | None,
-    Option(
-        help="affix for words with + between morphemes, or word for a running text.",
-        show_default="compound",
-    ),
-]
-Draws = Annotated[int, Option(help="How many shuffles.")]
+from lexevo.cli.options import (
+    Boundary,
+    Compounds,
+    Define,
+    Dictionary,
+    Draws,
+    Features,
+    Json,
+    Members,
+    Orthography,
+    Seed,
+    SkipUnknown,
+)
 
 
 def montecarlo(
-    compounds: Annotated[str, Argument(help="'english', or a CSV, TSV or xlsx file of compounds.")],
+    compounds: Compounds,
     pattern: Annotated[
         list[str],
         Option(
@@ -58,7 +58,7 @@ def montecarlo(
         int | None, Option(help="Keep sites at most this many syllables apart; 1 is adjacent.")
     ] = None,
     draws: Draws = 10_000,
-    seed: Annotated[int | None, Option(help="Drawn at random and printed, if not given.")] = None,
+    seed: Seed = None,
     list_violating: Annotated[
         bool, Option("--list", help="List the compounds that violate the pattern.")
     ] = False,
@@ -72,7 +72,7 @@ def montecarlo(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace the files of the plot and the saved lists.")
     ] = False,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Test whether compounds violate a pattern less often than chance."""
     from lexevo.errors import InputError

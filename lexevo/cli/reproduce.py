@@ -1,7 +1,5 @@
 """`lexevo reproduce`: the paper's results beside ours."""
 
-import gc
-import itertools
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -21,15 +19,12 @@ def reproduce(
     ] = False,
 ) -> None:
     """Reproduce Martin (2011), and judge each result against the printed one."""
-    gc.set_threshold(500_000)  # Frequent collections, which find little, would add a tenth.
     from lexevo.experiments.execution.progress import Progress, on_compiling
-    from lexevo.files.writing import printable
+    from lexevo.files.writing import new_results_folder, printable
     from lexevo.viz.report.replication import reproduce as compute
 
     if out is None:
-        names = (f"replication-{n}" if n > 1 else "replication" for n in itertools.count(1))
-        folders = (Path("results", name) for name in names)
-        out = next(folder for folder in folders if overwrite or not folder.exists())
+        out = Path("results", "replication") if overwrite else new_results_folder("replication")
     print("Reproducing the paper's tables, simulations and tests…", file=sys.stderr)
     with on_compiling(Progress(shown=True).compiling):
         replication = compute(out, navajo=navajo, turkish=turkish, seed=seed, overwrite=overwrite)

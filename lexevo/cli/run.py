@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from lexevo.cli.grammars import Json, records
 from lexevo.cli.interrupts import ending_on_ctrl_c
+from lexevo.cli.options import Json, Quiet
+from lexevo.cli.printing import records
 from lexevo.errors import InputError
 
 if TYPE_CHECKING:
@@ -59,7 +60,6 @@ CheckpointEvery = Annotated[
 Report = Annotated[bool, Option(help="Write report.html.")]
 Csv = Annotated[bool, Option("--csv", help="Write every table as CSV too.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the results in the folder.")]
-Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
 
 
 def run(
@@ -138,7 +138,6 @@ def prepared(given: Mapping[str, Any], kind: str = "") -> tuple["Design", "Optio
     from lexevo.experiments.options import Options
 
     gc.freeze()
-    gc.set_threshold(100_000)
     gc.enable()
     design = design_of(
         given["scenario"],

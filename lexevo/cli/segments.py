@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lexevo.cli.transcription import Define, Dictionary, Features, Orthography, SkipUnknown
+from lexevo.cli.options import Define, Dictionary, Features, Json, Orthography, SkipUnknown
 
 
 def segments(
@@ -21,7 +21,7 @@ def segments(
     define: Define = None,
     skip_unknown: SkipUnknown = False,
     values: Annotated[bool, Option("--values", help="Show each member's features.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: Json = False,
 ) -> None:
     """List the segments in a class."""
     from lexevo.files.writing import printable

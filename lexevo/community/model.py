@@ -35,7 +35,8 @@ from lexevo.community.words import Word
 from lexevo.errors import InputError
 from lexevo.languages.language import WordClass
 from lexevo.languages.loading import load_language
-from lexevo.randomness import resolve_seed, stream
+from lexevo.randomness import stream
+from lexevo.seeds import resolve_seed
 from lexevo.threads import resolve_threads
 from lexevo.validation import validate
 

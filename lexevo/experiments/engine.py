@@ -35,7 +35,7 @@ from lexevo.experiments.storage.manifest import Info
 from lexevo.experiments.storage.stores import REPORT, Folder, Memory
 from lexevo.experiments.storage.unrecorded import checkpoint_names
 from lexevo.files.writing import full_path, printable
-from lexevo.randomness import resolve_seed
+from lexevo.seeds import resolve_seed
 from lexevo.threads import resolve_threads
 
 _GENERATIONS_OF_A_TRIAL = 2

@@ -7,10 +7,12 @@ import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from lexevo.errors import InputError
+from lexevo.files.paths import file_of
 from lexevo.files.reading import FilePath, is_number
 
 # The pattern of the names that files have while they are written.
@@ -25,6 +27,21 @@ def full_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Expected the path of a file or a folder, not {path!r:.80}.")
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (pathlib raises on ~old.csv)
+
+
+def check_free(path: FilePath, *, overwrite: bool) -> None:
+    """Refuse, before any work, a name that is taken or has no folder."""
+    file = file_of(path)
+    if file.is_dir() or not file.parent.is_dir():
+        raise InputError(f"{path} must name a file in a folder that exists.")
+    if file.exists() and not overwrite:
+        raise InputError(f"{path} exists already. Choose another name, or give --overwrite.")
+
+
+def new_results_folder(name: str) -> Path:
+    """The first of `results/NAME`, `results/NAME-2` and on that does not exist."""
+    folders = (Path("results", name if n == 1 else f"{name}-{n}") for n in count(1))
+    return next(folder for folder in folders if not folder.exists())
 
 
 @contextmanager
@@ -82,4 +99,6 @@ def spreadsheet_text(text: str) -> str:
 
 def printable(text: str) -> str:
     """A user's text with control characters written out, so that no terminal obeys them."""
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

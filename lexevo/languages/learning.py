@@ -19,7 +19,8 @@ from lexevo.maxent.learners import (
     make_learner,
 )
 from lexevo.maxent.sparse import SparseTable
-from lexevo.randomness import resolve_seed, stream, substreams
+from lexevo.randomness import stream, substreams
+from lexevo.seeds import resolve_seed
 from lexevo.threads import available_cores
 from lexevo.validation import validate
 

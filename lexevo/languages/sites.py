@@ -8,7 +8,8 @@ from itertools import accumulate, product
 import numpy as np
 
 from lexevo.errors import InputError
-from lexevo.phonology.cuts import Cuts, Indices
+from lexevo.phonology.cuts import Cuts
+from lexevo.phonology.numbering import Indices
 from lexevo.phonology.sites import Pattern
 
 MAX_TIER_SEGMENTS = 300

@@ -4,10 +4,9 @@ A compound has one cut on each tier, at its boundary, and a morpheme has one bet
 neighbours. A constraint's count at a cut is the number of its matches that straddle it.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,22 +16,14 @@ from lexevo.phonology.alphabets import Alphabet
 from lexevo.phonology.classes import parse_sequences, parse_tier
 from lexevo.phonology.matching import Term
 from lexevo.phonology.notation import Constraint, Inventory
+from lexevo.phonology.numbering import Indices, numbered
 from lexevo.phonology.segments import MORPHEME_BOUNDARY, Form, Segment
 from lexevo.phonology.wordlists import CompoundList, WordList
 
 MAX_CELLS = 50_000_000
 
-Indices = NDArray[np.intp]
 # The symbols on one side of a cut, nearest first. If there are too few, the word ends there.
 Half = tuple[str, ...]
-Value = TypeVar("Value", bound=Hashable)
-
-
-def numbered(values: Iterable[Value]) -> tuple[list[Value], Indices]:
-    """The distinct values, and each value's place among them."""
-    places: dict[Value, int] = {}
-    index = np.array([places.setdefault(value, len(places)) for value in values], np.intp)
-    return list(places), index
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,16 +5,17 @@ import io
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lexevo.errors import InputError, unknown
 from lexevo.files.paths import tell
 from lexevo.files.reading import FilePath, column_key
-from lexevo.files.writing import replacing, spreadsheet_text
+from lexevo.files.writing import check_free, replacing, spreadsheet_text
 from lexevo.phonology.alphabets import IPA, Alphabet, Definitions, Features, likeliest_alphabet
+from lexevo.phonology.numbering import Indices, numbered
 from lexevo.phonology.segments import Form
 from lexevo.phonology.spelling import (
     MISENCODED,
@@ -31,8 +32,6 @@ from lexevo.phonology.transcription import (
     is_unspaced,
     read_transcriptions,
 )
-
-Indices = NDArray[np.intp]
 
 MAX_WORD_LENGTH = 5_000
 _MOST_SHOWN = 40
@@ -106,10 +105,7 @@ def check_destination(path: FilePath, *, overwrite: bool) -> Path:
     file = Path(path).expanduser()
     if file.suffix.lower() not in _ENDINGS:
         raise unknown("ending for a saved list", file.suffix, _ENDINGS)
-    if not file.parent.is_dir():
-        raise InputError(f"There is no folder {file.parent} for the saved list.")
-    if file.is_dir() or (file.exists() and not overwrite):
-        raise InputError(f"{file} already exists. Choose another name, or give --overwrite.")
+    check_free(file, overwrite=overwrite)
     return file
 
 
@@ -157,17 +153,15 @@ def read_forms(
 ) -> tuple[Origin, list[Form], Indices, list[Indices]]:
     """The origin, the distinct forms, the rows kept, and each kept cell's place among the forms."""
     alphabet = features if isinstance(features, Alphabet) else None
-    places: dict[str, int] = {}
-    every = (cell for row in zip(*columns, strict=True) for cell in row)
-    index = np.array([places.setdefault(cell, len(places)) for cell in every], np.intp)
-    index, cells = index.reshape(-1, len(columns)), list(places)
+    cells, index = numbered(chain.from_iterable(zip(*columns, strict=True)))
+    index = index.reshape(-1, len(columns))
 
     def first_row(place: int) -> int:
         return int(np.argmax(index == place)) // len(columns)
 
     if len(longest := max(cells, key=len)) > MAX_WORD_LENGTH:
         problem = f"a word is over the limit of {MAX_WORD_LENGTH:,} characters."
-        raise table.error(first_row(places[longest]), problem)
+        raise table.error(first_row(cells.index(longest)), problem)
     if orthography is not None or dictionary is not None:
         read = read_spellings(cells, alphabet, define, orthography, dictionary)
         if table.has_header:

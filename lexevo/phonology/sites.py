@@ -16,9 +16,10 @@ import numpy as np
 from lexevo.errors import InputError
 from lexevo.phonology.alphabets import Alphabet
 from lexevo.phonology.classes import ClassSequence, SegmentClass
-from lexevo.phonology.cuts import CutCounts, Cuts, cuts_between, cuts_inside, numbered
+from lexevo.phonology.cuts import CutCounts, Cuts, cuts_between, cuts_inside
 from lexevo.phonology.matching import Term
 from lexevo.phonology.notation import Inventory, Sets
+from lexevo.phonology.numbering import numbered
 from lexevo.phonology.segments import LENGTH, Form, Segment
 from lexevo.phonology.wordlists import CompoundList, WordList
 
@@ -178,7 +179,6 @@ class Pattern:
 
     def cuts_within(self, words: WordList, width: int = 1) -> Cuts:
         """The sites inside these words, with halves of at least this `width`."""
-
         symbols = self._projection(words)
         return cuts_inside(
             words, lambda form: (symbols(form), self._places(form)), max(width, self.width)

@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
@@ -84,11 +84,12 @@ def read_columns(
         if max(widths) > len(labels):
             row = next(row for row, width in enumerate(widths) if width > len(labels))
             raise sheet.error(start + row, f"{widths[row]} cells under a header of {len(labels)}.")
-    columns = list(zip_longest(labels, *rows, fillvalue=""))
+    width = max(len(labels), *widths)
+    cells = list(chain.from_iterable(row + [""] * (width - len(row)) for row in [labels, *rows]))
     labelled = [
-        (column[0] or f"column {number}", column[1:])
-        for number, column in enumerate(columns, 1)
-        if any(column)
+        (column[0] or f"column {place + 1}", column[1:])
+        for place in range(width)
+        if any(column := tuple(cells[place::width]))
     ]
     key, count = Counter(column_key(label) for label, _ in labelled).most_common(1)[0]
     if count > 1:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from lexevo.errors import InputError
 from lexevo.files.reading import FilePath, column_key, names_frequency
 from lexevo.phonology.alphabets import Alphabet, Definitions, Features, load_alphabet
+from lexevo.phonology.numbering import Indices
 from lexevo.phonology.origins import (
     Origin,
     check_destination,
@@ -29,7 +30,6 @@ from lexevo.phonology.tables import Words as Words
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Indices = NDArray[np.intp]
 Layout = tuple[str, ...]
 
 # The columns that may hold the words, in order of preference.

@@ -16,6 +16,7 @@ from lexevo.phonology.notation import Constraint, Inventory
 from lexevo.phonotactics.grammar_files import read_constraints, read_tiers
 from lexevo.phonotactics.strings import Distribution, Strings
 from lexevo.phonotactics.words import EncodedWords, Words, encode_words
+from lexevo.seeds import resolve_seed
 
 MAX_SAMPLE = 1_000_000
 
@@ -107,7 +108,6 @@ class WordGrammar(Grammar):
 
     def sample(self, count: int, *, seed: int | None = None) -> list[str]:
         """Words drawn independently, each with its exact probability."""
-        from lexevo.randomness import resolve_seed  # It loads Numba, which scoring does without.
 
         if not isinstance(count, int | np.integer) or not 0 <= count <= MAX_SAMPLE:
             raise InputError(f"A sample must be of 0 to {MAX_SAMPLE:,} words, not {count!r}.")

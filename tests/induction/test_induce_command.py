@@ -126,9 +126,9 @@ def test_the_word_is_as_written_and_its_segments_follow(run, text, shown):
     assert row == shown | {"score": 4, "maxent": pytest.approx(0.0183156, abs=1e-7)}
 
 
-def test_a_seed_without_folds_is_refused(run):
-    run("induce words.txt --features features.txt --seed 1", status=2)
-    assert "only deals the --folds" in run.errors
+def test_a_seed_without_folds_is_said_to_change_nothing(run):
+    run("induce words.txt --features features.txt --max-constraints 2 --out g.txt --seed 1")
+    assert "whatever the seed" in run.errors
 
 
 def test_the_other_columns_are_kept(run):

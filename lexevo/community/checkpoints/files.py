@@ -45,7 +45,7 @@ from lexevo.errors import InputError
 from lexevo.files.reading import FilePath
 from lexevo.files.writing import full_path, replacing
 from lexevo.languages.loading import load_language, with_grammar
-from lexevo.randomness import resolve_seed
+from lexevo.seeds import resolve_seed
 from lexevo.validation import validate
 
 _FREE = ("generations", "collect_speakers_every", "events")

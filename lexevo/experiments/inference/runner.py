@@ -24,7 +24,7 @@ from lexevo.experiments.storage.stores import Folder
 from lexevo.files.ledger import FolderTaken, Ledger, locked
 from lexevo.files.reading import read_toml
 from lexevo.files.writing import full_path
-from lexevo.randomness import resolve_seed
+from lexevo.seeds import resolve_seed
 
 BLOCK = "block"
 FIRST_SWEEP, RESULT = "runs", "result.json"

@@ -26,7 +26,8 @@ from lexevo.experiments.statistics.tables import (
     number_rows,
     numbers,
 )
-from lexevo.randomness import generator, resolve_seed
+from lexevo.randomness import generator
+from lexevo.seeds import resolve_seed
 
 
 def contrast(

@@ -28,7 +28,8 @@ from lexevo.experiments.statistics.tables import (
     number_rows,
     numbers,
 )
-from lexevo.randomness import generator, resolve_seed
+from lexevo.randomness import generator
+from lexevo.seeds import resolve_seed
 
 _BOUNDS = dict.fromkeys(("observed_expected", "members", *CENSORED_BY), (0.0, np.inf))
 _BOUNDS |= dict.fromkeys((RATE, "agreement", "fst", *SHARES), (0.0, 1.0))

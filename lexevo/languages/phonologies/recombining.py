@@ -8,7 +8,8 @@ import pandas as pd
 
 from lexevo.errors import InputError
 from lexevo.maxent.sparse import in_order, marks_of
-from lexevo.phonology.cuts import CutCounts, Indices
+from lexevo.phonology.cuts import CutCounts
+from lexevo.phonology.numbering import Indices
 from lexevo.phonotactics.leaks.slope import penalties
 
 # A word's 32-bit code holds its class, and must leave room for its serial number.

@@ -10,7 +10,7 @@ import pandas as pd
 from lexevo.errors import InputError
 from lexevo.maxent.fitting.fit import Fit
 from lexevo.maxent.grammar import Floats
-from lexevo.randomness import resolve_seed
+from lexevo.seeds import resolve_seed
 
 MAX_FOLDS = 100
 

@@ -7,16 +7,7 @@ import pandas as pd
 from lexevo.errors import InputError
 from lexevo.files.paths import file_of
 from lexevo.files.reading import FilePath, cell_at, is_workbook, read_sheet
-from lexevo.files.writing import replacing, spreadsheet_text
-
-
-def check_free(path: FilePath, *, overwrite: bool) -> None:
-    """Refuse, before any work, a name that is taken or has no folder."""
-    file = file_of(path)
-    if file.is_dir() or not file.parent.is_dir():
-        raise InputError(f"{path} must name a file in a folder that exists.")
-    if file.exists() and not overwrite:
-        raise InputError(f"{path} exists already. Choose another name, or give --overwrite.")
+from lexevo.files.writing import check_free, replacing, spreadsheet_text
 
 
 def check_table_name(path: FilePath, *, overwrite: bool) -> None:

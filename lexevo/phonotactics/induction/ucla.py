@@ -8,8 +8,7 @@ import numpy as np
 
 from lexevo.errors import InputError
 from lexevo.files.paths import FilePath, file_of
-from lexevo.files.writing import replacing
-from lexevo.maxent.fitting.weight_files import check_free
+from lexevo.files.writing import check_free, replacing
 from lexevo.phonology.notation import EVERYTHING, Constraint, Inventory
 from lexevo.phonotactics.grammar import WordGrammar
 from lexevo.phonotactics.induction.natural_classes import NaturalClasses, natural_classes

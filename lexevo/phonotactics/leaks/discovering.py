@@ -14,8 +14,9 @@ from lexevo.files.reading import FilePath
 from lexevo.files.writing import full_path
 from lexevo.maxent.fitting.fit import Fit
 from lexevo.phonology.alphabets import Alphabet
-from lexevo.phonology.cuts import CutCounts, Indices, count_at_cuts, find_cuts
+from lexevo.phonology.cuts import CutCounts, count_at_cuts, find_cuts
 from lexevo.phonology.notation import Constraint, Inventory
+from lexevo.phonology.numbering import Indices
 from lexevo.phonology.wordlists import ENGLISH, CompoundList, ReadingOptions, Table, WordList
 from lexevo.phonotactics.describing import segments_of
 from lexevo.phonotactics.grammar import WordGrammar, read_grammar

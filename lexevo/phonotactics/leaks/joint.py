@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lexevo.compiling import jit
-from lexevo.phonology.cuts import CutCounts, Indices
+from lexevo.phonology.cuts import CutCounts
+from lexevo.phonology.numbering import Indices
 from lexevo.phonotactics.leaks.samples import Floats, Sample
 from lexevo.randomness import Key, below, draw
 from lexevo.threads import in_shares, resolve_threads

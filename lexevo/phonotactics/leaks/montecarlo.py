@@ -1,6 +1,5 @@
 """The Monte Carlo test: do compounds violate a pattern less often than chance would have it?"""
 
-import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -9,8 +8,9 @@ from typing import Any, Unpack, overload
 import numpy as np
 
 from lexevo.errors import InputError
-from lexevo.phonology.cuts import CutCounts, Cuts, Indices, numbered
+from lexevo.phonology.cuts import CutCounts, Cuts
 from lexevo.phonology.notation import Constraint
+from lexevo.phonology.numbering import Indices, numbered
 from lexevo.phonology.patterns import BUILT_IN, parse_pattern
 from lexevo.phonology.segments import Segment
 from lexevo.phonology.sites import DISHARMONY, GEMINATE, HARMONY, Pattern, count_reasons
@@ -31,6 +31,7 @@ from lexevo.phonotactics.leaks.boundaries import (
 from lexevo.phonotactics.leaks.results import Comparison, MonteCarloResult, MonteCarloResults
 from lexevo.phonotactics.leaks.samples import Sample
 from lexevo.phonotactics.leaks.shuffling import draw_totals
+from lexevo.seeds import resolve_seed
 
 MAX_GROUPS = 1_000
 MAX_DRAWS = 20_000_000  # Over all of a call's tests together.
@@ -265,11 +266,9 @@ def _sum(groups: list[Comparison], counts: CutCounts, sample: Sample) -> Compari
 
 def checked_seed(seed: int | None, draws: int) -> int:
     """The seed given, or one drawn now. Both numbers are checked."""
-    seed = secrets.randbits(32) if seed is None else seed
-    for name, value, least in (("draws", draws, 1), ("seed", seed, 0)):
-        if not isinstance(value, Integral) or value < least:
-            raise InputError(f"{name} must be a whole number from {least}, not {value!r}.")
-    return int(seed)
+    if not isinstance(draws, Integral) or draws < 1:
+        raise InputError(f"draws must be a whole number from 1, not {draws!r}.")
+    return resolve_seed(seed)
 
 
 def sample_of(compounds: CompoundList, by: str | None) -> tuple[Sample, dict[str, Indices]]:

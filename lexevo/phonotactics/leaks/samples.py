@@ -8,7 +8,8 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from lexevo.phonology.cuts import CutCounts, Indices
+from lexevo.phonology.cuts import CutCounts
+from lexevo.phonology.numbering import Indices
 
 Floats = NDArray[np.float64]
 

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq
 
 from lexevo.errors import InputError
-from lexevo.phonology.cuts import CutCounts, Indices
+from lexevo.phonology.cuts import CutCounts
+from lexevo.phonology.numbering import Indices
 from lexevo.phonotactics.leaks.joint import joint_types
 from lexevo.phonotactics.leaks.samples import Floats, Sample
 

@@ -13,7 +13,7 @@ from lexevo.experiments.commands import parse_value, write_value
 from lexevo.languages.language import CONSTRAINT_SETS
 from lexevo.languages.loading import LANGUAGES
 from lexevo.maxent.learners import LEARNERS
-from lexevo.randomness import resolve_seed
+from lexevo.seeds import resolve_seed
 from lexevo.viz.dashboard.live import LiveRun
 from lexevo.viz.dashboard.recipe import OF_ONE_LEARNER, Recipe, value_of
 from lexevo.viz.descriptions.phrases import listed, value_text

@@ -11,7 +11,7 @@ from lexevo.experiments.design.points import CLASSES
 from lexevo.experiments.design.scenarios import Scenario, load_scenario
 from lexevo.experiments.execution.progress import Progress, on_compiling
 from lexevo.files.reading import FilePath
-from lexevo.randomness import resolve_seed
+from lexevo.seeds import resolve_seed
 from lexevo.viz.dashboard.controls import SEED_LIMIT
 from lexevo.viz.dashboard.recipe import Recipe
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from lexevo.files.paths import FilePath, file_of
+from lexevo.files.writing import check_free
 from lexevo.maxent.fitting.cross_validation import CrossValidation
-from lexevo.maxent.fitting.weight_files import check_free
 from lexevo.phonology.wordlists import WordList
 from lexevo.phonotactics.induction.result import Induction
 from lexevo.viz.descriptions.notation import NOTATION, breakable

@@ -21,7 +21,7 @@ from lexevo.files.reading import FilePath
 from lexevo.files.writing import full_path, spreadsheet_text
 from lexevo.languages.loading import load_language
 from lexevo.phonology.wordlists import Table as WordList
-from lexevo.randomness import resolve_seed
+from lexevo.seeds import resolve_seed
 from lexevo.viz import look, plots
 from lexevo.viz.descriptions.languages import describe_language, terms_of
 from lexevo.viz.descriptions.measures import describe_measure
