@@ -78,8 +78,8 @@ def montecarlo(
     from lexevo.errors import InputError
     from lexevo.files.writing import printable
     from lexevo.phonology.origins import check_destination
+    from lexevo.phonotactics.leaks.inputs import read_lists
     from lexevo.phonotactics.leaks.montecarlo import montecarlo as run_test
-    from lexevo.phonotactics.leaks.montecarlo import read_lists
 
     saved = [path for path in (save_compounds, save_monomorphemes) if path]
     if len({path.resolve() for path in saved}) < len(saved):

@@ -15,7 +15,7 @@ from lexevo.maxent.sparse import NO_VIOLATION
 from lexevo.phonology.sites import Pattern
 from lexevo.phonology.spelling import is_epitran_code
 from lexevo.phonology.wordlists import ENGLISH, CompoundList, WordList
-from lexevo.phonotactics.leaks.montecarlo import read_lists
+from lexevo.phonotactics.leaks.inputs import read_lists
 from lexevo.validation import Checked
 
 MAX_PATTERNS = 8

@@ -18,13 +18,13 @@ import lexevo
 from lexevo import InputError, montecarlo, read_boundaries
 from lexevo.phonology.cuts import CutCounts
 from lexevo.phonotactics.leaks import joint
+from lexevo.phonotactics.leaks.chance import compare_with_shuffles
 from lexevo.phonotactics.leaks.comparisons import (
     Ratio,
     adjusted_by_holm,
     adjusted_together,
     group_difference,
 )
-from lexevo.phonotactics.leaks.montecarlo import compare
 from lexevo.phonotactics.leaks.samples import Sample
 from tests.sampling import assert_mean, assert_share
 
@@ -155,9 +155,12 @@ def thinned(rng, n, ratio, kinds=8):
 @pytest.mark.parametrize(("n", "kinds"), [(1000, 8), (120, 8), (300, 2)])
 def test_the_detectable_deficit_is_found_four_times_in_five(n, kinds):
     rng = np.random.default_rng(1)
-    tests = [compare(thinned(rng, n, 1, kinds), 2000, rng) for _ in range(10)]
+    tests = [compare_with_shuffles(thinned(rng, n, 1, kinds), 2000, rng) for _ in range(10)]
     ratio = 1 - np.mean([test.detectable_deficit for test in tests])
-    found = [compare(thinned(rng, n, ratio, kinds), 399, rng).p_lower <= 0.05 for _ in range(300)]
+    found = [
+        compare_with_shuffles(thinned(rng, n, ratio, kinds), 399, rng).p_lower <= 0.05
+        for _ in range(300)
+    ]
     assert_share(np.mean(found), 0.8, 300)
 
 

@@ -22,8 +22,8 @@ from lexevo.languages.language import Language
 from lexevo.languages.loading import load_language
 from lexevo.languages.phonologies.language import SHUFFLE_RATIO, WholePhonology
 from lexevo.languages.phonologies.restrictions import count_at_boundaries
+from lexevo.phonotactics.leaks.chance import compare_with_null
 from lexevo.phonotactics.leaks.comparisons import Ratio
-from lexevo.phonotactics.leaks.montecarlo import comparison
 from lexevo.phonotactics.leaks.samples import Sample
 
 OBSERVED_EXPECTED = "observed_expected_"
@@ -94,7 +94,7 @@ def attested_ratios(language: Language) -> dict[str, Ratio]:
     compounds, restrictions = language.spelling.compounds, language.spelling.restrictions
     sample = Sample.of(compounds.first, compounds.second)
     found = [
-        comparison(each, sample, np.empty(0))
+        compare_with_null(each, sample, np.empty(0))
         for each in count_at_boundaries(restrictions, compounds)
     ]
     named = zip(language.restrictions, found, strict=True)

@@ -52,19 +52,23 @@ class Fit:
     seed: int | None = None
 
     @classmethod
-    def of(cls, data: Data, prior: Prior, *, nonnegative: bool = True) -> Self:
+    def of(
+        cls, data: Data, prior: Prior, *, nonnegative: bool = True, start: Floats | None = None
+    ) -> Self:
         """The exact optimum. `lexevo.learn` is the usual way here."""
         if not data.frequencies.any():
             raise InputError("Every frequency is 0, so there is nothing to learn from.")
         search = Search(data.likelihood, prior)
-        weights, converged = search.maximise(np.zeros(len(prior.mu)), nonnegative=nonnegative)
+        start = np.zeros(len(prior.mu)) if start is None else start
+        weights, converged = search.maximise(start, nonnegative=nonnegative)
         return cls(data, prior, nonnegative, weights[None], converged)
 
     def refitted(self, frequencies: Floats) -> Self:
         """The same fit to other frequencies of the same words or candidates."""
-        return self.of(
-            self.data.with_frequencies(frequencies), self.prior, nonnegative=self.nonnegative
-        )
+        # A prior on every weight leaves one optimum, so the search may start anywhere.
+        start = self.runs[0] if self.prior.precision.all() else None
+        data = self.data.with_frequencies(frequencies)
+        return self.of(data, self.prior, nonnegative=self.nonnegative, start=start)
 
     @cached_property
     def grammar(self) -> Any:

@@ -22,16 +22,11 @@ from lexevo.phonotactics.describing import segments_of
 from lexevo.phonotactics.grammar import WordGrammar, read_grammar
 from lexevo.phonotactics.induction.inducing import induce
 from lexevo.phonotactics.leaks.boundaries import input_origin, unit_of
+from lexevo.phonotactics.leaks.chance import MAX_DRAWS, check_draws, compare_with_null
 from lexevo.phonotactics.leaks.comparisons import LEVEL, Ratio, adjusted_together, lower_tail
 from lexevo.phonotactics.leaks.discovery import BOUNDARY_ONLY, ConstraintTest, Discovery
+from lexevo.phonotactics.leaks.inputs import read_lists, sample_of
 from lexevo.phonotactics.leaks.joint import draw_together
-from lexevo.phonotactics.leaks.montecarlo import (
-    MAX_DRAWS,
-    checked_seed,
-    comparison,
-    read_lists,
-    sample_of,
-)
 from lexevo.phonotactics.leaks.samples import Floats, Sample
 from lexevo.phonotactics.leaks.slope import fit_slope, penalties
 from lexevo.phonotactics.leaks.straddling import (
@@ -41,6 +36,7 @@ from lexevo.phonotactics.leaks.straddling import (
     why_untestable,
     with_long_consonants_doubled,
 )
+from lexevo.seeds import resolve_seed
 
 LEAST_COMPOUNDS, LEAST_MONOMORPHEMES, LEAST_DRAWS = 20, 50, 99
 _EXAMPLES = 3
@@ -88,7 +84,8 @@ def discover(
     >>> result.slope > 0, [str(test.constraint) for test in result.leaks]
     (True, ['*[-syl][=1]'])
     """
-    seed = checked_seed(seed, draws)
+    check_draws(draws)
+    seed = resolve_seed(seed)
     if "weights" in reading:
         raise InputError(
             "discover counts each word once. To weight by token frequency, give its constraints "
@@ -273,7 +270,7 @@ def _tests(
                 name=short_name(constraints[k], rows[k]),
                 weight=float(weights[k]),
                 segments=segments_of(constraints[k], shown),
-                boundary=comparison(counts[k], sample, null[:, k].astype(np.int64)),
+                boundary=compare_with_null(counts[k], sample, null[:, k].astype(np.int64)),
                 within=Ratio(len(owners), round(count), expected, **interval),
                 p_adjusted=float(adjusted[k]),
                 p_contrary=float(contrary[k]),

@@ -1,8 +1,6 @@
 """The Monte Carlo test: do compounds violate a pattern less often than chance would have it?"""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from numbers import Integral
 from typing import Any, Unpack, overload
 
 import numpy as np
@@ -10,63 +8,32 @@ import numpy as np
 from lexevo.errors import InputError
 from lexevo.phonology.cuts import CutCounts, Cuts
 from lexevo.phonology.notation import Constraint
-from lexevo.phonology.numbering import Indices, numbered
+from lexevo.phonology.numbering import Indices
 from lexevo.phonology.patterns import BUILT_IN, parse_pattern
 from lexevo.phonology.segments import Segment
 from lexevo.phonology.sites import DISHARMONY, GEMINATE, HARMONY, Pattern, count_reasons
 from lexevo.phonology.wordlists import (
-    ENGLISH,
     CompoundList,
     ReadingOptions,
     Table,
     WordList,
-    read_monomorphemes,
 )
 from lexevo.phonotactics.leaks.boundaries import (
-    frequencies_in,
     input_origin,
-    read_boundaries,
     unit_of,
 )
+from lexevo.phonotactics.leaks.chance import (
+    MAX_DRAWS,
+    check_draws,
+    compare_with_null,
+    compare_with_shuffles,
+)
+from lexevo.phonotactics.leaks.inputs import read_lists, sample_of
 from lexevo.phonotactics.leaks.results import Comparison, MonteCarloResult, MonteCarloResults
 from lexevo.phonotactics.leaks.samples import Sample
-from lexevo.phonotactics.leaks.shuffling import draw_totals
 from lexevo.seeds import resolve_seed
 
-MAX_GROUPS = 1_000
-MAX_DRAWS = 20_000_000  # Over all of a call's tests together.
-
 OnePattern = Pattern | Constraint | str
-
-
-def read_lists(
-    compounds: CompoundList | Table,
-    monomorphemes: WordList | Table | None = None,
-    *,
-    members: str | Sequence[str] | None = None,
-    boundary: str | None = None,
-    by: str | None = None,
-    weights: str | None = None,
-    **reading: Unpack[ReadingOptions],
-) -> tuple[CompoundList, WordList | None]:
-    """Both lists, read in one way. The English compounds bring their monomorphemes along."""
-    if isinstance(compounds, CompoundList):
-        unread = not (monomorphemes is None or isinstance(monomorphemes, WordList))
-        options: dict[str, object] = {"members": members, "boundary": boundary}
-        options |= {} if unread else dict(reading, features=None)
-        if given := [name for name, value in options.items() if value]:
-            raise InputError(f"The compounds are read already. Give {given[0]} to read_compounds.")
-    else:
-        if monomorphemes is None and isinstance(compounds, str) and compounds.lower() == ENGLISH:
-            monomorphemes = ENGLISH
-        compounds = read_boundaries(
-            compounds, boundary or "compound", members=members, by=by, weights=weights, **reading
-        )
-    if compounds.alphabet.symbols or compounds.alphabet.defined:
-        reading["features"] = compounds.alphabet
-    if monomorphemes is not None and not isinstance(monomorphemes, WordList):
-        monomorphemes = read_monomorphemes(monomorphemes, **reading)
-    return compounds, monomorphemes
 
 
 @overload
@@ -116,7 +83,8 @@ def montecarlo(  # type: ignore[misc]
     >>> result.observed < result.low, sorted(result.groups)
     (True, ['hyphen', 'solid', 'space'])
     """
-    seed = checked_seed(seed, draws)
+    check_draws(draws)
+    seed = resolve_seed(seed)
     compounds, monomorphemes = read_lists(
         compounds, monomorphemes, members=members, boundary=boundary, by=by, weights=weights,
         **reading,
@@ -139,9 +107,7 @@ def montecarlo(  # type: ignore[misc]
         raise InputError("Give one or more patterns, and each of them once.")
     if identical and not any(each.has_identity for each in patterns):
         raise InputError("identical applies only to a geminate, or to a constraint with [=1].")
-    sample, groups = sample_of(compounds, by)
-    frequencies = None if weights is None else frequencies_in(compounds, weights)
-    sample = replace(sample, weights=frequencies)
+    sample, groups = sample_of(compounds, by, weights)
     tests = len(patterns) * (1 + len(groups) + (monomorphemes is not None))
     if draws * tests > MAX_DRAWS:
         raise InputError(f"{draws:,} draws for {tests} tests are over the limit of {MAX_DRAWS:,}.")
@@ -177,9 +143,8 @@ def _test(
     streams = np.random.default_rng(seed).spawn(2 + len(groups))
 
     def tested(rows: Indices, rng: np.random.Generator) -> Comparison:
-        part = sample.select(rows := rows[kept[rows]])
-        part = part if part.weights is None else part.weighted(part.weights)
-        return compare(counts.select(rows), draws, rng, part)
+        rows = rows[kept[rows]]
+        return compare_with_shuffles(counts.select(rows), draws, rng, sample.select(rows))
 
     by_group = dict(zip(groups, map(tested, groups.values(), streams[2:]), strict=True))
     whole = (
@@ -200,7 +165,9 @@ def _test(
     within = None
     if monomorphemes is not None:
         sites = pattern.cuts_within(monomorphemes)
-        within = compare(pattern.count(sites), draws, streams[1], Sample.of(sites.rows))
+        within = compare_with_shuffles(
+            pattern.count(sites), draws, streams[1], Sample.of(sites.rows)
+        )
     violating = np.flatnonzero(kept & (counts.counts > 0))
     notes = _pattern_notes(pattern, segments, cuts.select(violating)) + compounds.notes(*columns)
     if (matches := counts.select(kept).observed) > len(violating):
@@ -229,58 +196,11 @@ def _test(
     )
 
 
-def compare(
-    counts: CutCounts, draws: int, rng: np.random.Generator, sample: Sample | None = None
-) -> Comparison:
-    """A constraint's total at some cuts, against its total when their right halves are shuffled."""
-    sample = Sample.of(np.arange(len(counts.left))) if sample is None else sample
-    null: np.ndarray = np.zeros(draws, np.int64)
-    if sample.weights is None:
-        for rows in sample.strata:
-            null += draw_totals(counts.select(rows), draws, rng)
-    elif len(sample):
-        from lexevo.phonotactics.leaks.joint import draw_together  # It loads Numba.
-
-        null = draw_together([counts], sample, draws, rng)[:, 0]
-    return comparison(counts, sample, null)
-
-
-def comparison(counts: CutCounts, sample: Sample, null: np.ndarray) -> Comparison:
-    observed, expected, dispersion = sample.totals(counts)
-    return Comparison(
-        len(sample),
-        round(observed) if sample.weights is None else observed,
-        expected,
-        null,
-        tokens=None if sample.weights is None else float(sample.weights.sum()),
-        dispersion=dispersion,
-        critical_value=sample.critical_value,
-    )
-
-
 def _sum(groups: list[Comparison], counts: CutCounts, sample: Sample) -> Comparison:
     """The whole list, shuffled within its groups: each draw is the sum of theirs."""
-    sample = sample if sample.weights is None else sample.weighted(sample.weights)
-    return comparison(counts, sample, np.sum([each.null for each in groups], axis=0))
-
-
-def checked_seed(seed: int | None, draws: int) -> int:
-    """The seed given, or one drawn now. Both numbers are checked."""
-    if not isinstance(draws, Integral) or draws < 1:
-        raise InputError(f"draws must be a whole number from 1, not {draws!r}.")
-    return resolve_seed(seed)
-
-
-def sample_of(compounds: CompoundList, by: str | None) -> tuple[Sample, dict[str, Indices]]:
-    """The compounds' members, with the groups of a column as strata, and each group's rows."""
-    sample = Sample.of(compounds.first, compounds.second)
-    if by is None:
-        return sample, {}
-    labels, index = numbered(compounds.column(by))
-    if len(labels) > MAX_GROUPS:
-        raise InputError(f"{by!r} has {len(labels):,} groups, over the limit of {MAX_GROUPS:,}.")
-    sample = replace(sample, stratum=np.argsort(np.argsort(np.array(labels, object)))[index])
-    return sample, dict(zip(sorted(labels), sample.strata, strict=True))
+    return compare_with_null(
+        counts, sample.banded(), np.sum([each.null for each in groups], axis=0)
+    )
 
 
 def _neutral_vowels(pattern: Pattern, segments: list[Segment]) -> list[str]:

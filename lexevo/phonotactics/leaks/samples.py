@@ -48,12 +48,14 @@ class Sample:
         starts = np.flatnonzero(np.diff(self.stratum[order])) + 1
         return np.split(order, starts) if len(order) else []
 
-    def weighted(self, weights: Floats) -> "Sample":
-        """With weights, and with each stratum divided into bands of like frequency.
+    def banded(self) -> "Sample":
+        """With each stratum divided into bands of like frequency, if the cuts have weights.
 
         A weight stays in place during a shuffle. The bands keep the second members of frequent
         compounds among frequent compounds, so that both margins stay about as they are in tokens.
         """
+        if (weights := self.weights) is None:
+            return self
         bands, count = np.zeros(len(self), np.intp), 0
         for rows in self.strata:
             for band in _bands(weights[rows]):
