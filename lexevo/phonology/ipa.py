@@ -66,10 +66,12 @@ def _decomposed(text: str) -> str:
     return unicodedata.normalize("NFD", text)
 
 
+@lru_cache(_REMEMBERED)
 def _plain(symbol: str) -> str:
     return _NOT_SEGMENTAL.sub("", _decomposed(symbol)).translate(_TYPED_AS)
 
 
+@lru_cache(_REMEMBERED)
 def _is_vowel(base: str) -> bool:
     return listed(base).get("syl") == "+"
 
