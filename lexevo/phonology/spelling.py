@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 from lexevo.errors import InputError, unknown
@@ -182,15 +181,10 @@ def _epitran(given: str) -> Speller:
     if given.lower() not in codes or given.lower() == "eng-latn":
         error = unknown("orthography", given, codes.values())
         raise InputError(f"{error} For another language, give a profile or use --dictionary.")
-    from unittest.mock import patch
-
     from epitran.simple import SimpleEpitran
 
     code = codes[given.lower()]
-    # epitran would spend over a second on a table of features, which transliterating never reads.
-    no_features = SimpleNamespace(FeatureTable=lambda: SimpleNamespace(names=()))
-    with patch("epitran.simple.panphon", no_features):
-        rules: Any = SimpleEpitran(code, tones=True)
+    rules: Any = SimpleEpitran(code, tones=True)
     space = splitter(IPA, ties=True)
 
     def transliterate(word: str) -> list[str]:
