@@ -83,6 +83,10 @@ class Tableaux(ClassTable):
         return self.over_tableau(np.add, self.frequencies)
 
     @cached_property
+    def _chosen(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.frequencies)
+
+    @cached_property
     def _contrasts(self) -> Floats:
         """Violations less those of the input's commonest candidate. Shared ones cancel exactly."""
         commonest = self.frequencies == self.over_tableau(np.maximum, self.frequencies)
@@ -98,7 +102,7 @@ class Tableaux(ClassTable):
 
     def _likelihood(self, weights: Floats, log_probabilities: Floats) -> Likelihood:
         probabilities = np.exp(log_probabilities)
-        value = float(self.frequencies @ np.where(self.frequencies > 0, log_probabilities, 0))
+        value = float(self.frequencies[self._chosen] @ log_probabilities[self._chosen])
         # A log-likelihood is a difference of sums as large as the weighted violations.
         noise = 1e-13 * self.frequencies.sum() + 1e-14 * (
             abs(weights) @ abs(self._observed_contrasts)
