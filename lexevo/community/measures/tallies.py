@@ -6,7 +6,7 @@ from lexevo.arithmetic import exponentiate, summed
 from lexevo.community.block import Block, class_of
 from lexevo.community.measures.sums import FIXED_COLUMNS, LEAK, PENALTY
 from lexevo.community.population import Population
-from lexevo.compiling import jit, signed
+from lexevo.compiling import jit_inline, signed
 from lexevo.languages.phonologies.language import WholePhonology
 from lexevo.maxent.sparse import ACROSS, BLIND, in_eights
 from lexevo.threads import in_shares
@@ -26,7 +26,8 @@ def speaker_sums(population: Population) -> np.ndarray:
 
     def work(start: int, stop: int) -> None:
         _tally(block, start, *known, sums[start:stop, FIXED_COLUMNS:])
-        _judge(block, start, in_eights(language.table.marks), contrast, sums[start:stop])
+        room = np.zeros(across + 1 + len(language.restrictions))
+        _judge(block, start, in_eights(language.table.marks), contrast, sums[start:stop], room)
 
     # `_tally` starts from a first speaker, and nothing checks its indices.
     if size:
@@ -34,7 +35,7 @@ def speaker_sums(population: Population) -> np.ndarray:
     return sums
 
 
-@jit
+@jit_inline
 def _tally(
     block: Block,
     start: int,
@@ -67,13 +68,12 @@ def _tally(
             tallies[i, column] += tallies[i - 1, column]
 
 
-@jit
+@jit_inline
 def _judge(
-    block: Block, start: int, marks: np.ndarray, contrast: np.ndarray, sums: np.ndarray
+    block: Block, start: int, marks: np.ndarray, contrast: np.ndarray, sums: np.ndarray, room: np.ndarray
 ) -> None:
     """The penalty on the first pattern, and less the rate of it that each grammar predicts."""
-    size, scores = block.weights.shape[1] // 3, np.empty(len(contrast))
-    weights = np.zeros(size + 1)
+    size, scores, weights = block.weights.shape[1] // 3, room[: len(contrast)], room[len(contrast) :]
     for i in range(len(sums)):
         speaker = start + i
         for restriction in range(size):

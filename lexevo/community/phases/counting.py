@@ -4,7 +4,7 @@ import numpy as np
 
 from lexevo.community.block import Block, class_of
 from lexevo.community.population import Population
-from lexevo.compiling import jit
+from lexevo.compiling import jit_inline
 from lexevo.threads import in_shares
 
 
@@ -21,7 +21,7 @@ def count_words(population: Population, speakers: np.ndarray, threads: int) -> n
     return counts
 
 
-@jit
+@jit_inline
 def _count_words(block: Block, speakers: np.ndarray, counts: np.ndarray) -> None:
     # Neighbours' words share a line of the cache, so several are counted at once.
     for first in range(0, len(speakers), 16):

@@ -162,9 +162,10 @@ def look(layout: Layout, proposals: Proposals) -> None:
 
 @jit
 def _refill(layout: Layout, proposals: Proposals, tableau: int, floor: float) -> None:
-    source, batch = proposals.sources[tableau], slice(tableau * _AT_ONCE, (tableau + 1) * _AT_ONCE)
+    source = proposals.sources[tableau]
     if source.used >= source.allowed:
         _tabulate(layout, proposals, tableau)
+    batch = slice(source.next - _AT_ONCE, source.next)
     start, size = layout.bounds[tableau], layout.bounds[tableau + 1] - layout.bounds[tableau]
     classes, marks = proposals.classes[batch], proposals.marks[batch]
     allowances, key, position = proposals.allowances[batch], source.key, source.position
@@ -189,6 +190,7 @@ def draw_class(layout: Layout, proposals: Proposals, tableau: int, side: int, fl
     i, ceiling, end = np.uint64(source.next), source.ceiling, np.uint64((tableau + 1) * _AT_ONCE)
     while True:
         if i == end:
+            source.next = i
             _refill(layout, proposals, tableau, floor)
             i, ceiling = np.uint64(source.next), source.ceiling
         rise = eight_summed(rises, proposals.marks[i])
