@@ -155,11 +155,12 @@ class Rows:
         rows = (self._builder.load(self._address(row), align=1) for row in range(count))
         return [Lanes(self._builder, row) for row in rows]
 
-    def store(self, rows: Sequence[Lanes]) -> None:
+    def store(self, rows: Sequence[Lanes], *, whole: bool = False) -> None:
+        """Rows that are loaded again at once are best stored `whole`."""
         start, builder = self._start, self._builder
-        if self._kind.count < _LINE:
+        if whole or self._kind.count < _LINE:
             # If LLVM saw that a row goes back where it came from, it would store only the lanes
-            # that changed. Without AVX-512 that is slower, so the address is hidden from it.
+            # that changed. Then, or without AVX-512, that is slower, so the address is hidden.
             start = builder.asm(
                 ir.FunctionType(start.type, [start.type]), "", "=r,0", [start], False
             )

@@ -51,7 +51,7 @@ def _move_weights(typing, chunk, state, heard, said, switches, under, rises):  #
             decayed = rows[kind].times_plus(rows[_KEEP + kind], rows[_PULL + kind])
             moved = own.times_plus(rows[_PLASTICITY + kind], decayed).at_least(lower)
             weights.append(own.differs(at_rest).choose(moved, rows[kind]))
-        state.store(weights)
+        state.store(weights, whole=True)
         for side in range(2):
             [before] = under.at(chunk, side).load(1)
             rises.at(chunk, side).store([weights[BLIND] - before + weights[WITHIN + side]])
