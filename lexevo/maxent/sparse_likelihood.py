@@ -61,12 +61,22 @@ def new_likelihood(cells: Cells, size: int) -> Likelihood:
     )
 
 
-@jit_sums
+@jit_inline
 def _sum_of_run(cells: Cells, run: int, values: Floats) -> float:
-    total = 0.0
-    for cell in range(cells.run_starts[run], cells.run_starts[run + 1]):
-        total += values[cells.members[cell]]
-    return total
+    """In four sums that need not wait for each other, which is quicker than a vector's gather."""
+    members = cells.members[cells.run_starts[run] : cells.run_starts[run + 1]]
+    a = b = c = d = 0.0
+    for four in range(len(members) // 4):
+        some = members[4 * four :]
+        a, b, c, d = (
+            a + values[some[0]],
+            b + values[some[1]],
+            c + values[some[2]],
+            d + values[some[3]],
+        )
+    for member in members[len(members) // 4 * 4 :]:
+        a += values[member]
+    return (a + b) + (c + d)
 
 
 @jit_sums

@@ -70,10 +70,19 @@ def _tally(
 
 @jit_inline
 def _judge(
-    block: Block, start: int, marks: np.ndarray, contrast: np.ndarray, sums: np.ndarray, room: np.ndarray
+    block: Block,
+    start: int,
+    marks: np.ndarray,
+    contrast: np.ndarray,
+    sums: np.ndarray,
+    room: np.ndarray,
 ) -> None:
     """The penalty on the first pattern, and less the rate of it that each grammar predicts."""
-    size, scores, weights = block.weights.shape[1] // 3, room[: len(contrast)], room[len(contrast) :]
+    size, scores, weights = (
+        block.weights.shape[1] // 3,
+        room[: len(contrast)],
+        room[len(contrast) :],
+    )
     for i in range(len(sums)):
         speaker = start + i
         for restriction in range(size):
