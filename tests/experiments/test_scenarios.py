@@ -140,6 +140,17 @@ def test_a_groups_dotted_prior_starts_from_the_communitys():
     assert load_scenario(None, given).settings.groups["a"].sigma == prior(0.5, pp=2)
 
 
+def test_an_events_dotted_prior_starts_from_its_own():
+    given = {
+        "groups": {"a": {"size": 1, "sigma": 0.5}},
+        "events": [{"generation": 1, "action": "set", "settings": {}}],
+        "events.0.settings.sigma.*pp": 2,
+    }
+    assert load_scenario(None, given).settings.stages()[1].sigma == {"*pp": 2}
+    given |= {"sigma": 3, "events.0.settings.sigma": 0.05}
+    assert load_scenario(None, given).settings.stages()[1].sigma == prior(0.05, pp=2)
+
+
 def test_a_part_outranks_its_whole_and_groups_keep_their_order():
     given = {"groups.b.size": 2, "groups.a": {"size": 3}, "groups.b": {"size": 1, "zealot": True}}
     groups = load_scenario(None, given).values["groups"]
@@ -161,6 +172,23 @@ def test_a_part_outranks_its_whole_and_groups_keep_their_order():
             },
             "Give events.0.settings.sigma too",
         ),
+        (
+            {
+                "groups": {"a": {"size": 1, "sigma": 0.05}},
+                "events": [{"generation": 1, "action": "set", "group": "a", "settings": {}}],
+                "events.0.settings.sigma.*pp": 1,
+            },
+            "Give events.0.settings.sigma too",
+        ),
+        (
+            {
+                "events": [{"generation": n, "action": "set", "settings": {}} for n in (1, 2)],
+                "events.1.settings.mu.*pp": 1,
+                "events.0.settings.mu": 2,
+            },
+            "Give events.1.settings.mu too",
+        ),
+        ({"groups.a": 3, "groups.a.sigma.*pp": 1}, "groups.a = 3 has no parts"),
     ],
 )
 def test_a_dotted_key_that_would_lose_something_is_refused(given, message):

@@ -53,7 +53,7 @@ def nested(given: Mapping[str, Any]) -> dict[str, Any]:
     for key in sorted(named, key=lambda key: named[key][1].count(".")):
         prior, constraint = named[key].groups()
         table = _by_constraint(values, prior) | {constraint: given[key]}
-        values = _placed(values, prior.split("."), table, key)
+        values = _placed(values, prior.split("."), table, prior)
     return values
 
 
@@ -79,10 +79,15 @@ def _wholes_first(keys: list[str]) -> list[str]:
 def _by_constraint(values: Mapping[str, Any], key: str) -> dict[str, Any]:
     """A prior as a table by name. A group without one of its own has the community's."""
     owner, _, setting = key.rpartition(".")
-    default, own = Settings.model_fields[setting].default, _opened(look_up(values, owner)) or {}
-    value = own[setting] if setting in own else values.get(setting, default)
-    if owner.startswith("events.") and setting not in own and value != default:
+    default, own = Settings.model_fields[setting].default, _opened(look_up(values, owner))
+    if isinstance(own, Mapping) and setting in own:
+        value = own[setting]
+    elif owner.startswith("events.") and any(
+        look_up(each, setting) not in (None, default) for each in _in_force_before(values, owner)
+    ):
         raise InputError(f"Give {key} too, for the constraints that the event does not name.")
+    else:
+        value = values.get(setting, default)
     if isinstance(value, Mapping):
         return dict(value)
     if value is None or value == default:
@@ -91,6 +96,15 @@ def _by_constraint(values: Mapping[str, Any], key: str) -> dict[str, Any]:
         raise InputError(f"{key} = {value!r:.80} is not valid. It must be a number or a table.")
     language = load_language(values.get("language", Settings.model_fields["language"].default))
     return dict.fromkeys(language.table.constraints, value)
+
+
+def _in_force_before(values: Mapping[str, Any], key: str) -> list[Any]:
+    """The settings that those of an event may replace: the community's, its group's, and those of
+    other events, which may recur."""
+    group = look_up(values, key.removesuffix("settings") + "group")
+    events = values.get("events")
+    others = events if isinstance(events, list | tuple) else ()
+    return [values, look_up(values, f"groups.{group}"), *(look_up(e, "settings") for e in others)]
 
 
 def _placed(container: Any, path: list[str], value: Any, key: str) -> Any:
