@@ -158,7 +158,6 @@ def _read_block(data: NDArray[np.uint8], separator: str, width: int, layout: Lay
 def _unquoted(cells: pa.Array) -> pa.Array:
     """Trimmed labels. Raises `ValueError` if quotation marks do not enclose a whole one."""
     if b'"' in cells.buffers()[-1].to_pybytes():
-        cells = pc.utf8_trim_whitespace(cells)
         if not pc.all(pc.match_substring_regex(cells, '^("[^"]*"|[^"]*)$')).as_py():
             raise ValueError("A quoted label may hold a separator.")
         cells = pc.ascii_trim(cells, '"')

@@ -135,7 +135,7 @@ def test_an_open_quote_swallows_no_rows(tmp_path):
     assert read_sheet(saved(tmp_path, '"a" , "b" \n"c\nd",e')).rows == [["a", "b"], ["c\nd", "e"]]
 
 
-@pytest.mark.parametrize("label", ['"x,y"', '"x""y"', '" x "', '""', 'x"y'])
+@pytest.mark.parametrize("label", ['"x,y"', '"x""y"', '" x "', '""', 'x"y', '\xa0"x"'])
 def test_quotes_in_a_long_table(tmp_path, label):
     path = saved(tmp_path, "a,b,c\n" + "x,y,1\n" * 60 + f"{label},y,2\n")
     assert numbers_in(path).labels[0].to_pylist() == [row[0] for row in read_sheet(path).rows[1:]]
