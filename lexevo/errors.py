@@ -25,8 +25,3 @@ def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
     hint = f" Did you mean {closest[0]!r}?" if closest else ""
     listed = ", ".join(names[:60]) + (", …" if len(names) > 60 else "")
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {listed or '(none)'}.")
-
-
-def either(names: Iterable[str]) -> str:
-    """As in "ring, lattice or random"."""
-    return " or ".join(", ".join(names).rsplit(", ", 1))

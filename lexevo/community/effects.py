@@ -9,9 +9,9 @@ from lexevo.community.events import Borrow
 from lexevo.community.networks import FAMILIES, network_size
 from lexevo.community.networks.families import FAMILY_OPTIONS
 from lexevo.community.networks.settings import family_of
-from lexevo.errors import either
 from lexevo.languages.loading import load_language
 from lexevo.maxent.learners import LEARNER_OPTIONS, learners_that_read
+from lexevo.sentences import joined
 
 
 class _Situation:
@@ -66,7 +66,7 @@ class _Situation:
 
 
 def _families_that_read(key: str) -> str:
-    return "network = " + either(name for name, each in FAMILIES.items() if key in each.reads)
+    return "network = " + joined((name for name in FAMILIES if key in FAMILIES[name].reads), "or")
 
 
 _LEARNING = "a grammar that is learned, and not given or frozen"

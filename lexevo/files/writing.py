@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from lexevo.errors import InputError
-from lexevo.files.paths import file_of
+from lexevo.files.paths import with_home
 from lexevo.files.reading import FilePath, is_number
 
 # The pattern of the names that files have while they are written.
@@ -31,11 +31,16 @@ def full_path(path: object) -> Path:
 
 def check_free(path: FilePath, *, overwrite: bool) -> None:
     """Refuse, before any work, a name that is taken or has no folder."""
-    file = file_of(path)
-    if file.is_dir() or not file.parent.is_dir():
-        raise InputError(f"{path} must name a file in a folder that exists.")
+    file = Path(with_home(path))
+    if file.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file.")
+    if not file.parent.is_dir():
+        raise InputError(f"There is no folder {file.parent} for {file.name}.")
     if file.exists() and not overwrite:
-        raise InputError(f"{path} exists already. Choose another name, or give --overwrite.")
+        raise InputError(
+            f"{path} already exists. Choose another name, or replace it with --overwrite "
+            "(overwrite=True)."
+        )
 
 
 def new_results_folder(name: str) -> Path:

@@ -1,6 +1,6 @@
 """Whole figures, made and saved without pyplot."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,8 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lexevo.errors import InputError, unknown
-from lexevo.files.writing import replacing
+from lexevo.errors import unknown
+from lexevo.files.writing import check_free, replacing
 from lexevo.phonotactics.leaks.results import MonteCarloResult
 from lexevo.viz import look
 from lexevo.viz.plots.shuffles import chance_intervals, null_histogram
@@ -20,23 +20,10 @@ FORMATS = (".pdf", ".png", ".svg")
 _LINE_HEIGHT = 0.15  # Inches.
 
 
-def require_new(paths: Iterable[Path], *, overwrite: bool) -> None:
-    for path in paths:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Give the name of a file.")
-        if path.exists() and not overwrite:
-            raise InputError(
-                f"{path} already exists. Choose another place, or replace it with --overwrite "
-                "(overwrite=True)."
-            )
-
-
 def check_destination(path: Path, *, overwrite: bool) -> None:
     if path.suffix.lower() not in FORMATS:
         raise unknown("ending for a plot", path.suffix, FORMATS)
-    if not path.parent.is_dir():
-        raise InputError(f"There is no folder {path.parent} for the plot.")
-    require_new([path], overwrite=overwrite)
+    check_free(path, overwrite=overwrite)
 
 
 @contextmanager

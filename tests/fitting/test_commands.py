@@ -50,7 +50,7 @@ def test_a_tableau_is_learned_saved_and_scored(run, tmp_path):
     assert scored["scores"] == report["predictions"]
     assert scored["log_likelihood"] == pytest.approx(report["log_likelihood"])
     assert run("learn t.csv --constraints =A(x,y),B --json")["weights"] == report["weights"]
-    assert "exists already" in run("learn t.csv --out w.csv", 2)
+    assert "already exists" in run("learn t.csv --out w.csv", 2)
 
 
 def test_words_are_learned_saved_scored_and_sampled(run):

@@ -61,7 +61,7 @@ def test_each_run_without_out_has_a_folder_and_a_report(run, tmp_path):
 @pytest.mark.parametrize("option", ["--out mine", "--report mine", "--ucla ."])
 def test_no_file_is_replaced_unasked(run, tmp_path, option):
     run(f"{INDUCE} {option}", status=2, **{"mine": "kept", "grammar.txt": "kept"})
-    assert "exists already" in run.errors
+    assert "already exists" in run.errors
     assert "gain" not in run.errors
     assert (tmp_path / "mine").read_text() == (tmp_path / "grammar.txt").read_text() == "kept"
 

@@ -151,7 +151,7 @@ def test_both_saved_forms_give_the_same_scores(features, name, tmp_path):
     )
     assert score(tmp_path / "ucla/grammar.txt", probes, **files).table["score"].tolist() == expected
     for save, place in ((result.save, "grammar.csv"), (result.save_ucla, "ucla")):
-        with pytest.raises(InputError, match="exists already"):
+        with pytest.raises(InputError, match="already exists"):
             save(tmp_path / place)
 
 

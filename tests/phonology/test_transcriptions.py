@@ -198,7 +198,7 @@ def test_finnish_spelling_goes_to_a_harmony_test_in_one_command(saved, tmp_path)
     )
     assert montecarlo("out.csv", "finnish", skip_unknown=True).violating == ["pää+ovi"]
     saved("mine", "out.csv")
-    with pytest.raises(InputError, match="exists already"):
+    with pytest.raises(InputError, match="already exists"):
         run(montecarlo_command.montecarlo, *command)
     assert (tmp_path / "out.csv").read_text() == "mine"
 

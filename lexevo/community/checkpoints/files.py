@@ -43,7 +43,7 @@ from lexevo.community.serialization import (
 from lexevo.community.settings import Settings
 from lexevo.errors import InputError
 from lexevo.files.reading import FilePath
-from lexevo.files.writing import full_path, replacing
+from lexevo.files.writing import check_free, full_path, replacing
 from lexevo.languages.loading import load_language, with_grammar
 from lexevo.seeds import resolve_seed
 from lexevo.validation import validate
@@ -65,8 +65,7 @@ def save_checkpoint(model: SpeechCommunity, path: FilePath, *, overwrite: bool =
 
     >>> lexevo.save_checkpoint(model, "village.npz")
     """
-    if (path := full_path(path)).exists() and not overwrite:
-        raise InputError(f"{path} already exists. Choose another name, or set overwrite=True.")
+    check_free(path := full_path(path), overwrite=overwrite)
     header, arrays = contents_of(model)
     arrays |= {f"records.{key}": array for key, array in Segments(model).next().items()}
     _write(path, header, arrays)

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lexevo.experiments.inference.findings import Finding, listed, plain
+from lexevo.experiments.inference.findings import Finding, plain
 from lexevo.experiments.inference.identification import AT_AN_END, PEAKS, UNIDENTIFIED, Ridge
 from lexevo.experiments.inference.likelihood import Allowances
 from lexevo.experiments.inference.ranges import Range
 from lexevo.experiments.statistics.attested import OBSERVED_EXPECTED
 from lexevo.languages.phonologies.language import SHUFFLE_RATIO
+from lexevo.sentences import joined
 
 DISCREPANCY = "discrepancy"
 LEVEL_OF_MISFIT = 0.01
@@ -106,20 +107,20 @@ class Calibration(Finding):
                 if ridge.open
                 else "Their intervals should be read together"
             )
-            sentences.append(f"{listed(ridge.settings)} trade off along a ridge. {outcome}.")
+            sentences.append(f"{joined(ridge.settings)} trade off along a ridge. {outcome}.")
         if len(keys := verdicts.index[verdicts == UNIDENTIFIED]):
             verb, whose = ("is", "its range") if len(keys) == 1 else ("are", "their ranges")
             sentences.append(
-                f"{listed(keys)} {verb} not identified: the targets hardly narrow {whose}."
+                f"{joined(keys)} {verb} not identified: the targets hardly narrow {whose}."
             )
         if len(keys := verdicts.index[verdicts == AT_AN_END]):
             sentences.append(
-                f"For {listed(keys)}, the posterior reaches an end of the range, so the targets "
+                f"For {joined(keys)}, the posterior reaches an end of the range, so the targets "
                 "give a bound on one side only."
             )
         if len(keys := verdicts.index[verdicts == PEAKS]):
             sentences.append(
-                f"For {listed(keys)}, the posterior has separate peaks, and values between them "
+                f"For {joined(keys)}, the posterior has separate peaks, and values between them "
                 "do not fit. Report the peaks, and not the median or the interval."
             )
         return sentences

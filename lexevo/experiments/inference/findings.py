@@ -77,9 +77,3 @@ class Finding:
 def plain(table: pd.DataFrame | pd.Series, orient: Any = "records") -> Any:
     """A table as JSON's lists and dictionaries, with null for what is missing or infinite."""
     return json.loads(table.to_json(orient=orient, double_precision=15))
-
-
-def listed(names: Any) -> str:
-    """Names as a sentence lists them."""
-    *others, last = map(str, names)
-    return f"{', '.join(others)} and {last}" if others else last

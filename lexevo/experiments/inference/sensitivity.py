@@ -11,7 +11,7 @@ from lexevo.errors import InputError, unknown
 from lexevo.experiments.design.points import MAX_POINTS
 from lexevo.experiments.execution.checks import whole_number
 from lexevo.experiments.inference import measuring
-from lexevo.experiments.inference.findings import Finding, listed, plain
+from lexevo.experiments.inference.findings import Finding, plain
 from lexevo.experiments.inference.ranges import (
     Range,
     on_levels,
@@ -30,6 +30,7 @@ from lexevo.experiments.inference.runner import (
 )
 from lexevo.experiments.statistics.summaries import CENSORED_BY
 from lexevo.randomness import generator
+from lexevo.sentences import joined
 
 USUAL_SAMPLES = {"sobol": 256, "morris": 20}
 USUAL_REPLICATES = 2
@@ -109,7 +110,7 @@ class Sensitivity(Finding):
                 f"{top[f'{index}_high']:.3g})."
             )
         if len(idle := rows.index[~rows["moves_runs"]]):
-            sentences.append(f"Changing {listed(idle)} left {measure} the same in every run.")
+            sentences.append(f"Changing {joined(idle)} left {measure} the same in every run.")
         if not hidden and (share := self.chance.get("share", {}).get(measure, 0)) > 0:
             sentences.append(
                 f"Chance causes {share:.0%} of the variance of single runs, and the indices divide "

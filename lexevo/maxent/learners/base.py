@@ -7,9 +7,10 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from lexevo.errors import InputError, either, errors_from, unknown
+from lexevo.errors import InputError, errors_from, unknown
 from lexevo.maxent.grammar import Floats, Grammar, Table
 from lexevo.maxent.prior import make_prior
+from lexevo.sentences import joined
 from lexevo.validation import Checked
 
 # Lanes count words in float32, which is exact up to here.
@@ -84,7 +85,7 @@ LEARNER_OPTIONS = tuple(key for key in LearnerSettings.model_fields if key != "l
 
 
 def learners_that_read(key: str) -> str:
-    return "learner = " + either(name for name, kind in LEARNERS.items() if key in kind.reads)
+    return "learner = " + joined((name for name in LEARNERS if key in LEARNERS[name].reads), "or")
 
 
 class Learner(ABC):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lexevo.community.serialization import PYTHON
+from lexevo.sentences import joined
 
 UNBROKEN_DASH = "\N{WORD JOINER}–\N{WORD JOINER}"  # No line breaks within an interval.
 
@@ -14,7 +15,7 @@ def listed(items: Iterable[str], most: int = 8, last: str = "and") -> str:
     names = list(items)
     if len(names) > most + 1:
         names[most:] = [f"{len(names) - most:,} more"]
-    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return joined(names, last)
 
 
 def capital(text: str) -> str:

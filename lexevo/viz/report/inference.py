@@ -12,10 +12,11 @@ import pandas as pd
 from matplotlib.backends.backend_pdf import PdfPages
 
 from lexevo.experiments.inference.calibration import DISCREPANCY, Calibration, p_equals
-from lexevo.experiments.inference.findings import Finding, listed
+from lexevo.experiments.inference.findings import Finding
 from lexevo.experiments.inference.power import Power
 from lexevo.experiments.inference.ranges import Range
 from lexevo.experiments.inference.sensitivity import Sensitivity
+from lexevo.sentences import joined
 from lexevo.viz import figures
 from lexevo.viz.plots import inference as plots
 from lexevo.viz.plots import posteriors
@@ -70,7 +71,7 @@ def _interval(row: Any, prefix: str = "", form: str = ".3g") -> str:
 
 
 def _ranges(ranges: list[Range]) -> str:
-    return listed(
+    return joined(
         f"{span.key} from {span.low:g} to {span.high:g}"
         + f" in {'even' if span.step == 2 else 'whole'} numbers" * span.integer
         + " on a log scale" * span.log
@@ -96,7 +97,7 @@ def _sensitivity(result: Sensitivity, show: _Pictures) -> Page:
         kind="sensitivity",
         title=f"Which settings matter to {first}",
         introduction=[
-            f"This report asks how much each setting matters to {listed(result.measures)}. The "
+            f"This report asks how much each setting matters to {joined(result.measures)}. The "
             f"conditions are a sample of {_ranges(result.ranges)}."
         ],
         lead=result.summary(first),
@@ -203,7 +204,7 @@ def _calibration(result: Calibration, show: _Pictures) -> Page:
         tiles.append(Tile(f"{held['inside']} of {held['targets']}", "held-out targets predicted"))
     return Page(
         kind="calibration",
-        title=f"Fitting {listed(s.key for s in free) if len(free) < 4 else 'settings'} to targets",
+        title=f"Fitting {joined(s.key for s in free) if len(free) < 4 else 'settings'} to targets",
         introduction=[
             f"Those conditions are a sample of {_ranges(free)}. "
             + "Later waves added runs near the settings that fitted best. "

@@ -18,14 +18,14 @@ from lexevo.experiments.replication.claims import CONFIDENCE, Claim, Verdict, de
 from lexevo.experiments.replication.whole import DEFAULT_SEED, Replication, replicate
 from lexevo.files.ledger import Ledger, locked
 from lexevo.files.reading import FilePath
-from lexevo.files.writing import full_path, spreadsheet_text
+from lexevo.files.writing import check_free, full_path, spreadsheet_text
 from lexevo.languages.loading import load_language
 from lexevo.phonology.wordlists import Table as WordList
 from lexevo.seeds import resolve_seed
 from lexevo.viz import look, plots
 from lexevo.viz.descriptions.languages import describe_language, terms_of
 from lexevo.viz.descriptions.measures import describe_measure
-from lexevo.viz.figures import Plot, draw, drawing, require_new
+from lexevo.viz.figures import Plot, draw, drawing
 from lexevo.viz.report.folders import write_together
 from lexevo.viz.report.grammars import constraint_table
 from lexevo.viz.report.page import Command, Page, Picture, Section, Table, Tile, picture
@@ -146,7 +146,8 @@ def _checked_ledger(folder: Path, lists: dict[str, Any], *, overwrite: bool) -> 
     if not ledger.names():
         ledger.adopt(_files_without_a_ledger(folder))
     ledger.require_free(names)
-    require_new([folder / name for name in names], overwrite=overwrite)
+    for name in names if folder.is_dir() else ():
+        check_free(folder / name, overwrite=overwrite)
     return ledger
 
 

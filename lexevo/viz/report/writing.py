@@ -6,8 +6,8 @@ from lexevo.errors import InputError
 from lexevo.experiments.results import Results
 from lexevo.experiments.storage.stores import REPORT, Folder
 from lexevo.files.reading import FilePath
-from lexevo.files.writing import full_path, replacing
-from lexevo.viz.figures import drawing, require_new
+from lexevo.files.writing import check_free, full_path, replacing
+from lexevo.viz.figures import drawing
 from lexevo.viz.report.provenance import provenance
 from lexevo.viz.report.runs import run_page
 from lexevo.viz.report.study import Study
@@ -29,7 +29,7 @@ def write_report(
     if not isinstance(results, Results):
         raise InputError(f"Give the results of run, sweep or load, not {type(results).__name__}.")
     if path is not None:
-        require_new([path := full_path(path)], overwrite=overwrite)
+        check_free(path := full_path(path), overwrite=overwrite)
     elif results.folder:
         path = results.folder / REPORT
     else:
