@@ -73,6 +73,7 @@ def test_measures_equal_their_definitions(size, concepts, coinages, kind, groupe
         lambda model: model.speakers[1].lexicon.__setitem__(3, model.new_word(3, "p+p")),
         lambda model: model.speakers[1].hear(3, model.new_word(3, "p+p")),
         lambda model: [model.speakers[1].coin(3) for _ in range(30)],
+        lambda model: model.add_speaker(lexicon=[model.new_word(c, "p+p") for c in range(9)]),
     ],
 )
 def test_a_concept_that_was_agreed_is_read_again_after_a_change(size, change):

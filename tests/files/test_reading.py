@@ -116,6 +116,17 @@ def test_digits_blanks_and_longer_numbers_keep_their_places(tmp_path, monkeypatc
     assert table.labels[0].to_pylist() == [f"é{n}" for n in range(90)]
 
 
+def test_a_point_that_may_mark_thousands_is_refused_in_a_long_table(tmp_path):
+    with pytest.raises(InputError, match=r"line 62: the point in '1\.234' may mark thousands"):
+        numbers_in(saved(tmp_path, "a;b;c\n" + "x;y;1\n" * 60 + "x;y;1.234\n"))
+
+
+def test_a_row_of_separators_in_a_long_table_is_passed_over(tmp_path):
+    table = numbers_in(saved(tmp_path, "a,b,c\n" + "x,y,1\n" * 60 + ",,\nx,y,2\n"))
+    assert table.numbers[:, 0].tolist() == [1] * 60 + [2]
+    assert table.lines[-1] == 63
+
+
 def test_a_short_row_and_a_long_one_do_not_cancel_out(tmp_path):
     with pytest.raises(InputError, match="line 63: this row has more cells"):
         numbers_in(saved(tmp_path, "a,b,c\n" + "1,1,1\n" * 60 + "1,1\n1,1,1,1\n"))
