@@ -118,6 +118,7 @@ def test_the_english_study_starts_unbiased_or_as_attested(study):
     assert starts["all constraints"] == pytest.approx(1, abs=0.05)
 
 
+@pytest.mark.slow
 def test_a_selective_child_keeps_a_bias_and_does_not_start_one(study):
     printed = study("learners")
     for number in (0, 1):
@@ -134,12 +135,14 @@ def test_a_selective_child_keeps_a_bias_and_does_not_start_one(study):
     assert scores == pytest.approx(children["penalty"].to_numpy(), abs=0.03)
 
 
+@pytest.mark.slow
 def test_the_sobol_study_gives_size_an_index_only_in_a_community(study):
     table = table_in(study("sobol"))
     assert table.loc["`speakers`", "One speaker, total"] == ""
     assert estimate(table.loc["`sigma`", "Community, total"]) > 0
 
 
+@pytest.mark.slow
 def test_the_fit_is_judged_on_the_held_out_patterns_alone(study):
     miss = table_in(study("english_fit"))["Miss"].map(estimate)
     targets = pd.read_csv("results/english_fit/targets.csv").query("held_out")

@@ -79,7 +79,9 @@ class Gossip(Speaker):
             self.lexicon[concept] = self.model.new_word(concept, "p+p")
 
 
-@pytest.mark.parametrize("kind", [Sceptic, Tiring, Gossip])
+@pytest.mark.parametrize(
+    "kind", [Sceptic, Tiring, pytest.param(Gossip, marks=pytest.mark.thorough)]
+)
 def test_a_compiled_rule_agrees_with_its_python_self(kind):
     def outcomes(kind, runs):
         models = [finished(**BUSY, speaker_class=kind, rng=seed) for seed in range(runs)]
@@ -148,6 +150,7 @@ class Reader(Speaker):
         self.encounter_selection = 0.5
 
 
+@pytest.mark.thorough
 def test_what_a_compiled_rule_reads_and_writes_is_what_python_does():
     settings = BUSY | {"aptness": 1, "turnover": 0.5, "groups": {"few": {"size": 2}}}
     settings |= {"generations": 11, "coinages": 300}

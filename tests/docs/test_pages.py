@@ -13,9 +13,12 @@ from analysis import settings_reference
 from lexevo import InputError
 from tests.docs.pages import BLOCK, PAGES, ROOT, follow, own_figures, steps
 
-SLOW = ("calibrating.md",)
+MARKS = {"calibrating.md": pytest.mark.slow} | dict.fromkeys(
+    ("tutorial-language.md", "tutorial-fit.md", "extending.md", "populations.md"),
+    pytest.mark.thorough,
+)
 FOLLOWED = [
-    pytest.param(page, id=page.name, marks=[pytest.mark.slow] if page.name in SLOW else [])
+    pytest.param(page, id=page.name, marks=MARKS.get(page.name, []))
     for page in filter(steps, PAGES)
 ]
 

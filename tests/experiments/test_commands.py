@@ -104,6 +104,7 @@ def wait_for(condition, process):
 
 @posix
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
+@pytest.mark.thorough
 def test_a_stopped_sweep_resumes_to_the_same_bytes(command, tmp_path, stop):
     with subprocess.Popen([*LEXEVO, *LONG, "--out", "cut"], stderr=subprocess.PIPE) as process:
         wait_for(lambda: any(tmp_path.glob("cut/parts/*.zip")), process)
@@ -187,6 +188,7 @@ assert "matplotlib" not in sys.modules
 """
 
 
+@pytest.mark.thorough
 def test_a_script_without_a_main_guard_in_fresh_processes(tmp_path):
     (tmp_path / "study.py").write_text(UNGUARDED)
     ended = subprocess.run(

@@ -81,6 +81,7 @@ def test_open_lists_confirm_neither_navajo_nor_turkish(shared_data):
     assert compounds.check_turkish(turkish)[0].verdict == FAILS
 
 
+@pytest.mark.thorough
 def test_the_command_writes_the_report_and_every_figure(tmp_path, monkeypatch):
     for name, length in {"FIGURE": 20, "LONG": 40, "COLLAPSE": 20}.items():
         monkeypatch.setattr(evolution, f"{name}_LENGTH", length)

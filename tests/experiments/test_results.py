@@ -82,6 +82,7 @@ def test_a_folder_takes_one_command_at_a_time(tmp_path, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore:These results are not whole")
 @pytest.mark.parametrize("failing", range(18))
+@pytest.mark.thorough
 def test_a_disk_that_fills_at_any_write_leaves_nothing_false(tmp_path, monkeypatch, failing):
     lexevo.run(**SMALL, replicates=2, out=tmp_path)
     expected, calls = lexevo.run(**SMALL, replicates=3), iter(range(99))

@@ -55,6 +55,7 @@ def script(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("edit", EDITS)
+@pytest.mark.thorough
 def test_an_edit_is_refused_and_a_comment_is_not(script, capsys, edit):
     head, body = EDITS[edit]
     script(head, body, "0.0", 1)

@@ -129,6 +129,7 @@ def scoring(bias):
         ({"speaker_class": scoring(2)}, "code of a class"),
     ],
 )
+@pytest.mark.thorough
 def test_a_folder_of_other_runs_is_refused(tmp_path, change, message):
     options = SMALL | {"vary": {"turnover": [0.5, 1]}, "replicates": 2, "out": tmp_path}
     options |= {"report": False, "speaker_class": scoring(1)}

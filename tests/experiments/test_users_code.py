@@ -193,6 +193,7 @@ lexevo.run(network=drawn, speakers=6, speaker_class=Own, measures=[some], out="o
 
 
 @pytest.mark.parametrize("place", ["measure", "event", "family", "state"])
+@pytest.mark.thorough
 def test_runs_are_not_added_after_an_edit_to_what_the_settings_hold(place, tmp_path):
     def run(value, replicates):
         texts = dict.fromkeys(("measure", "event", "family", "state"), 0.5) | {place: "B"}

@@ -39,6 +39,7 @@ def test_a_command_writes_a_report_whose_command_repeats_it(command, tmp_path, l
     assert again[key] == found[key] and again["folder"] == f"{folder}-2"
 
 
+@pytest.mark.thorough
 def test_a_stopped_command_resumes_in_its_folder_with_its_seed(command, tmp_path):
     _, first = command(f"{CALIBRATE} --json --no-report")
     (tmp_path / "results/calibrate/result.json").unlink()

@@ -242,6 +242,7 @@ lexevo.view(network="small-world", speakers=20, speaker_class=Purist, port=0, br
     ],
     ids=["command", "script"],
 )
+@pytest.mark.thorough
 def test_it_serves_on_loopback_until_ctrl_c(arguments, text, status, browser, tmp_path):
     with started(*arguments, folder=tmp_path) as (child, address):
         visit = Visit(browser, address)

@@ -89,6 +89,7 @@ def test_runs_that_died_out_are_named_and_left_out_of_the_mean(tmp_path):
     ],
 )
 @pytest.mark.filterwarnings("ignore:An event comes after")
+@pytest.mark.thorough
 def test_conditions_in_which_nobody_is_left(design, sentence, tmp_path):
     settings = {"network": "complete", "speakers": 3, "events": [END], "replicates": 2}
     text = text_of(report(tmp_path, **settings | design)[1])

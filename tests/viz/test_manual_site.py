@@ -18,6 +18,7 @@ def site(tmp_path_factory):
     return folder
 
 
+@pytest.mark.thorough
 def test_search_leads_from_the_first_page_to_a_section(browser, site):
     page, errors = browser.new_page(), []
     page.on("pageerror", lambda error: errors.append(error))
