@@ -37,13 +37,13 @@ from scipy import stats
 import lexevo
 from analysis.build_survey_lists import build
 from analysis.presenting import markdown, save
+from lexevo.files.writing import check_free
 from lexevo.phonotactics.leaks.comparisons import LEVEL, adjusted_by_holm
 from lexevo.phonotactics.leaks.results import p_text, ratio_texts
 from lexevo.phonotactics.leaks.samples import Sample
 from lexevo.phonotactics.leaks.slope import fit_slope, penalties
 from lexevo.phonotactics.leaks.straddling import boundary_counts, with_long_consonants_doubled
 from lexevo.viz import look
-from lexevo.viz.figures import require_new
 
 SEED, LEAST_EXPECTED, SMALL_DEFICIT = 1, 20, 0.05
 
@@ -252,7 +252,8 @@ def main():
     given = parser.parse_args()
     warnings.formatwarning = lambda message, *_, **__: f"{message}\n"
     try:
-        require_new([given.out / "survey.png"], overwrite=given.overwrite)
+        if given.out.exists():
+            check_free(given.out / "survey.png", overwrite=given.overwrite)
         if given.from_packages:
             build(given.folders[0])
         text, drawn = survey(given.folders, given.out, given.overwrite, given.jobs)
