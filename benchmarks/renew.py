@@ -123,11 +123,12 @@ def phonologies():
             languages[f"{len(tests)} induced constraints, on three tiers"] = str(path)
         for name, language in languages.items():
             classes, cells = len(lexevo.load_language(language).counts), []
-            for learner, work in (("optimum", 400), ("sga", 15), ("staged", 8), ("selective", 4)):
+            for learner, work in (("optimum", 400), ("sga", 30), ("staged", 8), ("selective", 4)):
                 settings = VILLAGE | {"language": language, "learner": learner}
-                settings["generations"] = 2 + work * 2000 // max(classes, 2000)
+                settings["generations"] = 4 + work * 2000 // max(classes, 2000)
+                rounds = 3 if work > 10 and classes < 100_000 else 1
                 ours, plain = in_turns(
-                    lambda s=settings: each(s), yardstick.microseconds_each, rounds=1
+                    lambda s=settings: each(s), yardstick.microseconds_each, rounds=rounds
                 )
                 cells.append(shown(float(f"{ours / plain:.2g}")))
             yield f"| {name} | {classes:,} | {' | '.join(cells)} |"

@@ -321,8 +321,8 @@ class _Waves:
         if not moving.any():
             return []
         return [
-            f"{moving.sum()} of the attested measures, such as {moving.idxmax()}, were still "
-            "changing in the second half of the last wave's runs. The fit therefore depends on "
+            "Attested measures were still changing in the second half of the last wave's runs: "
+            f"{moving.sum()} of them, such as {moving.idxmax()}. The fit therefore depends on "
             "where runs start and how long they are. Give more generations."
         ]
 
