@@ -49,7 +49,7 @@ for command in COMMANDS:
 
 def main() -> None:
     # Libraries and lists make many objects and little garbage, so frequent collections only slow.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
         if not sys.stdout.isatty():

@@ -45,7 +45,7 @@ def _disputed_among(
         disputed[doubtful] = concept
         doubtful += not agreed[concept]
     for i in range(doubtful):
-        concept, start, differs = disputed[i], 0, False
+        concept, start, differs = disputed[i], signed(0), False
         row = words[concept]
         while start < size and not differs:
             differs = _differs(row, start, min(256, size - start), row[0])
@@ -59,10 +59,19 @@ def compare(
     block: Block, groups: int, sources: np.ndarray, targets: np.ndarray, threads: int
 ) -> np.ndarray:
     """The rows named above, given the ends of each edge."""
-    words, traits, size = block.words, block.traits, block.facts["size"].item()
+    words, size = block.words, block.facts["size"].item()
+    in_pairs = size <= _FEW_SPEAKERS and groups == 1
 
     def work(first: int, last: int) -> np.ndarray:
-        return _compare(words, block.agreed, traits[:size], groups, sources, targets, first, last)
+        concepts = _disputed_among(words, block.agreed, size, first, last)
+        sums = np.zeros((4, max(size, groups) + 1), np.int64)
+        sums[CONCEPTS, 0] = len(concepts)
+        if in_pairs or len(sources):
+            turned = np.empty((size, _TURNED_AT_ONCE), np.uint32)
+            _compare_pairs(words, concepts, sources, targets, in_pairs, turned, sums)
+        if not in_pairs:
+            _count_sharers(words, concepts, block.traits[:size], groups, sums)
+        return sums
 
     cost = len(words) * (size / 4 + len(sources) / 24)
     first, *others = in_shares(work, len(words), threads=threads, nanoseconds=cost)
@@ -70,69 +79,65 @@ def compare(
 
 
 @jit
-def _compare(
+def _compare_pairs(
     words: np.ndarray,
-    agreed: np.ndarray,
-    traits: np.ndarray,
-    group_count: int,
+    concepts: np.ndarray,
     sources: np.ndarray,
     targets: np.ndarray,
-    first: int,
-    last: int,
-) -> np.ndarray:
+    all_pairs: bool,
+    turned: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Count the disagreements along edges and, from `all_pairs`, the sharers."""
+    size, sharers, disagreements = len(turned), sums[SHARERS], sums[DISAGREEMENTS]
+    for start in range(0, len(concepts), _TURNED_AT_ONCE):
+        _turn(words, concepts, start, turned)
+        for edge in range(len(sources)):
+            one, other = np.uint32(sources[edge]), np.uint32(targets[edge])
+            _count_differences(turned, one, other, disagreements)
+        for speaker in range(size * all_pairs):
+            for earlier in range(speaker):
+                _count_differences(turned, np.uint32(speaker), np.uint32(earlier), sharers)
+    for speaker in range(size * all_pairs):
+        sharers[speaker] = size * len(concepts) - sharers[speaker]
+
+
+@jit
+def _count_sharers(
+    words: np.ndarray, concepts: np.ndarray, traits: np.ndarray, group_count: int, sums: np.ndarray
+) -> None:
     size, slots = len(traits), 4
     while slots < 2 * size:
         slots *= 2
-    sums = np.zeros((4, max(size, group_count) + 1), np.int64)
-    concepts = _disputed_among(words, agreed, size, first, last)
     groups, sizes = np.empty(size, np.uint32), np.zeros(group_count, np.int64)
     for speaker in range(size):
         groups[speaker] = traits[speaker].group
         sizes[groups[speaker]] += 1
     table, starts = np.zeros((slots, 2), np.int64), np.empty(size + 1, np.uint32)
-    in_pairs = size <= _FEW_SPEAKERS and group_count == 1
-    stretches, turned = np.empty((size, 4), np.uint32), np.empty((size, _TURNED_AT_ONCE), np.uint32)
+    stretches = np.empty((size, 4), np.uint32)
     everyone, common = np.full(1, size), np.empty(group_count, np.int64)
-    sums[CONCEPTS, 0] = len(concepts)
     common_in_all, common_in_groups = np.zeros(1, np.int64), np.zeros(group_count, np.int64)
-    for start in range(0, len(concepts), _TURNED_AT_ONCE):
-        some = concepts[start : start + _TURNED_AT_ONCE]
-        if in_pairs or len(sources):
-            _turn(words, some, turned)
-        for edge in range(len(sources)):
-            _count_differences(
-                turned, np.uint32(sources[edge]), np.uint32(targets[edge]), sums[DISAGREEMENTS]
+    for concept in concepts:
+        row = words[concept, :size]
+        runs = _find_runs(row, starts)
+        for by_group in range(1 + (group_count > 1)):
+            _count_factions(
+                row,
+                starts[: runs + 1],
+                groups,
+                sizes if by_group else everyone,
+                table,
+                stretches,
+                common,
+                sums[SHARERS + by_group],
+                common_in_groups if by_group else common_in_all,
+                sums[CONCEPTS, 1 : 1 + group_count * by_group],
             )
-        if in_pairs:
-            for one in range(size):
-                for other in range(one):
-                    _count_differences(turned, np.uint32(one), np.uint32(other), sums[SHARERS])
-            continue
-        for concept in some:
-            row = words[concept, :size]
-            runs = _find_runs(row, starts)
-            for by_group in range(1 + (group_count > 1)):
-                _count_factions(
-                    row,
-                    starts[: runs + 1],
-                    groups,
-                    sizes if by_group else everyone,
-                    table,
-                    stretches,
-                    common,
-                    sums[SHARERS + by_group],
-                    common_in_groups if by_group else common_in_all,
-                    sums[CONCEPTS, 1 : 1 + group_count * by_group],
-                )
     overall = within = 0
     for speaker in range(size):
-        if in_pairs:
-            sums[SHARERS, speaker] = size * len(concepts) - sums[SHARERS, speaker]
-            continue
         overall, within = overall + sums[SHARERS, speaker], within + sums[GROUP_SHARERS, speaker]
         sums[SHARERS, speaker] = overall + common_in_all[0]
         sums[GROUP_SHARERS, speaker] = within + common_in_groups[groups[speaker]]
-    return sums
 
 
 @jit_inline
@@ -202,14 +207,14 @@ def _count_factions(
 
 
 @jit_inline
-def _turn(words: np.ndarray, concepts: np.ndarray, turned: np.ndarray) -> None:
-    """Give each speaker a row of its words for these concepts, so that two speakers are compared
+def _turn(words: np.ndarray, concepts: np.ndarray, first: int, turned: np.ndarray) -> None:
+    """Give each speaker a row of its words for some concepts, so that two speakers are compared
     on all of them in a few instructions."""
     size = len(turned)
     for start in range(0, size, 128):
         for column in range(_TURNED_AT_ONCE):
-            present = column < len(concepts)
-            row = words[concepts[column if present else 0]]
+            present = first + column < len(concepts)
+            row = words[concepts[first + column * present]]
             for i in range(np.uint64(start), np.uint64(min(start + 128, size))):
                 turned[np.uint64(i), column] = row[np.uint64(i)] if present else np.uint32(0)
 

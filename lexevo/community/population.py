@@ -48,6 +48,7 @@ class CompiledRules:
 
 
 BUILT_IN = CompiledRules()
+_WORDS_WORTH_THREADS = 500_000
 
 
 @dataclass(frozen=True)
@@ -214,6 +215,11 @@ class Population:
         """`words`, for writing at once."""
         self.facts["classes_counted"] = self._agreed[:] = False
         return self.columns["words"].T
+
+    @property
+    def counts_worth_threads(self) -> bool:
+        """Whether to call `class_counts` before a kernel that would count on one thread."""
+        return self.words.size > _WORDS_WORTH_THREADS and not self.whole_phonology
 
     def class_counts(self) -> np.ndarray:
         """Classes × speakers: how many compounds of each class a speaker holds."""

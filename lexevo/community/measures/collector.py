@@ -170,7 +170,7 @@ class Collector(mesa.DataCollector):
         if self._population.size < 2:
             return None
         consensus = compare_speakers(self._population)
-        if self._population.threads > 1 and not self._population.whole_phonology:
+        if self._population.counts_worth_threads:
             self._population.class_counts()
         return consensus
 

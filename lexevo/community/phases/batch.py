@@ -12,8 +12,6 @@ from lexevo.community.learning_methods import LearningMethod
 from lexevo.community.population import Population
 from lexevo.randomness import streams
 
-_WORDS_WORTH_THREADS = 500_000
-
 
 class Needs(NamedTuple):
     """The populations for which a phase must do more than call one kernel for all."""
@@ -84,7 +82,7 @@ class Batch:
                 population.size > 1,
                 population.rules.in_python or population.rules.compiled,
                 any(column.holds_words for column in declared),
-                population.words.size > _WORDS_WORTH_THREADS and not population.whole_phonology,
+                population.counts_worth_threads,
                 population.whole_phonology,
                 population.settings.word_histories,
             )
