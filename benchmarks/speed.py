@@ -166,9 +166,12 @@ def process():
 
 
 def mechanisms():
-    default = microseconds_each(RING)
     for name, settings in MECHANISMS.items():
-        print(f"{name}: {microseconds_each(RING | settings) / default:.2f} × the default's time")
+        # In turns, because the machine's pace drifts.
+        ratios = [
+            microseconds_each(RING | settings, 1) / microseconds_each(RING, 1) for _ in range(3)
+        ]
+        print(f"{name}: {sorted(ratios)[1]:.2f} × the default's time")
 
 
 def rules():
