@@ -235,7 +235,7 @@ class Speaker(mesa.Agent):
         if word_class.number < 0:
             violations = population.language.violations_of(word_class)
             return float(violations @ population.columns["weights"][self.index])
-        return competition.grammar_score(population.block, self.index, word_class.number)
+        return competition.score_once(population.blocks, self.index, word_class.number)
 
     def score_compound(self, first: str, second: str) -> float:
         """The `score` of the compound of any two stems, as in a wug test.

@@ -160,8 +160,13 @@ def offer_coinage(block: Block, coiner: int, concept: int, key: Key) -> int:
     return code if adopted else NO_WORD
 
 
-# Python calls these two. A list is far quicker to hand over than a block, and a rule in Python may
-# have changed a weight since scores were tabulated.
+# Python calls these three. A list is far quicker to hand over than a block, and a rule in Python
+# may have changed a weight since scores were tabulated.
+@jit
+def score_once(alone: Blocks, speaker: int, number: int) -> float:
+    return grammar_score(alone[0], speaker, number)
+
+
 @jit
 def coin_once(alone: Blocks, coiner: int, concept: int, key: Key) -> int:
     alone[0].facts[0].scores_tabulated = False
