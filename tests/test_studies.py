@@ -69,6 +69,7 @@ def test_the_village_loses_its_geminates_unless_words_have_meaning(study):
     assert 0.35 < estimate(table.loc["`village-with-meaning`", "Level"]) < 0.52
 
 
+@pytest.mark.thorough
 def test_only_a_community_without_meaning_collapses(study):
     table = table_in(study("stability"))
     assert (table == "all extinct").to_numpy().tolist() == [[False, True], [False, False]]

@@ -230,6 +230,7 @@ def test_topics_are_drawn_afresh_in_each_generation():
     assert_mean(surpluses[0] * surpluses[1], 0)
 
 
+@pytest.mark.thorough
 def test_each_class_keeps_its_own_rule_and_starting_state():
     class Certain(Sceptic):
         doubt = 1

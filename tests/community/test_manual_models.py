@@ -41,6 +41,7 @@ def plain_naming_game(size, seed):
     ("size", "runs"),
     [(10, 300), (60, 60), *(pytest.param(n, 60, marks=pytest.mark.slow) for n in (300, 1000))],
 )
+@pytest.mark.thorough
 def test_the_naming_game_takes_as_long_as_a_plain_one(manual, size, runs):
     ours = [manual["encounters_until_consensus"](size, seed) for seed in range(runs)]
     assert_same_mean(ours, [plain_naming_game(size, seed) for seed in range(3 * runs)])

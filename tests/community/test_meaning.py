@@ -67,6 +67,7 @@ def test_score_aptness_and_age_decide_a_contest(word_class):
         ),
     ],
 )
+@pytest.mark.thorough
 def test_a_frozen_grammar_against_meaning(network, aptness, mean, spread):
     models = replicates(8, **NETWORKS[network], **FROZEN, aptness=aptness, generations=2000)
     assert_like(trajectories(models)[:, 50:].mean(axis=1), mean, spread, 12)
@@ -125,6 +126,7 @@ class Hoarder(Speaker):
 
 
 @given(st.integers(1, 6), st.sampled_from([1, 6, 40]), st.sampled_from([0, 1]), st.integers(0, 99))
+@pytest.mark.thorough
 def test_a_word_keeps_its_date_and_aptness_for_life_and_beyond(size, coinages, aptness, seed):
     model = SpeechCommunity(
         network="star",

@@ -246,13 +246,16 @@ def test_a_grammar_that_a_plain_mesa_collector_takes_keeps_the_values_of_that_mo
 
 
 def test_a_lexicon_that_a_plain_mesa_collector_takes_keeps_the_words_of_that_generation():
-    model, true = SpeechCommunity(concepts=30, rng=1), []
+    model, true, kept = SpeechCommunity(concepts=30, rng=1), [], []
     collector, [speaker] = mesa.DataCollector(agent_reporters={"words": "lexicon"}), model.speakers
     for _ in range(3):
         model.step()
         collector.collect(model)
+        kept.append(speaker.lexicon)
         true.append((list(speaker.lexicon), speaker.violation_rate))
-    kept = collector.get_agent_vars_dataframe()["words"].tolist()
+    # Some versions of Mesa keep the lexicon itself, and others a copy, which is a list.
+    collected = collector.get_agent_vars_dataframe()["words"].tolist()
+    assert list(map(list, collected)) == [words for words, _ in true]
     assert [(list(words), words.violation_rate) for words in kept] == true
     assert kept[0] != kept[1] != kept[2]
 

@@ -14,7 +14,7 @@ from lexevo import InputError
 from tests.docs.pages import BLOCK, PAGES, ROOT, follow, own_figures, steps
 
 MARKS = {"calibrating.md": pytest.mark.slow} | dict.fromkeys(
-    ("tutorial-language.md", "tutorial-fit.md", "extending.md", "populations.md"),
+    ("tutorial-language.md", "tutorial-fit.md", "extending.md", "populations.md", "analysis.md"),
     pytest.mark.thorough,
 )
 FOLLOWED = [

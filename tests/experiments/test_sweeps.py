@@ -44,6 +44,7 @@ def assert_same(one, other):
         assert_frame_equal(one[name], other[name], check_exact=True)
 
 
+@pytest.mark.thorough
 def test_memory_folder_and_processes_agree(tmp_path, in_processes):
     full = GRID | {"word_histories": True, "groups": {"few": {"share": 0.5}}, "report": False}
     alone = lexevo.sweep(**full, threads=1)
@@ -71,6 +72,7 @@ def test_a_run_repeats_alone_from_its_record(tmp_path, share):
 
 @settings(max_examples=8)
 @given(st.lists(st.sampled_from([0, 0.5, 1]), min_size=1, unique=True), st.integers(1, 3))
+@pytest.mark.thorough
 def test_a_run_does_not_depend_on_its_company(values, replicates):
     together = lexevo.sweep(**SMALL, vary={"turnover": values}, replicates=replicates).model
     alone = lexevo.run(**SMALL, turnover=values[-1]).model
@@ -173,6 +175,7 @@ def test_a_wrong_sweep_is_refused_before_any_work(tmp_path, built, options, mess
     assert not (tmp_path / "new").exists()
 
 
+@pytest.mark.thorough
 def test_points_graphs_classes_and_reporters(tmp_path, in_processes):
     results = lexevo.sweep(
         **SMALL,
@@ -308,6 +311,7 @@ class Counting(lexevo.SpeechCommunity):
         self.steps_taken += 1
 
 
+@pytest.mark.thorough
 def test_a_model_class_reaches_workers_checkpoints_and_repeats(tmp_path, in_processes):
     code = {"model_class": Counting, "model_reporters": {"taken": "steps_taken"}}
     results = lexevo.sweep(**GRID, **code, checkpoint_every=2, out=tmp_path, report=False)

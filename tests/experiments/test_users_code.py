@@ -45,6 +45,7 @@ def assert_repeats(results, run, **given):
         ({"network": "log.csv", "window": 10, "rewired": True}, "Read log.csv: 4 nodes"),
     ],
 )
+@pytest.mark.thorough
 def test_a_folder_holds_a_whole_sequence_of_networks(network, said, tmp_path, capsys):
     options = SMALL | network | {"out": "out", "progress": True}
     lexevo.run(**options)

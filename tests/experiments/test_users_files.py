@@ -59,6 +59,7 @@ def test_overwriting_removes_the_old_results_and_nothing_else(tmp_path, old):
         ("parts/1.zip", {}),
     ],
 )
+@pytest.mark.thorough
 def test_a_file_in_the_way_is_named_and_nothing_changes(tmp_path, name, options, overwrite):
     lexevo.run(**SMALL, out=tmp_path)
     path, before = plant(tmp_path, name), contents(tmp_path)
@@ -67,6 +68,7 @@ def test_a_file_in_the_way_is_named_and_nothing_changes(tmp_path, name, options,
     assert contents(tmp_path) == before
 
 
+@pytest.mark.thorough
 def test_format_1_is_reported_on_and_its_edited_files_stay(tmp_path):
     shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
     table = tmp_path / "model.csv"
@@ -87,6 +89,7 @@ def test_a_replication_spares_a_file_that_it_did_not_write(tmp_path):
 
 
 @pytest.mark.parametrize(("generation", "every"), [(1, None), (4, None), (2, 2)])
+@pytest.mark.thorough
 def test_a_typo_leaves_the_old_results(tmp_path, generation, every):
     class Mistyped(lexevo.Speaker):
         def step(self):

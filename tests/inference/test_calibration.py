@@ -89,6 +89,7 @@ def test_a_curved_ridge_and_a_setting_without_effect_are_reported():
     assert "mu and turnover trade off" in str(fit)
 
 
+@pytest.mark.thorough
 def test_no_setting_fits_targets_that_contradict_each_other():
     reporters, targets = {"a": mu, "b": mu}, {"a": (0.3, 0.02), "b": (0.6, 0.02)}
     fit = calibrate(reporters, targets)

@@ -27,6 +27,7 @@ POWER = f"power --vary coinages=10,100 --difference 0.01 --replicates 6 {SMALL}"
     ],
     ids=["sobol", "morris", "calibrate", "power"],
 )
+@pytest.mark.thorough
 def test_a_command_writes_a_report_whose_command_repeats_it(command, tmp_path, line, key):
     status, found = command(f"{line} --json")
     folder = tmp_path / "results" / line.split()[0]
@@ -46,6 +47,7 @@ def test_a_stopped_command_resumes_in_its_folder_with_its_seed(command, tmp_path
     assert command(f"{CALIBRATE} --json --no-report") == (0, first)
 
 
+@pytest.mark.thorough
 def test_another_question_reuses_the_runs_and_keeps_the_first_answer(command, tmp_path):
     line = f"{SENSITIVITY} --no-report --json --out here"
     first, second, same = (
@@ -104,6 +106,7 @@ def test_wrong_input_is_refused_before_any_run(command, tmp_path, line, message)
     ("in_file", "option", "paired"),
     [("false", "", False), ("false", "--paired", True), ("true", "--no-paired", False)],
 )
+@pytest.mark.thorough
 def test_a_pilot_is_paired_as_its_scenario_says(command, tmp_path, in_file, option, paired):
     (tmp_path / "own.toml").write_text(f"paired = {in_file}")
     assert command(f"{POWER} own.toml {option} --json --no-report")[1]["paired"] is paired

@@ -110,6 +110,7 @@ def test_morris_finds_the_slopes_of_a_plane():
 
 
 @pytest.mark.parametrize("ends", [(1, 2), (1, 3), (2, 4), (1, 5), (2, 6, "even"), (1, 9, "log")])
+@pytest.mark.thorough
 def test_morris_finds_the_slope_along_whole_numbers(ends):
     scale = math.log if "log" in ends else float
     result = lexevo.sensitivity(

@@ -180,6 +180,7 @@ def settled(count, **settings):
         pytest.param({"generations": 4000, "collect_every": 100}, marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.thorough
 def test_english_stays_at_chance_without_the_blind_constraints_and_falls_with_them(settings):
     control = settled(32, constraints="sensitive", **settings)
     leaking = settled(32, constraints="all", **settings)

@@ -305,6 +305,7 @@ def test_selective_speakers_differ_in_their_constraints(language):
     assert "constraints_held" not in measured(finished(language=language, generations=0))
 
 
+@pytest.mark.thorough
 def test_a_sweep_stores_and_resumes_a_whole_phonology(file, tmp_path):
     settings = {
         "language": file,

@@ -74,6 +74,7 @@ def test_every_word_is_spelled_as_its_class_says(file):
         assert invented.straddling(*str(word).split()) == word.word_class.violations
 
 
+@pytest.mark.thorough
 def test_a_coinage_is_any_pair_of_its_class_alike(language):
     number, draws = language.word_class("clash+").number, 4000
     firsts, seconds = zip(*invented.COMPOUNDS, strict=True)

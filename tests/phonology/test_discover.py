@@ -192,6 +192,7 @@ def test_a_negative_weight_predicts_an_excess(leaky):
     assert (result.constraints[0].verdict, result.slope < 0) == ("contrary", True)
 
 
+@pytest.mark.thorough
 def test_the_command_induces_reports_and_harms_no_file(leaky, tmp_path):
     compounds, stems, _ = leaky
     compounds.assign(word="=<b>" + compounds.index.astype(str)).to_csv(

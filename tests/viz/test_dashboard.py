@@ -176,6 +176,7 @@ def test_a_scenario_starts_from_its_checkpoint(branch):
     "kind",
     ["file", *(pytest.param(kind, marks=pytest.mark.slow) for kind in ("village", "branch"))],
 )
+@pytest.mark.thorough
 def test_the_command_the_scenario_file_and_the_results_are_this_very_run(
     kind, branch, tmp_path, monkeypatch
 ):

@@ -92,6 +92,7 @@ def test_the_run_survives_all_but_a_real_change(visiting):
     assert page.get_by_role("alert").count() == 0
 
 
+@pytest.mark.thorough
 def test_a_long_step_shows_progress_takes_clicks_and_stops(visiting):
     go_on = threading.Semaphore(3)
 
@@ -114,6 +115,7 @@ def test_a_long_step_shows_progress_takes_clicks_and_stops(visiting):
     assert visit.page.locator(".figures b").first.inner_text() == "4 of 1,000"
 
 
+@pytest.mark.thorough
 def test_a_finished_run_is_extended_and_all_of_it_can_be_saved(visiting):
     split = {"generation": 2, "action": "split"}
     visit = visiting(recipe(generations=3, aptness=1, lifespan=4, group_by="club", events=[split]))
@@ -148,6 +150,7 @@ def test_on_paper_the_command_is_whole_and_dark_and_charts_are_not_cut(visiting)
     assert not page.get_by_role("button", name="Step", exact=True).is_visible()
 
 
+@pytest.mark.thorough
 def test_awkward_names_stay_text_in_every_view(visiting, tmp_path):
     (language := tmp_path / "language.toml").write_text(
         f"""

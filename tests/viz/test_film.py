@@ -193,6 +193,7 @@ def overlaps(first, second):
     return ((a[..., :2] < b[..., 2:] - 1) & (b[..., :2] < a[..., 2:] - 1)).all(axis=2)
 
 
+@pytest.mark.thorough
 def test_full_names_weights_groups_zoom_and_print(browser, tmp_path):
     graph = nx.DiGraph()
     for number, (a, b) in enumerate(nx.connected_watts_strogatz_graph(45, 4, 0.2, seed=1).edges):
@@ -248,6 +249,7 @@ def test_full_names_weights_groups_zoom_and_print(browser, tmp_path):
     assert not visit.faults
 
 
+@pytest.mark.thorough
 def test_each_number_is_written_on_its_own_node_and_no_node_covers_another(browser, tmp_path):
     page = opened(run(network="karate", generations=1), browser, tmp_path).page
     texts, nodes = page.evaluate(BOXES, ".node text"), page.evaluate(BOXES, ".node path")

@@ -68,6 +68,7 @@ def test_plots_say_which_setting_records_their_table(ax):
             getattr(plots, plot)(results, ax=ax)
 
 
+@pytest.mark.thorough
 def test_runs_that_died_out_are_named_and_left_out_of_the_mean(tmp_path):
     settings = {"network": "complete", "speakers": 2, "generations": 18, "replicates": 12}
     results, path = report(tmp_path, events=[DWINDLE], **settings)
@@ -97,6 +98,7 @@ def test_conditions_in_which_nobody_is_left(design, sentence, tmp_path):
     assert not re.search(r"\bnan\b", text)
 
 
+@pytest.mark.thorough
 def test_a_stable_bias_is_told_as_one(tmp_path):
     settings = {"network": "complete", "speakers": 4, "concepts": 400, "encounters": 1000}
     settings |= {"aptness": 1, "obsolescence": 0.05, "weights": {"*p+p": 1}, "frozen": True}
@@ -111,6 +113,7 @@ def test_a_stable_bias_is_told_as_one(tmp_path):
         assert any(label in svg for svg in pictures(path))
 
 
+@pytest.mark.thorough
 def test_ages_and_families_get_sections(tmp_path):
     groups = {"a": {"size": 10}, "b": {"size": 10}}
     text = text_of(report(tmp_path, network="karate", lifespan=4, groups=groups)[1])

@@ -44,6 +44,7 @@ def results(tmp_path_factory):
     )
 
 
+@pytest.mark.thorough
 def test_it_opens_with_what_happened(results):
     lead = re.search(r'class="lead">(.*?)<', (results.folder / "report.html").read_text("utf-8"))[1]
     mean = results.final["violation_rate"].mean()
@@ -98,6 +99,7 @@ def test_runs_that_split_are_told_as_two(tmp_path):
         ),
     ],
 )
+@pytest.mark.thorough
 def test_a_sweep_gets_the_plots_that_fit(design, present, absent, tmp_path):
     results, path = report(tmp_path, **design)
     text = text_of(path)

@@ -155,6 +155,7 @@ def assert_all_is_printed(pdf, path):
     assert not set(numbers.findall(cells)) - set(numbers.findall(done.stdout.decode()))
 
 
+@pytest.mark.thorough
 def test_it_introduces_itself_and_shows_no_path_or_slur(path):
     assert 'class="introduction"' in path.read_text("utf-8")
     assert not re.search("private-|turd", " ".join([text_of(path), *pictures(path)]))
@@ -171,6 +172,7 @@ def test_it_fits_a_phone(path, browser):
     assert_fits(page.evaluate(f"() => {{ {MEASURE} }}"))
 
 
+@pytest.mark.thorough
 def test_it_fits_a4_with_nothing_folded_away(path, browser):
     page = opened(browser, path, A4)
     page.emulate_media(media="print")
@@ -179,6 +181,7 @@ def test_it_fits_a4_with_nothing_folded_away(path, browser):
     assert_all_is_printed(page.pdf(format="A4"), path)
 
 
+@pytest.mark.thorough
 def test_every_plot_can_be_saved(path, browser):
     page = opened(browser, path, 1000)
     links = page.locator(".picture").get_by_role("link", name="Save SVG")
